@@ -1,0 +1,22 @@
+from pathlib import Path
+
+from pybind11.setup_helpers import ParallelCompile, Pybind11Extension
+from setuptools import setup
+
+
+def sources(pattern: str) -> list[str]:
+    return sorted(path.as_posix() for path in Path("csrc").rglob(pattern))
+
+
+ParallelCompile().install()
+setup(
+    ext_modules=[
+        Pybind11Extension(
+            "tensorcompat._core",
+            sources("*.cpp"),
+            depends=sources("*.h"),
+            include_dirs=["csrc"],
+            cxx_std=17,
+        )
+    ]
+)
