@@ -1,0 +1,35 @@
+// Binds a call's arguments to named parameters, without the tuple and dict that PyArg_Parse needs.
+#pragma once
+
+#include <Python.h>
+
+#include <array>
+
+namespace tensorcompat {
+
+// Borrowed values in parameter order; null for one that the call left out.
+using Arguments = std::array<PyObject*, 7>;
+
+// Binding throws PythonError, with the TypeError that a Python function would raise.
+struct Parameters {
+  const char* function;
+  std::array<const char*, std::tuple_size_v<Arguments>> names;
+  Py_ssize_t required;
+
+  // From a vectorcall.
+  Arguments bind(PyObject* const* args, Py_ssize_t count, PyObject* kwnames) const;
+  // From tp_init.
+  Arguments bind(PyObject* args, PyObject* kwargs) const;
+};
+
+using FastFunction = PyObject*(PyObject* self, PyObject* const* args, Py_ssize_t count,
+                               PyObject* kwnames);
+
+inline PyMethodDef fast_method(const char* name, FastFunction* function, const char* doc) {
+  const auto erased = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+  return {name, erased, METH_FASTCALL | METH_KEYWORDS, doc};
+}
+
+inline bool is_given(PyObject* argument) { return argument && argument != Py_None; }
+
+}  // namespace tensorcompat
