@@ -1,0 +1,151 @@
+#include "caller.h"
+
+#include "ref.h"
+
+namespace tensorcompat {
+namespace {
+
+// Code is ported when its frame has this very dict as its builtins. Made once and never freed.
+PyObject* ported_builtins = nullptr;
+
+// What `attribute_hook` was given. A slot function has no closure, so there is one hook a process.
+PyTypeObject* hooked_type = nullptr;
+PyObject* hooked_table = nullptr;
+PyObject* hooked_fallback = nullptr;
+
+bool caller_is_ported() { return PyEval_GetBuiltins() == ported_builtins; }
+
+// What `attribute` would give for `instance` (null for the class itself) if it stood in `type`.
+PyObject* bind(const Ref& attribute, PyObject* instance, PyObject* type) {
+  if (!attribute) return nullptr;
+  descrgetfunc get = Py_TYPE(attribute.get())->tp_descr_get;
+  return get ? get(attribute.get(), instance, type) : Py_NewRef(attribute.get());
+}
+
+// Immutable, so a cycle through one is broken at its table and it needs no tp_clear.
+struct Switch {
+  PyObject ob_base;
+  PyObject* name;
+  PyObject* table;
+  PyObject* native;  // null when only ported code has the attribute
+};
+
+PyObject* switch_new(PyTypeObject* type, PyObject* args, PyObject* kwargs) {
+  static const char* keywords[] = {"", "", "", nullptr};
+  PyObject *name, *table, *native = nullptr;
+  if (!PyArg_ParseTupleAndKeywords(args, kwargs, "UO|O:Switch", const_cast<char**>(keywords), &name,
+                                   &table, &native)) {
+    return nullptr;
+  }
+  auto* self = reinterpret_cast<Switch*>(type->tp_alloc(type, 0));
+  if (!self) return nullptr;
+  self->name = Py_NewRef(name);
+  self->table = Py_NewRef(table);
+  self->native = Py_XNewRef(native);
+  return &self->ob_base;
+}
+
+int switch_traverse(PyObject* object, visitproc visit, void* arg) {
+  auto* self = reinterpret_cast<Switch*>(object);
+  Py_VISIT(Py_TYPE(object));
+  Py_VISIT(self->name);
+  Py_VISIT(self->table);
+  Py_VISIT(self->native);
+  return 0;
+}
+
+void switch_dealloc(PyObject* object) {
+  PyObject_GC_UnTrack(object);
+  auto* self = reinterpret_cast<Switch*>(object);
+  PyTypeObject* type = Py_TYPE(object);
+  Ref owned[] = {Ref(reinterpret_cast<PyObject*>(type)), Ref(self->name), Ref(self->table),
+                 Ref(self->native)};
+  type->tp_free(object);
+}
+
+// The choice is made on lookup, not on call, so a bound method keeps its meaning wherever it goes.
+PyObject* switch_get(PyObject* object, PyObject* instance, PyObject* type) {
+  auto* self = reinterpret_cast<Switch*>(object);
+  if (caller_is_ported())
+    return bind(Ref(PyObject_GetItem(self->table, self->name)), instance, type);
+  if (self->native) return bind(Ref::borrow(self->native), instance, type);
+  return PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute '%U'",
+                      instance ? Py_TYPE(instance)->tp_name : "type", self->name);
+}
+
+PyType_Slot switch_slots[] = {
+    {Py_tp_doc, const_cast<char*>("Switch(name, table, native=..., /)\n--\n\n"
+                                  "A class attribute that is table[name] to ported code, and "
+                                  "native to any other.")},
+    {Py_tp_new, reinterpret_cast<void*>(switch_new)},
+    {Py_tp_dealloc, reinterpret_cast<void*>(switch_dealloc)},
+    {Py_tp_traverse, reinterpret_cast<void*>(switch_traverse)},
+    {Py_tp_descr_get, reinterpret_cast<void*>(switch_get)},
+    {0, nullptr},
+};
+
+PyType_Spec switch_spec = {"tensorcompat._core.Switch", sizeof(Switch), 0,
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE,
+                           switch_slots};
+
+PyObject* hooked_getattro(PyObject* self, PyObject* name) {
+  if (!caller_is_ported()) return PyObject_GenericGetAttr(self, name);
+  // A subclass may override the name, which is for the fallback to see.
+  if (Py_IS_TYPE(self, hooked_type)) {
+    int known = PyDict_Contains(hooked_table, name);
+    if (known < 0) return nullptr;
+    if (known) {
+      return bind(Ref(PyObject_GetItem(hooked_table, name)), self,
+                  reinterpret_cast<PyObject*>(hooked_type));
+    }
+  }
+  return PyObject_CallFunctionObjArgs(hooked_fallback, self, name, nullptr);
+}
+
+// A slot wrapper, unlike a function, goes straight into tp_getattro of the class that it is set on
+// and of its subclasses, so other callers pay for one pointer comparison and no Python call.
+PyObject* attribute_hook(PyObject*, PyObject* args) {
+  PyTypeObject* type;
+  PyObject *table, *fallback;
+  if (!PyArg_ParseTuple(args, "O!O!O:attribute_hook", &PyType_Type, &type, &PyDict_Type, &table,
+                        &fallback)) {
+    return nullptr;
+  }
+  if (hooked_type &&
+      (type != hooked_type || table != hooked_table || fallback != hooked_fallback)) {
+    return PyErr_Format(PyExc_RuntimeError, "the attribute hook already serves '%s'",
+                        hooked_type->tp_name);
+  }
+  Ref generic(
+      PyObject_GetAttrString(reinterpret_cast<PyObject*>(&PyBaseObject_Type), "__getattribute__"));
+  if (!generic) return nullptr;
+  Ref hook(PyDescr_NewWrapper(type, reinterpret_cast<PyWrapperDescrObject*>(generic.get())->d_base,
+                              reinterpret_cast<void*>(hooked_getattro)));
+  if (hook && !hooked_type) {
+    hooked_table = Py_NewRef(table);
+    hooked_fallback = Py_NewRef(fallback);
+    hooked_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(type));
+  }
+  return hook.release();
+}
+
+PyMethodDef functions[] = {
+    {"attribute_hook", attribute_hook, METH_VARARGS,
+     "attribute_hook(cls, table, fallback, /)\n--\n\n"
+     "A __getattribute__ for cls. Ported code gets table[name], or else fallback(self, name)."},
+    {nullptr, nullptr, 0, nullptr},
+};
+
+}  // namespace
+
+int bind_caller(PyObject* module) {
+  if (!ported_builtins && !(ported_builtins = PyDict_New())) return -1;
+  Ref type(PyType_FromSpec(&switch_spec));
+  if (!type || PyModule_AddObjectRef(module, "Switch", type.get()) < 0 ||
+      PyModule_AddObjectRef(module, "ported_builtins", ported_builtins) < 0) {
+    return -1;
+  }
+  return PyModule_AddFunctions(module, functions);
+}
+
+}  // namespace tensorcompat

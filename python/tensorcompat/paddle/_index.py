@@ -1,0 +1,73 @@
+"""The modules of `torch`, and the packages whose families define their names."""
+
+_OPERATIONS = ("_tensors", "_math", "_shapes", "_autograd", "_linalg", "_nn", "_spectral")
+
+# A name is looked for family by family in these packages, so the commonest stand first.
+PACKAGES: dict[str, tuple[str, ...]] = {
+    "torch": (*_OPERATIONS, "_runtime", "_sparse"),
+    "torch.Tensor": (*_OPERATIONS, "_sparse"),
+    "torch.amp": ("_runtime",),
+    "torch.autograd": ("_autograd",),
+    "torch.backends": ("_runtime",),
+    "torch.cpu": ("_runtime",),
+    "torch.cuda": ("_runtime",),
+    "torch.compiler": ("_runtime",),
+    "torch.distributed": ("_runtime",),
+    "torch.distributions": ("_distributions",),
+    "torch.dtype": ("_tensors",),
+    "torch.fft": ("_spectral",),
+    "torch.jit": ("_runtime",),
+    "torch.linalg": ("_linalg", "_shapes", "_math"),
+    "torch.mps": ("_runtime",),
+    "torch.nn": ("_nn", "_math", "_shapes"),
+    "torch.optim": ("_optim",),
+    "torch.random": ("_tensors",),
+    "torch.return_types": (),
+    "torch.serialization": ("_runtime",),
+    "torch.signal": ("_spectral",),
+    "torch.sparse": ("_sparse",),
+    "torch.special": ("_math", "_nn"),
+    "torch.testing": ("_runtime",),
+    "torch.types": ("_tensors",),
+    "torch.utils": ("_data", "_autograd", "_tensors"),
+    "torch.version": ("_runtime",),
+}
+
+# The classes above: their attributes are defined like a module's, but they cannot be imported.
+CLASSES = frozenset({"torch.Tensor", "torch.dtype"})
+
+# Further modules, by parent, that have names of their own.
+SUBMODULES = {
+    "torch.autograd": "functional graph",
+    "torch.backends": "cuda cudnn mps",
+    "torch.backends.cuda": "matmul",
+    "torch.cpu": "amp",
+    "torch.cuda": "amp",
+    "torch.distributions": "constraints utils",
+    "torch.nn": "attention functional init utils",
+    "torch.nn.attention": "flex_attention",
+    "torch.nn.utils": "parametrizations parametrize rnn",
+    "torch.optim": "lr_scheduler",
+    "torch.signal": "windows",
+    "torch.utils": "checkpoint data dlpack",
+}
+
+# Other import paths, by the module that they stand for: each has its names, and may add its own.
+IMPORT_PATHS = {
+    "torch": "functional torch",
+    "torch.amp": "autocast_mode grad_scaler",
+    "torch.autograd": "function grad_mode variable",
+    "torch.distributions": """bernoulli beta binomial categorical cauchy chi2 continuous_bernoulli
+        dirichlet distribution exp_family exponential fishersnedecor gamma geometric gumbel
+        half_cauchy half_normal independent kl laplace lkj_cholesky log_normal mixture_same_family
+        multinomial multivariate_normal negative_binomial normal one_hot_categorical pareto poisson
+        studentT transformed_distribution transforms uniform weibull""",
+    "torch.nn": """modules modules.activation modules.adaptive modules.batchnorm
+        modules.channelshuffle modules.container modules.conv modules.distance modules.dropout
+        modules.flatten modules.fold modules.instancenorm modules.linear modules.loss modules.module
+        modules.normalization modules.padding modules.pixelshuffle modules.pooling modules.rnn
+        modules.sparse modules.transformer modules.upsampling modules.utils parallel parameter""",
+    "torch.nn.utils": "clip_grad convert_parameters spectral_norm weight_norm",
+    "torch.optim": "adadelta adagrad adam adamax adamw nadam optimizer radam rmsprop sgd",
+    "torch.utils.data": "_utils _utils.collate dataloader dataset distributed sampler",
+}

@@ -1,0 +1,1 @@
+"""Arithmetic: pointwise operations, reductions, sorting and statistics."""

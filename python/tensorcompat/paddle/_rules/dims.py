@@ -1,0 +1,80 @@
+"""Dimensions and sizes as PyTorch reads them."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from paddle import Tensor
+
+Dims: TypeAlias = int | Sequence[int]
+
+
+class Size(tuple[int, ...]):
+    """`torch.Size`: a tuple, unlike `tensorcompat.Size`, so it hashes and is no list."""
+
+    __slots__ = ()
+
+    def __getitem__(self, index: Any) -> Any:
+        item = tuple.__getitem__(self, index)
+        return Size(item) if type(index) is slice else item
+
+    def __add__(self, other: Any) -> Any:
+        return _size_if_integers(tuple.__add__(self, other))
+
+    def __radd__(self, other: Any) -> Any:
+        return _size_if_integers((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, times: Any) -> "Size":
+        return Size(tuple.__mul__(self, times))
+
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        return f"torch.Size({list(self)})"
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+
+def _size_if_integers(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    return Size(items) if all(type(item) is int for item in items) else items
+
+
+def integer(value: Any) -> int:
+    """An int from an int, a NumPy integer or an integer tensor of one element."""
+    if type(value) is int:
+        return value
+    return operator.index(value.item() if isinstance(value, Tensor) else value)
+
+
+def integers(values: Any) -> list[int]:
+    """A list of ints from one integer or a sequence of them."""
+    if isinstance(values, list | tuple | range) or getattr(values, "ndim", 0):
+        return [value if type(value) is int else integer(value) for value in values]
+    return [integer(values)]
+
+
+def packed(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
+    """The integers of `f(2, 3)`, `f([2, 3])` or `f(size=[2, 3])`, given `*values` and `size`."""
+    if keyword is not None:
+        if values:
+            raise TypeError("the sizes or dimensions were given both by position and by keyword")
+        return integers(keyword)
+    return integers(values[0] if len(values) == 1 else values)
+
+
+def axis(dim: Any, rank: int) -> int:
+    """A dimension counted from the front. A 0-d tensor has the dimensions 0 and -1."""
+    dim, rank = integer(dim), rank or 1
+    if not -rank <= dim < rank:
+        raise IndexError(f"dimension {dim} is out of range: expected {-rank} to {rank - 1}")
+    return dim % rank
+
+
+def axes(dims: Any, rank: int) -> list[int]:
+    """One dimension or several, counted from the front, none of them twice."""
+    found = [axis(dim, rank) for dim in integers(dims)]
+    if len(set(found)) < len(found):
+        raise RuntimeError(f"a dimension appears more than once in {dims}")
+    return found

@@ -1,0 +1,87 @@
+"""PyTorch's type promotion, over tensors and Python numbers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import paddle
+from paddle import Tensor, _C_ops
+
+from .dtypes import DTYPES, Default, Kind, cast, complex_of, info
+
+Number: TypeAlias = bool | int | float | complex
+Operand: TypeAlias = Tensor | Number
+
+CPU = paddle.CPUPlace()
+
+
+def promote_types(a: paddle.dtype, b: paddle.dtype) -> paddle.dtype:
+    if a is b:
+        return a
+    low, high = sorted((info(a), info(b)), key=lambda found: (found.kind, found.itemsize))
+    if "float8" in low.name + high.name:
+        raise RuntimeError(f"float8 types are not promoted: got {low.name} and {high.name}")
+    if low.kind != high.kind:
+        wider = high.kind == Kind.COMPLEX and low.dtype is paddle.float64
+        return paddle.complex128 if wider else high.dtype
+    if low.itemsize == high.itemsize:  # uint8 with int8, or float16 with bfloat16
+        return DTYPES["int16" if low.kind == Kind.INTEGER else "float32"]
+    return high.dtype
+
+
+def operand(value: Any) -> Operand:
+    """A tensor or a Python number, from those or their NumPy counterparts."""
+    if isinstance(value, Tensor) or type(value) in (float, int, bool, complex):
+        return value
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        return paddle.to_tensor(value, place=CPU)
+    for number in (int, float, complex):
+        if isinstance(value, number):
+            return number(value)
+    raise TypeError(f"expected a tensor or a number, not {type(value).__name__}")
+
+
+def number_dtype(value: Number) -> paddle.dtype:
+    """The dtype of `torch.tensor(value)`."""
+    if isinstance(value, int):
+        return paddle.bool if isinstance(value, bool) else paddle.int64
+    return Default.dtype if isinstance(value, float) else complex_of(Default.dtype)
+
+
+def result_type(*operands: Operand) -> paddle.dtype:
+    """Tensors with dimensions decide; 0-d ones, then numbers, count only if of a higher kind."""
+    ranks: list[paddle.dtype] = [None, None, None]
+    for value in operands:
+        if isinstance(value, Tensor):
+            rank, dtype = (0 if value.shape else 1), value.dtype
+        else:
+            rank, dtype = 2, number_dtype(value)
+        ranks[rank] = dtype if ranks[rank] is None else promote_types(ranks[rank], dtype)
+    result = None
+    for dtype in reversed(ranks):
+        if dtype is None:
+            continue
+        if result is None or info(dtype).kind >= info(result).kind:
+            result = dtype
+        elif info(dtype).kind == Kind.FLOAT:
+            result = complex_of(dtype)
+    return result
+
+
+def as_tensor(value: Operand, dtype: paddle.dtype) -> Tensor:
+    """An operand as a tensor of this dtype; a number becomes a 0-d one."""
+    if isinstance(value, Tensor):
+        return cast(value, dtype)
+    return _C_ops.full([], value, dtype, CPU)
+
+
+def promoted(*values: Any) -> list[Tensor]:
+    """The operands as tensors of their result type."""
+    operands = [operand(value) for value in values]
+    dtype = result_type(*operands)
+    return [as_tensor(value, dtype) for value in operands]
+
+
+def can_cast(source: paddle.dtype, target: paddle.dtype) -> bool:
+    return info(source).kind <= info(target).kind

@@ -1,0 +1,1 @@
+"""What surrounds the arithmetic: checkpoints, backends and mixed precision."""

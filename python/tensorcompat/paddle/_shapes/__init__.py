@@ -1,0 +1,1 @@
+"""Operations that move values: views, joins, indexing and scattering."""

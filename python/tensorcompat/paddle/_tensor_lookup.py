@@ -1,0 +1,35 @@
+"""How ported code reads and sets the attributes of a tensor."""
+
+from typing import Any
+
+import paddle
+
+from ._registry import TENSOR, find
+
+_PADDLE_CLASSES = frozenset(paddle.base.framework.EagerParamBase.__mro__)
+
+
+def _overridden(tensor: paddle.Tensor, name: str) -> bool:
+    return any(name in vars(cls) for cls in type(tensor).__mro__ if cls not in _PADDLE_CLASSES)
+
+
+def get_attribute(tensor: paddle.Tensor, name: str) -> Any:
+    """The slow path of the attribute hook: subclasses, first uses and users' own attributes."""
+    if name not in TENSOR and name in vars(tensor):
+        return vars(tensor)[name]
+    # Python and Paddle's C++ ask for private names while a ported frame is on top.
+    private = name.startswith("_") and name not in TENSOR and not find(f"torch.Tensor.{name}")
+    if private or _overridden(tensor, name):
+        return object.__getattribute__(tensor, name)
+    attribute = TENSOR[name]
+    bind = getattr(type(attribute), "__get__", None)
+    return bind(attribute, tensor, type(tensor)) if bind else attribute
+
+
+def set_attribute(tensor: paddle.Tensor, name: str, value: object) -> None:
+    if _overridden(tensor, name):
+        object.__setattr__(tensor, name, value)
+    elif find(f"torch.Tensor.{name}") and isinstance(TENSOR[name], property):
+        TENSOR[name].__set__(tensor, value)
+    else:  # not setattr, which would reach Paddle's `name` or `stop_gradient`
+        vars(tensor)[name] = value

@@ -1,0 +1,1 @@
+"""Tensors themselves: their attributes, dtypes and devices, and the ways to make one."""
