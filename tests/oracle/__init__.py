@@ -1,0 +1,1 @@
+"""Real PyTorch as the judge of tensorcompat.paddle."""

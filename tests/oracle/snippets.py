@@ -1,0 +1,98 @@
+"""Running one piece of code on real torch and on the port.
+
+A snippet is source text, whose last expression is its result, or a function of `torch` from a
+module that begins with `__builtins__ = PORTED`. Text can use `torch`, `nn`, `F`, `np`, `rand`, and
+the tensors in INPUTS, whose state afterwards is compared as well.
+"""
+
+import ast
+import builtins
+import textwrap
+import warnings
+
+import numpy as np
+import pytest
+import torch
+from tensorcompat.paddle._builtins import PORTED
+from tensorcompat.paddle._namespace import torch as port
+
+from oracle import ledger
+from oracle.values import difference, snapshot, to_port
+
+__all__ = ["PORTED", "agree", "both_refuse", "run_ported", "snippet_test"]
+
+INPUTS = {
+    "x": lambda rng: rng.standard_normal((4, 6), "float32"),
+    "y": lambda rng: rng.standard_normal((4, 6), "float32"),
+    "p": lambda rng: rng.uniform(0.1, 0.9, (4, 6)).astype("float32"),
+    "v": lambda rng: rng.standard_normal(6, "float32"),
+    "t": lambda rng: rng.standard_normal((2, 4, 6, 6), "float32"),
+    "d": lambda rng: rng.standard_normal((4, 6)),
+    "i": lambda rng: rng.integers(-5, 6, (4, 6)),
+    "j": lambda rng: rng.integers(1, 4, (4, 6)),
+    "b": lambda rng: rng.random((4, 6)) < 0.5,
+}
+
+
+def _run(snippet, ported):
+    library, carry = (port, to_port) if ported else (torch, lambda tensor: tensor)
+    if callable(snippet):
+        assert snippet.__builtins__ is PORTED, "its module must set __builtins__ = PORTED"
+        return snapshot(snippet(library))
+    rng = np.random.default_rng(0)
+
+    def rand(*shape, grad=False, dtype="float32"):
+        """Normal noise that is the same on both sides."""
+        array = np.asarray(rng.standard_normal(shape), dtype)
+        return carry(torch.from_numpy(array).requires_grad_(grad))
+
+    tree = ast.parse(textwrap.dedent(snippet))
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    inputs = {
+        name: carry(torch.from_numpy(make(np.random.default_rng(ord(name)))))
+        for name, make in INPUTS.items()
+        if name in used
+    }
+    scope = {"__builtins__": PORTED if ported else builtins, "__name__": "snippet", **inputs}
+    scope.update(torch=library, nn=library.nn, F=library.nn.functional, np=np, rand=rand)
+    last = ast.Expression(tree.body.pop().value)
+    exec(compile(tree, "<snippet>", "exec"), scope)
+    return snapshot({"value": eval(compile(last, "<snippet>", "eval"), scope), **inputs})
+
+
+def _run_real(snippet):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return _run(snippet, ported=False)
+
+
+def run_ported(snippet):
+    return _run(snippet, ported=True)
+
+
+def agree(snippet, *, tolerance=None, values=True):
+    """Without `values`, as for random results, all but the numbers must agree."""
+    want = _run_real(snippet)
+    with ledger.recording():
+        problem = difference(run_ported(snippet), want, tolerance, values)
+        assert not problem, problem
+
+
+def both_refuse(snippet):
+    refusals = (RuntimeError, TypeError, ValueError, IndexError, KeyError, AssertionError)
+    with pytest.raises(refusals):
+        _run_real(snippet)
+    with pytest.raises(refusals):
+        run_ported(snippet)
+
+
+def snippet_test(snippets, check=agree, **options):
+    """A test with one case for each snippet; those in one string stand one to a line."""
+    if isinstance(snippets, str):
+        snippets = [line.strip() for line in snippets.strip().splitlines() if line.strip()]
+
+    @pytest.mark.parametrize("snippet", snippets, ids=lambda text: " ".join(text.split())[:90])
+    def test(snippet):
+        check(snippet, **options)
+
+    return test

@@ -1,0 +1,23 @@
+import pytest
+import tensorcompat.paddle
+from oracle import ledger
+
+
+@pytest.fixture(autouse=True)
+def installed():
+    tensorcompat.paddle.install()
+
+
+def pytest_collection_modifyitems(config, items):
+    """The tests of the ledger come last, and only when everything that fills it has run."""
+    last = [item for item in items if item.path.name == "test_ledger.py"]
+    whole = not config.option.keyword and all(
+        (config.rootpath / "tests/porting").is_relative_to(config.invocation_params.dir / argument)
+        for argument in config.args
+    )
+    items[:] = [item for item in items if item not in last] + (last if whole else [])
+
+
+def pytest_terminal_summary(terminalreporter):
+    if ledger.SAMPLES:
+        terminalreporter.write_line(f"torch's own samples: {dict(ledger.SAMPLES)}")
