@@ -1,0 +1,248 @@
+"""Products of vectors and matrices."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from .._declare import operation
+from .._rules.dims import axis
+from .._rules.dtypes import Kind, cast, info, kind, widen
+from .._rules.pointwise import SAME, compute
+from .._rules.promotion import Number, operand, promoted
+from ._basics import (
+    broadcast,
+    check_inexact,
+    check_ranks,
+    conj,
+    constant,
+    expand,
+    reshape,
+    same_dtype,
+    times,
+    total,
+)
+
+float32 = paddle.float32
+
+
+@operation("torch.matmul torch.linalg.matmul Tensor.matmul", out=True)
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    if input.dtype is other.dtype is float32:
+        left, right = input.shape, other.shape
+        aligned = len(left) > 1 < len(right) and left[-1] == right[-2]
+        if aligned and (len(right) == 2 or left[:-2] == right[:-2]) and 0 not in left + right:
+            return _C_ops.matmul(input, other, False, False)
+    dtype = same_dtype("matmul", input, other)
+    left, right = input.shape, other.shape
+    if not left or not right or left[-1] != right[-min(len(right), 2)]:
+        raise RuntimeError(f"tensors of shapes {left} and {right} cannot be multiplied")
+    if dtype is paddle.bool:
+        raise RuntimeError("matrix products are not defined for bool tensors")
+    batch = broadcast(left[:-2], right[:-2])
+    shape = batch + left[-2:-1] + right[1:][-1:]
+    if 0 in left + right:
+        return constant(shape, 0, dtype, input, other)
+    x, y = widen(input), widen(other)
+    if len(right) > 2:  # Paddle's backward pass fails on some batches that it has to broadcast
+        x, y = expand(x, batch + [1, *left][-2:]), expand(y, batch + right[-2:])
+    return cast(reshape(_C_ops.matmul(x, y, False, False), shape), dtype)
+
+
+@operation("Tensor.__matmul__")
+def _matmul_operator(self: Tensor, other: Any) -> Any:
+    if isinstance(other, Tensor):
+        return matmul(self, other)
+    return matmul(self, operand(other)) if hasattr(other, "__array__") else NotImplemented
+
+
+@operation("Tensor.__rmatmul__")
+def _reflected_matmul(self: Tensor, other: Any) -> Any:
+    return matmul(other, self) if isinstance(other, Tensor) else NotImplemented
+
+
+@operation("torch.mm Tensor.mm", out=True)
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    if len(input.shape) != 2 or len(mat2.shape) != 2:
+        check_ranks("mm", (2, 2), input, mat2)
+    return matmul(input, mat2)
+
+
+@operation("torch.bmm Tensor.bmm", out=True)
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    left, right = input.shape, mat2.shape
+    if len(left) != 3 or len(right) != 3 or left[0] != right[0]:
+        raise RuntimeError(f"bmm: expected two batches of as many matrices, not {left} and {right}")
+    return matmul(input, mat2)
+
+
+@operation("torch.mv Tensor.mv", out=True)
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    check_ranks("mv", (2, 1), input, vec)
+    return matmul(input, vec)
+
+
+@operation("torch.dot Tensor.dot", out=True)
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    check_ranks("dot", (1, 1), input, tensor)
+    return matmul(input, tensor)
+
+
+@operation("torch.vdot Tensor.vdot", out=True)
+def vdot(input: Tensor, other: Tensor) -> Tensor:
+    return dot(conj(input), other)
+
+
+@operation("torch.linalg.vecdot", out=True)
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    dtype = same_dtype("linalg.vecdot", x, y)
+    check_inexact("linalg.vecdot", x)
+    terms = _C_ops.multiply(conj(widen(x)), widen(y))
+    return cast(total(terms, [axis(dim, len(terms.shape))]), dtype)
+
+
+def multiply(x: Tensor, y: Tensor) -> Tensor:
+    return compute(_C_ops.multiply, SAME, x, y)
+
+
+@operation("torch.outer torch.ger Tensor.outer Tensor.ger", out=True)
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    check_ranks("outer", (1, 1), input, vec2)
+    return multiply(reshape(input, [*input.shape, 1]), vec2)
+
+
+@operation("torch.kron Tensor.kron", out=True)
+def kron(input: Tensor, other: Tensor) -> Tensor:
+    input, other = promoted(input, other) if input.shape and other.shape else (input, other)
+    rank = max(len(input.shape), len(other.shape))
+    left, right = ([1] * (rank - len(x.shape)) + x.shape for x in (input, other))
+    shape = [m * n for m, n in zip(left, right, strict=True)]
+    # Paddle's kernels take few dimensions, so leave out those that are 1 on both sides.
+    pairs = [pair for m, n in zip(left, right, strict=True) for pair in ((m, 1), (1, n))]
+    pairs = [pair for pair in pairs if pair != (1, 1)] or pairs[:1]
+    blocks = reshape(input, [m for m, _ in pairs]), reshape(other, [n for _, n in pairs])
+    return reshape(multiply(*blocks), shape)
+
+
+def _scaled_sum(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
+    """`beta * input + alpha * product`, in which a `beta` of 0 hides even NaN."""
+    dtype = same_dtype("a product and the tensor added to it", input, product)
+    if broadcast(input.shape, product.shape) != product.shape:
+        raise RuntimeError(f"a tensor of shape {input.shape} cannot be added to {product.shape}")
+    beta, alpha = operand(beta), operand(alpha)
+    beta, alpha = (value.item() if isinstance(value, Tensor) else value for value in (beta, alpha))
+    if info(dtype).kind is Kind.INTEGER:
+        beta, alpha = int(beta), int(alpha)
+    input, product = widen(input), widen(product)
+    first = times(input, beta) if beta else constant([], 0, input.dtype, input)
+    return cast(_C_ops.add(times(product, alpha), first), dtype)
+
+
+@operation("torch.addmm Tensor.addmm Tensor.addmm_", out=True)
+def addmm(
+    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    return _scaled_sum(input, mm(mat1, mat2), beta, alpha)
+
+
+@operation("torch.addmv torch.addmv_ Tensor.addmv Tensor.addmv_", out=True)
+def addmv(
+    input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    return _scaled_sum(input, mv(mat, vec), beta, alpha)
+
+
+@operation("torch.addr Tensor.addr Tensor.addr_", out=True)
+def addr(
+    input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    input, product = promoted(input, outer(vec1, vec2))
+    if kind(input) < Kind.FLOAT and not (isinstance(beta, int) and isinstance(alpha, int)):
+        raise RuntimeError("addr: beta and alpha must be integers for integer tensors")
+    return _scaled_sum(input, product, beta, alpha)
+
+
+@operation("torch.baddbmm Tensor.baddbmm Tensor.baddbmm_", out=True)
+def baddbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    return _scaled_sum(input, bmm(batch1, batch2), beta, alpha)
+
+
+@operation("torch.addbmm Tensor.addbmm Tensor.addbmm_", out=True)
+def addbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    products = bmm(batch1, batch2)
+    return _scaled_sum(input, cast(total(widen(products), [0]), products.dtype), beta, alpha)
+
+
+@operation("torch.linalg.multi_dot", out=True)
+def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
+    shapes = [tensor.shape for tensor in tensors]
+    if len(shapes) < 2:
+        raise RuntimeError(f"multi_dot: expected at least 2 tensors, not {len(shapes)}")
+    ends = len(shapes[0]), len(shapes[-1])
+    if not set(ends) <= {1, 2} or any(len(shape) != 2 for shape in shapes[1:-1]):
+        raise RuntimeError(f"multi_dot: expected matrices, or vectors at the ends, not {shapes}")
+    sizes = [
+        math.prod(shapes[0][:-1]),
+        *(shape[0] for shape in shapes[1:]),
+        math.prod(shapes[-1][1:]),
+    ]
+
+    @cache
+    def cheapest(start: int, stop: int) -> tuple[int, int]:
+        """The fewest multiplications for a run of the tensors, and where to cut it for that."""
+        work = sizes[start] * sizes[stop]
+        options = (
+            (cheapest(start, cut)[0] + cheapest(cut, stop)[0] + work * sizes[cut], cut)
+            for cut in range(start + 1, stop)
+        )
+        return min(options, default=(0, start))
+
+    def product(start: int, stop: int) -> Tensor:
+        cut = cheapest(start, stop)[1]
+        return tensors[start] if cut == start else matmul(product(start, cut), product(cut, stop))
+
+    return product(0, len(tensors))
+
+
+@operation("torch.chain_matmul", out=True)
+def chain_matmul(*matrices: Tensor) -> Tensor:
+    check_ranks("chain_matmul", [2] * len(matrices), *matrices)
+    return _C_ops.assign(matrices[0]) if len(matrices) == 1 else multi_dot(matrices)
+
+
+@operation("torch.linalg.cross", out=True)
+def linalg_cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
+    dtype, rank = same_dtype("cross", input, other), len(input.shape)
+    dim = axis(dim, rank)
+    if not 0 < rank == len(other.shape) or not input.shape[dim] == other.shape[dim] == 3:
+        raise RuntimeError(
+            f"cross: expected tensors of equal rank and of size 3 in dimension {dim}, "
+            f"not of shapes {input.shape} and {other.shape}"
+        )
+    shape = broadcast(input.shape, other.shape)
+    if 0 in shape:
+        return constant(shape, 0, dtype, input, other)
+    return cast(_C_ops.cross(expand(widen(input), shape), expand(widen(other), shape), dim), dtype)
+
+
+@operation("torch.cross Tensor.cross", out=True)
+def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
+    if dim is None and 3 not in input.shape:
+        raise RuntimeError(f"cross: no dimension of {input.shape} has size 3")
+    return linalg_cross(input, other, dim=input.shape.index(3) if dim is None else dim)
+
+
+@operation("torch.trace Tensor.trace")
+def trace(input: Tensor) -> Tensor:
+    check_ranks("trace", (2,), input)
+    dtype = input.dtype if kind(input) >= Kind.FLOAT else paddle.int64
+    if 0 in input.shape:
+        return constant([], 0, dtype, input)
+    return cast(total(_C_ops.diagonal(cast(input, info(dtype).wide), 0, 0, 1), [0]), dtype)
