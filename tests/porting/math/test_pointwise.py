@@ -1,7 +1,15 @@
 from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
 
-test_samples = sample_test("_math.unary", "_math.arithmetic")
+test_samples = sample_test(
+    "_math.unary",
+    "_math.arithmetic",
+    "_math.powers",
+    "_math.comparison",
+    "_math.bitwise",
+    "_math.operators",
+    "_math.selection",
+)
 
 test_operands_are_promoted = snippet_test("""
     torch.add(i, x), torch.add(b, 2), torch.add(x, d), torch.mul(i, 0.5)

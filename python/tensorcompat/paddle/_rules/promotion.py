@@ -36,10 +36,21 @@ def operand(value: Any) -> Operand:
         return value.item()
     if isinstance(value, np.ndarray):
         return paddle.to_tensor(value, place=CPU)
-    for number in (int, float, complex):
-        if isinstance(value, number):
-            return number(value)
+    for base in (int, float, complex):
+        if isinstance(value, base):
+            return base(value)
     raise TypeError(f"expected a tensor or a number, not {type(value).__name__}")
+
+
+def number(value: Any) -> Number:
+    """A Python number from a scalar argument, which may be a NumPy number or a 0-d tensor."""
+    value = operand(value)
+    if not isinstance(value, Tensor):
+        return value
+    if value.shape or not value.stop_gradient:
+        raise TypeError("expected a number, or a 0-d tensor that does not require grad")
+    item: Number = value.item()
+    return item
 
 
 def number_dtype(value: Number) -> paddle.dtype:
@@ -73,6 +84,10 @@ def as_tensor(value: Operand, dtype: paddle.dtype) -> Tensor:
     """An operand as a tensor of this dtype; a number becomes a 0-d one."""
     if isinstance(value, Tensor):
         return cast(value, dtype)
+    if type(value) is int and not -(2**63) <= value < 2**63:
+        if info(dtype).kind < Kind.FLOAT:
+            raise OverflowError(f"{value} does not fit in a tensor of integers")
+        value = float(value)
     return _C_ops.full([], value, dtype, CPU)
 
 

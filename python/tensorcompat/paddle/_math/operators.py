@@ -1,0 +1,54 @@
+"""The binary operators of tensors, but for `@`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from paddle import Tensor
+
+from .._declare import define
+from .._rules.writing import in_place
+from . import arithmetic, bitwise, comparison, powers
+
+Binary = Callable[[Any, Any], Tensor]
+
+_OPERANDS = (Tensor, float, int, complex, np.number, np.bool_, np.ndarray)
+_ARITHMETIC: dict[str, Binary] = {
+    "add": arithmetic.add,
+    "sub": arithmetic.sub,
+    "mul": arithmetic.mul,
+    "truediv": arithmetic.true_divide,
+    "div": arithmetic.true_divide,
+    "floordiv": arithmetic.floor_divide,
+    "mod": arithmetic.remainder,
+    "pow": powers.pow,
+    "and": bitwise.bitwise_and,
+    "or": bitwise.bitwise_or,
+    "xor": bitwise.bitwise_xor,
+    "lshift": bitwise.left_shift,
+    "rshift": bitwise.right_shift,
+}
+_COMMUTING = ("add", "mul")
+
+
+def _operator(function: Binary) -> Binary:
+    def operator(self: Tensor, other: Any) -> Any:
+        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return operator
+
+
+def _reflected(function: Binary) -> Binary:
+    def operator(self: Tensor, other: Any) -> Any:
+        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return operator
+
+
+for name, function in _ARITHMETIC.items():
+    define(f"Tensor.__{name}__", _operator(function))
+    define(f"Tensor.__r{name}__", (_operator if name in _COMMUTING else _reflected)(function))
+    define(f"Tensor.__i{name}__", _operator(in_place(function, f"torch.Tensor.__i{name}__")))
+
+for name in ("eq", "ne", "lt", "le", "gt", "ge"):
+    define(f"Tensor.__{name}__", _operator(getattr(comparison, name)))

@@ -1,0 +1,120 @@
+"""Sums, means, products and counts."""
+
+import math
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from .._declare import operation
+from .._rules.dims import Dims
+from .._rules.dtypes import Kind, as_dtype, cast, floating, info, widen
+from .._rules.pointwise import select, tensor_argument
+from .._rules.promotion import as_tensor
+from .._rules.reduction import Reducer, accumulated, count, reduce
+from ._names import pure
+from .bitwise import truth
+
+# Paddle adds float32 numbers one by one, and its error shows beyond about this many.
+_LONG_SUM = 4096
+
+
+def sum_kernel(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
+    # Only a sum of everything is taken pairwise.
+    if len(over) < len(x.shape) and count(x, over) > _LONG_SUM and x.dtype is paddle.float32:
+        return cast(_C_ops.sum(cast(x, paddle.float64), over, None, keepdim), paddle.float32)
+    return _C_ops.sum(x, over, x.dtype, keepdim)
+
+
+def mean_kernel(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
+    size = count(x, over)
+    if size <= _LONG_SUM:
+        return _C_ops.mean(x, over, keepdim)
+    return sum_kernel(x, over, keepdim) / as_tensor(size, x.dtype)
+
+
+@operation(pure("sum"), out=True)
+def sum(
+    input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
+) -> Tensor:
+    return reduce(sum_kernel, accumulated(input, dtype), dim, keepdim, 0)
+
+
+def _inexact(input: Tensor, dtype: paddle.dtype, api: str) -> Tensor:
+    found = info(as_dtype(dtype, tensor_argument(input).dtype))
+    if found.kind < Kind.FLOAT:
+        raise RuntimeError(f"{api} needs a floating-point or complex dtype, not {found.name}")
+    return cast(input, found.dtype)
+
+
+@operation(pure("mean"), out=True)
+def mean(
+    input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
+) -> Tensor:
+    return reduce(mean_kernel, _inexact(input, dtype, "mean"), dim, keepdim, math.nan)
+
+
+def _without_nan(x: Tensor) -> Tensor:
+    wide = widen(x)
+    return cast(select(_C_ops.isnan(wide), 0, wide), x.dtype)
+
+
+@operation(pure("nansum"), out=True)
+def nansum(
+    input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
+) -> Tensor:
+    return sum(_without_nan(input), dim, keepdim, dtype=dtype)
+
+
+@operation(pure("nanmean"), out=True)
+def nanmean(
+    input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
+) -> Tensor:
+    x = _inexact(_inexact(input, None, "nanmean"), dtype, "nanmean")
+    total = nansum(widen(x), dim, keepdim)
+    present = sum(~_C_ops.isnan(widen(x)), dim, keepdim)
+    return cast(total / cast(present, total.dtype), x.dtype)
+
+
+@operation(pure("prod"), out=True)
+def prod(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
+) -> Tensor:
+    return reduce(_prod, accumulated(input, dtype), dim, keepdim, 1)
+
+
+def _prod(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
+    return _C_ops.prod(x, over, keepdim, False)
+
+
+def _logsumexp(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
+    real = _C_ops.real(x) if x.is_complex() else x
+    peak = _C_ops.max(real.detach(), over, True)
+    peak = cast(select(_C_ops.isinf(peak), 0, peak), x.dtype)
+    total = _C_ops.log(sum_kernel(_C_ops.exp(x - peak), over, keepdim))
+    return total + _C_ops.reshape(peak, total.shape)
+
+
+@operation(pure("logsumexp") + " torch.special.logsumexp", out=True)
+def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
+    return reduce(_logsumexp, cast(input, floating(input.dtype)), dim, keepdim, -math.inf)
+
+
+@operation(pure("count_nonzero"))
+def count_nonzero(input: Tensor, dim: Dims | None = None) -> Tensor:
+    return sum(truth(input), dim)
+
+
+def _quantifier(kernel: Reducer, empty: bool) -> Any:
+    def apply(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+        if isinstance(dim, list | tuple) and not dim:  # unlike for a sum, this means no dimension
+            result = _C_ops.assign(truth(input))
+        else:
+            result = reduce(kernel, truth(input), dim, keepdim, empty)
+        return cast(result, paddle.uint8) if input.dtype is paddle.uint8 else result
+
+    return apply
+
+
+operation(pure("all"), out=True)(_quantifier(_C_ops.all, empty=True))
+operation(pure("any"), out=True)(_quantifier(_C_ops.any, empty=False))
