@@ -5,7 +5,7 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.dtypes import Kind, info, kind
-from .._rules.pointwise import SAME, broadcast, compute, select
+from .._rules.pointwise import SAME, broadcast, compute, float32, select
 from .._rules.promotion import Operand, as_tensor, operand, result_type
 from ._names import pure, updating
 
@@ -30,13 +30,12 @@ def _power(base: Tensor, exponent: Tensor) -> Tensor:
 
 @operation(updating("pow"), out=True)
 def pow(input: Operand, exponent: Operand) -> Tensor:
-    if type(exponent) in (int, float) and isinstance(input, Tensor):
-        if input.dtype is paddle.float32:
-            if exponent == 2:
-                return _C_ops.square(input)
-            if exponent == 0.5:
-                return _C_ops.sqrt(input)
-            return _C_ops.pow(input, float(exponent))  # type: ignore[arg-type]
+    if type(exponent) in (int, float) and isinstance(input, Tensor) and input.dtype is float32:
+        if exponent == 2:
+            return _C_ops.square(input)
+        if exponent == 0.5:
+            return _C_ops.sqrt(input)
+        return _C_ops.pow(input, float(exponent))  # type: ignore[arg-type]
     input, exponent = operand(input), operand(exponent)
     if isinstance(exponent, int) and exponent < 0 and info(result_type(input)).kind < Kind.FLOAT:
         raise RuntimeError("integers cannot be raised to a negative integer power")

@@ -14,6 +14,7 @@ from .._rules.promotion import as_tensor
 from .._rules.reduction import Reducer, accumulated, count, reduce
 from ._names import pure
 from .bitwise import truth
+from .comparison import everywhere
 
 # Paddle adds float32 numbers one by one, and its error shows beyond about this many.
 _LONG_SUM = 4096
@@ -84,7 +85,15 @@ def prod(
 
 
 def _prod(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
-    return _C_ops.prod(x, over, keepdim, False)
+    if not tracked(x) or everywhere(x != 0):
+        return _C_ops.prod(x, over, keepdim, False)
+    # Paddle's gradient divides by each factor, so with zeros the halves are multiplied instead.
+    factors = rows(x, over)
+    while (size := factors.shape[1]) > 1:
+        half = size // 2
+        pairs = factors[:, :half] * factors[:, half : 2 * half]
+        factors = _C_ops.concat([pairs, factors[:, -1:]], 1) if size % 2 else pairs
+    return _C_ops.reshape(factors, reduced_shape(x.shape, over, keepdim))
 
 
 def _logsumexp(x: Tensor, over: list[int], keepdim: bool) -> Tensor:

@@ -106,7 +106,7 @@ def broadcast(*tensors: Tensor) -> list[Tensor]:
 
 
 def select(condition: Tensor, a: Operand, b: Operand) -> Tensor:
-    """`where` for kernels: one of `a` and `b` is a tensor, and the other has its dtype or is a number."""
+    """`where` for kernels: `a` and `b` are tensors of one wide dtype, or one is a number."""
     dtype = (a if isinstance(a, Tensor) else b).dtype  # type: ignore[union-attr]
     shape = condition.shape
     sides = [
