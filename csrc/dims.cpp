@@ -13,13 +13,10 @@ using shapes::fail;
 using shapes::Fault;
 
 int64_t to_int64(PyObject* item, const char* what, Py_ssize_t position) {
-  Ref converted;
-  if (!PyLong_CheckExact(item)) {
-    converted = checked(to_integer(item, what, position));
-    item = converted.get();
-  }
+  if (Py_ssize_t value; read_small_int(item, &value)) return value;
+  Ref integer = checked(to_integer(item, what, position));
   int overflow;
-  const int64_t value = PyLong_AsLongLongAndOverflow(item, &overflow);
+  const int64_t value = PyLong_AsLongLongAndOverflow(integer.get(), &overflow);
   if (overflow) fail(Fault::kOverflow, "an integer in ", what, " does not fit in int64");
   return value;
 }

@@ -15,9 +15,13 @@ bool is_list_or_tuple(PyObject* object) { return PyList_Check(object) || PyTuple
 // A private copy, which an item's __index__ cannot change under us.
 Ref snapshot(PyObject* list) { return Ref(PyList_GetSlice(list, 0, PY_SSIZE_T_MAX)); }
 
-bool all_items(const Ref& list, bool (*holds)(PyObject*)) {
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list.get()); ++i) {
-    if (!holds(PyList_GET_ITEM(list.get(), i))) return false;
+bool is_plain_int(PyObject* item) { return PyLong_CheckExact(item); }
+
+template <bool (*holds)(PyObject*)>
+bool all_items(PyObject* list) {
+  ObjectLock lock(list);
+  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); ++i) {
+    if (!holds(PyList_GET_ITEM(list, i))) return false;
   }
   return true;
 }
@@ -26,7 +30,7 @@ bool all_items(const Ref& list, bool (*holds)(PyObject*)) {
 Ref as_integers(Ref list, const char* what) {
   if (!list) return {};
   for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list.get()); ++i) {
-    if (PyLong_CheckExact(PyList_GET_ITEM(list.get(), i))) continue;
+    if (is_plain_int(PyList_GET_ITEM(list.get(), i))) continue;
     Ref item = Ref::borrow(PyList_GET_ITEM(list.get(), i));
     Ref integer = to_integer(item.get(), what, i);
     if (!integer || PyList_SetItem(list.get(), i, integer.release()) < 0) return {};
@@ -90,9 +94,29 @@ PyObject* repr(PyObject* self) {
   return items ? PyUnicode_FromFormat("%s(%U)", Py_TYPE(self)->tp_name, items.get()) : nullptr;
 }
 
+// An index or a slice bound that is a small int, counted from the end if it is negative.
+bool read_position(PyObject* self, PyObject* key, Py_ssize_t* position) {
+  if (!read_small_int(key, position)) return false;
+  if (*position < 0) *position += PyList_GET_SIZE(self);
+  return true;
+}
+
+Ref slice(PyObject* self, PySliceObject* key) {
+  Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX;
+  if (key->step == Py_None && (key->start == Py_None || read_position(self, key->start, &start)) &&
+      (key->stop == Py_None || read_position(self, key->stop, &stop))) {
+    return Ref(PyList_GetSlice(self, start, stop));
+  }
+  return Ref(PyList_Type.tp_as_mapping->mp_subscript(self, reinterpret_cast<PyObject*>(key)));
+}
+
 PyObject* subscript(PyObject* self, PyObject* key) {
-  const binaryfunc get = PyList_Type.tp_as_mapping->mp_subscript;
-  return PySlice_Check(key) ? into_size(Ref(get(self, key))).release() : get(self, key);
+  ObjectLock lock(self);
+  if (Py_ssize_t i; read_position(self, key, &i) && i >= 0 && i < PyList_GET_SIZE(self)) {
+    return Py_NewRef(PyList_GET_ITEM(self, i));
+  }
+  if (!PySlice_Check(key)) return PyList_Type.tp_as_mapping->mp_subscript(self, key);
+  return into_size(slice(self, reinterpret_cast<PySliceObject*>(key))).release();
 }
 
 PyObject* repeat(PyObject* self, Py_ssize_t count) {
@@ -102,13 +126,16 @@ PyObject* repeat(PyObject* self, Py_ssize_t count) {
 PyObject* add(PyObject* left, PyObject* right) {
   if (!is_list_or_tuple(left) || !is_list_or_tuple(right)) Py_RETURN_NOTIMPLEMENTED;
   const bool size_first = PyObject_TypeCheck(left, size_type);
-  PyObject* size = size_first ? left : right;
-  Ref other = list_of(size_first ? right : left);
+  const binaryfunc join = PyList_Type.tp_as_sequence->sq_concat;
+  PyObject* given = size_first ? right : left;
+  if (PyList_Check(given) && all_items<is_plain_int>(given)) {
+    return into_size(Ref(join(left, right))).release();
+  }
+  Ref other = list_of(given);
   if (!other) return nullptr;
-  const bool integers = all_items(other, is_integer);
+  const bool integers = all_items<is_integer>(other.get());
   if (integers && !(other = as_integers(std::move(other), "Size"))) return nullptr;
-  const binaryfunc concat = PyList_Type.tp_as_sequence->sq_concat;
-  Ref sum(size_first ? concat(size, other.get()) : concat(other.get(), size));
+  Ref sum(size_first ? join(left, other.get()) : join(other.get(), right));
   return (integers ? into_size(std::move(sum)) : std::move(sum)).release();
 }
 
@@ -120,45 +147,46 @@ PyObject* concat(PyObject* self, PyObject* other) {
                       Py_TYPE(other)->tp_name);
 }
 
+// A quick test, which may say no to items that are equal.
+bool is_same_int(PyObject* a, PyObject* b) {
+  Py_ssize_t first, second;
+  return a == b || (read_small_int(a, &first) && read_small_int(b, &second) && first == second);
+}
+
 PyObject* compare(PyObject* self, PyObject* other, int op) {
   if (!PyTuple_Check(other)) return PyList_Type.tp_richcompare(self, other, op);
   ObjectLock lock(self);
   const Py_ssize_t length = PyTuple_GET_SIZE(other);
   const bool equality = op == Py_EQ || op == Py_NE;
-  if (equality && PyList_GET_SIZE(self) != length) return PyBool_FromLong(op == Py_NE);
+  PyObject* if_unequal = op == Py_NE ? Py_True : Py_False;
+  if (equality && PyList_GET_SIZE(self) != length) return Py_NewRef(if_unequal);
   for (Py_ssize_t i = 0; i < length && i < PyList_GET_SIZE(self); ++i) {
     PyObject* theirs = PyTuple_GET_ITEM(other, i);
-    if (PyList_GET_ITEM(self, i) == theirs) continue;
+    if (is_same_int(PyList_GET_ITEM(self, i), theirs)) continue;
     Ref ours = Ref::borrow(PyList_GET_ITEM(self, i));
     const int same = PyObject_RichCompareBool(ours.get(), theirs, Py_EQ);
     if (same < 0) return nullptr;
     if (same) continue;
-    return equality ? PyBool_FromLong(op == Py_NE) : PyObject_RichCompare(ours.get(), theirs, op);
+    return equality ? Py_NewRef(if_unequal) : PyObject_RichCompare(ours.get(), theirs, op);
   }
   Py_RETURN_RICHCOMPARE(PyList_GET_SIZE(self), length, op);
 }
 
-// The usual case of numel: plain ints, and no step that could leave int64.
-bool small_product(PyObject* self, int64_t* result) {
-  const auto is_small = [](int64_t n) { return n >= INT32_MIN && n <= INT32_MAX; };
+// The usual case of numel: small ints, and no step that could leave int64.
+bool small_product(PyObject* self, int64_t* product) {
+  constexpr int64_t kLimit = int64_t{1} << 32;
   ObjectLock lock(self);
-  int64_t product = 1;
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(self); ++i) {
-    PyObject* item = PyList_GET_ITEM(self, i);
-    if (!PyLong_CheckExact(item)) return false;
-    int overflow;
-    const long factor = PyLong_AsLongAndOverflow(item, &overflow);
-    if (overflow || !is_small(factor) || !is_small(product)) return false;
-    product *= factor;
+  *product = 1;
+  for (Py_ssize_t i = 0, factor; i < PyList_GET_SIZE(self); ++i) {
+    if (!read_small_int(PyList_GET_ITEM(self, i), &factor)) return false;
+    if (*product < -kLimit || *product > kLimit) return false;
+    *product *= factor;
   }
-  *result = product;
   return true;
 }
 
 PyObject* numel(PyObject* self, PyObject*) {
-  if (int64_t small_result; small_product(self, &small_result)) {
-    return PyLong_FromLongLong(small_result);
-  }
+  if (int64_t product; small_product(self, &product)) return PyLong_FromLongLong(product);
   Ref factors = as_integers(snapshot(self), "Size.numel()");
   if (!factors) return nullptr;
   Ref product(PyLong_FromLong(1));
@@ -174,8 +202,7 @@ PyObject* reduce_ex(PyObject* self, PyObject*) {
   Ref items = snapshot(self);
   if (!items) return nullptr;
   // A plain call is the one form that restricted unpicklers, like torch.load's, can allow.
-  const auto is_plain_int = [](PyObject* item) -> bool { return PyLong_CheckExact(item); };
-  if (is_plain_size(self) && all_items(items, is_plain_int)) {
+  if (is_plain_size(self) && all_items<is_plain_int>(items.get())) {
     return Py_BuildValue("O(O)", size_type, items.get());
   }
   // Protocol 2's recipe keeps attributes, slots and cycles, and every protocol can write it.

@@ -200,7 +200,7 @@ def test_copy_is_shallow_and_deepcopy_is_deep():
 
 
 def random_items(rng):
-    pool = [0, 1, 2, -1, 300, 2**31 - 1, -(2**31), 2**31, 2**63, -(2**70)]
+    pool = [0, 1, 2, -1, 300, 2**30 - 1, 1 - 2**30, 2**30, 2**63, -(2**70)]
     return [int(str(rng.choice(pool[: rng.choice([3, 10])]))) for _ in range(rng.randrange(6))]
 
 
