@@ -63,6 +63,7 @@ class Attributes(dict[str, Any]):
 
 TENSOR = Attributes("torch.Tensor")
 DTYPE = Attributes("torch.dtype")
+MODULE = Attributes("torch.nn.Module")
 
 _loaded: set[str] = set()
 

@@ -1,0 +1,81 @@
+"""Running a module's backward hooks, from nodes put on the inputs and outputs of one call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from paddle import Tensor, _C_ops
+from paddle.autograd import PyLayer
+from paddle.nn import Layer
+
+from .._rules.writing import tracked
+
+Gradients = tuple[Tensor | None, ...]
+
+
+class _Tap(PyLayer):
+    """Passes tensors on as they are, and their gradients through a callback."""
+
+    @staticmethod
+    def forward(context: Any, callback: Any, *tensors: Tensor) -> tuple[Tensor, ...]:
+        context.callback = callback
+        context.set_materialize_grads(False)
+        return tuple(_C_ops.assign(tensor) for tensor in tensors)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Gradients:
+        return context.callback(gradients)
+
+
+def _tap(values: tuple[Any, ...], callback: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:
+    """The values with `callback` on their gradients, which are None for all that have none."""
+    places = [i for i, value in enumerate(values) if isinstance(value, Tensor) and tracked(value)]
+    if not places:
+        return values
+
+    def spread(gradients: Gradients) -> Gradients:
+        found = dict(zip(places, gradients, strict=True))
+        changed = callback(tuple(map(found.get, range(len(values)))))
+        return tuple(changed[place] for place in places)
+
+    tapped = _Tap.apply(spread, *(values[place] for place in places))
+    found = dict(zip(places, tapped if isinstance(tapped, tuple | list) else [tapped], strict=True))
+    return tuple(found.get(place, value) for place, value in enumerate(values))
+
+
+class BackwardHooks:
+    def __init__(self, module: Layer) -> None:
+        self.module = module
+        self.pre_hooks = list(module._backward_pre_hooks.values())
+        self.hooks = list(module._backward_hooks.values())
+        self.grad_output: Gradients | None = None
+
+    def watch_inputs(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        tapped = _tap(args, self._at_inputs)
+        # With no gradient to wait for, the hooks run as soon as the outputs have theirs.
+        self.no_gradients = (None,) * len(args) if tapped is args else None
+        return tapped
+
+    def watch_outputs(self, result: Any) -> Any:
+        if not isinstance(result, tuple):
+            return _tap((result,), self._at_outputs)[0]
+        return getattr(type(result), "_make", tuple)(_tap(result, self._at_outputs))
+
+    def _at_outputs(self, gradients: Gradients) -> Gradients:
+        self.grad_output = self._run(self.pre_hooks, gradients)
+        if self.no_gradients is not None:
+            self._run(self.hooks, self.no_gradients, self.grad_output)
+        return self.grad_output
+
+    def _at_inputs(self, gradients: Gradients) -> Gradients:
+        grad_output, self.grad_output = self.grad_output, None
+        return gradients if grad_output is None else self._run(self.hooks, gradients, grad_output)
+
+    def _run(self, hooks: list[Any], gradients: Gradients, *more: Gradients) -> Gradients:
+        for hook in hooks:
+            if (changed := hook(self.module, gradients, *more)) is not None:
+                if len(changed) != len(gradients):
+                    raise RuntimeError(
+                        f"a backward hook returned {len(changed)} gradients for {len(gradients)}"
+                    )
+                gradients = tuple(changed)
+        return gradients
