@@ -11,7 +11,8 @@ from .._rules.dims import Dims
 from .._rules.dtypes import Kind, as_dtype, cast, floating, info, widen
 from .._rules.pointwise import select, tensor_argument
 from .._rules.promotion import as_tensor
-from .._rules.reduction import Reducer, accumulated, count, reduce
+from .._rules.reduction import Reducer, accumulated, count, reduce, reduced_shape, rows
+from .._rules.writing import tracked
 from ._names import pure
 from .bitwise import truth
 from .comparison import everywhere
