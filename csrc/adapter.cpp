@@ -1,0 +1,242 @@
+#include "adapter.h"
+
+#include <structmember.h>
+
+#include <cstddef>
+#include <new>
+
+#include "engine/guard.h"
+#include "engine/plan.h"
+#include "engine/plan_cache.h"
+#include "lock.h"
+#include "ref.h"
+
+namespace tensorcompat {
+namespace {
+
+using namespace engine;
+
+// Its three objects are set at creation and never change.
+struct Adapter {
+  PyObject ob_base;
+  vectorcallfunc vectorcall;
+  Callee target;
+  PyObject* planner;
+  PyObject* twin;  // the same translation as a Python function; it holds all the attributes
+  PyObject* weakrefs;
+  alignas(PlanCache) unsigned char storage[sizeof(PlanCache)];  // keeps offsetof valid
+
+  PlanCache& cache() { return *std::launder(reinterpret_cast<PlanCache*>(storage)); }
+};
+
+Adapter* as_adapter(PyObject* self) { return reinterpret_cast<Adapter*>(self); }
+
+// Calling
+
+// The answers that lead from `from` down to `slot`, added to `answers` last first.
+bool find_path(const std::atomic<Reply*>& from, const std::atomic<Reply*>& slot,
+               std::vector<bool>& answers) {
+  if (&from == &slot) return true;
+  const Reply* reply = from.load(std::memory_order_acquire);
+  for (bool answer : {false, true}) {
+    if (reply && find_path(reply->next[answer], slot, answers)) {
+      answers.push_back(answer);
+      return true;
+    }
+  }
+  return false;
+}
+
+// Asks the planner what belongs at an empty slot. Returns null with an error set on failure.
+Reply* consult(PyObject* self, Shape* shape, std::atomic<Reply*>& slot) try {
+  std::vector<bool> path;
+  find_path(shape->root, slot, path);
+  Py_ssize_t depth = static_cast<Py_ssize_t>(path.size());
+  Ref answers(PyTuple_New(depth));
+  if (!answers) return nullptr;
+  for (bool answer : path) PyTuple_SET_ITEM(answers.get(), --depth, PyBool_FromLong(answer));
+  Ref spec(PyObject_CallFunction(as_adapter(self)->planner, "nOO", shape->positionals,
+                                 shape->keywords.get(), answers.get()));
+  if (!spec) return nullptr;
+  auto reply =
+      Reply::read(std::move(spec), shape->positionals + PyTuple_GET_SIZE(shape->keywords.get()));
+  return reply ? as_adapter(self)->cache().attach(self, shape, slot, std::move(reply)) : nullptr;
+} catch (const std::bad_alloc&) {
+  PyErr_NoMemory();
+  return nullptr;
+}
+
+ShapeRef shape_of(PyObject* self, Py_ssize_t positionals, PyObject* kwnames) {
+  PlanCache& cache = as_adapter(self)->cache();
+  {
+    ObjectLock lock(self);
+    if (Shape* shape = cache.find(positionals, kwnames)) return ShapeRef(shape);
+  }
+  try {
+    return cache.obtain(self, positionals, kwnames);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+    return ShapeRef();
+  }
+}
+
+PyObject* call(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
+  ShapeRef shape = shape_of(self, PyVectorcall_NARGS(nargsf), kwnames);
+  if (!shape) return nullptr;
+  for (std::atomic<Reply*>* slot = &shape->root;;) {
+    Reply* reply = slot->load(std::memory_order_acquire);
+    if (!reply && !(reply = consult(self, shape.get(), *slot))) return nullptr;
+    if (!reply->is_question()) return reply->run(as_adapter(self)->target, args, nargsf);
+    int answer = reply->answer(args);
+    if (answer < 0) return nullptr;
+    slot = &reply->next[answer];
+  }
+}
+
+// Life cycle
+
+PyObject* create(PyTypeObject* type, PyObject* args, PyObject* kwargs) {
+  static const char* names[] = {"", "", "", nullptr};
+  PyObject *target, *planner, *twin;
+  if (!PyArg_ParseTupleAndKeywords(args, kwargs, "OOO!:Adapter", const_cast<char**>(names), &target,
+                                   &planner, &PyFunction_Type, &twin)) {
+    return nullptr;
+  }
+  Adapter* adapter = PyObject_GC_New(Adapter, type);
+  if (!adapter) return nullptr;
+  adapter->vectorcall = call;
+  adapter->target = Callee::of(Py_NewRef(target));
+  adapter->planner = Py_NewRef(planner);
+  adapter->twin = Py_NewRef(twin);
+  adapter->weakrefs = nullptr;
+  new (adapter->storage) PlanCache();
+  PyObject_GC_Track(adapter);
+  return &adapter->ob_base;
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Adapter* adapter = as_adapter(self);
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(adapter->target.callable);
+  Py_VISIT(adapter->planner);
+  Py_VISIT(adapter->twin);
+  return adapter->cache().traverse(visit, arg);
+}
+
+// The three objects are older than the adapter, so a cycle through them has another link to break.
+int clear(PyObject* self) {
+  as_adapter(self)->cache().clear();
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  Adapter* adapter = as_adapter(self);
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  // clang-format off
+  Py_TRASHCAN_BEGIN(self, destroy)
+  if (adapter->weakrefs) PyObject_ClearWeakRefs(self);
+  adapter->cache().~PlanCache();
+  Py_DECREF(adapter->target.callable);
+  Py_DECREF(adapter->planner);
+  Py_DECREF(adapter->twin);
+  PyObject_GC_Del(self);
+  Py_DECREF(type);
+  Py_TRASHCAN_END
+  // clang-format on
+}
+
+// Passing for a function
+
+PyObject* get_attribute(PyObject* self, PyObject* name) {
+  // The type has a __module__ of its own.
+  if (!PyUnicode_Check(name) || PyUnicode_CompareWithASCIIString(name, "__module__") != 0) {
+    PyObject* own = PyObject_GenericGetAttr(self, name);
+    if (own || !PyErr_ExceptionMatches(PyExc_AttributeError)) return own;
+    PyErr_Clear();
+  }
+  return PyObject_GetAttr(as_adapter(self)->twin, name);
+}
+
+int set_attribute(PyObject* self, PyObject* name, PyObject* value) {
+  return PyObject_SetAttr(as_adapter(self)->twin, name, value);
+}
+
+PyObject* bind(PyObject* self, PyObject* instance, PyObject*) {
+  return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+PyObject* repr(PyObject* self) {
+  Ref name(PyObject_GetAttrString(as_adapter(self)->twin, "__qualname__"));
+  return name ? PyUnicode_FromFormat("<function %S at %p>", name.get(), self) : nullptr;
+}
+
+// A name makes pickle store a reference, and copy return the object itself.
+PyObject* reduce(PyObject* self, PyObject*) {
+  return PyObject_GetAttrString(as_adapter(self)->twin, "__qualname__");
+}
+
+PyObject* get_class(PyObject*, void*) { return Py_NewRef(&PyFunction_Type); }
+
+PyObject* get_doc(PyObject* self, void*) {
+  return PyObject_GetAttrString(as_adapter(self)->twin, "__doc__");
+}
+
+// Made on demand, unless one was set. Without it, getfullargspec would describe the twin.
+PyObject* get_signature(PyObject* self, void*) {
+  PyObject* set = PyObject_GetAttrString(as_adapter(self)->twin, "__signature__");
+  if (set || !PyErr_ExceptionMatches(PyExc_AttributeError)) return set;
+  PyErr_Clear();
+  return PyObject_CallMethod(as_adapter(self)->planner, "signature", nullptr);
+}
+
+PyMethodDef methods[] = {{"__reduce__", reduce, METH_NOARGS, nullptr}, {}};
+
+PyGetSetDef properties[] = {
+    {"__class__", get_class, nullptr, nullptr, nullptr},
+    {"__doc__", get_doc, nullptr, nullptr, nullptr},
+    {"__signature__", get_signature, nullptr, nullptr, nullptr},
+    {},
+};
+
+PyMemberDef members[] = {
+    {"_planner", T_OBJECT, offsetof(Adapter, planner), READONLY, nullptr},
+    {"_twin", T_OBJECT, offsetof(Adapter, twin), READONLY, nullptr},
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(Adapter, vectorcall), READONLY, nullptr},
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(Adapter, weakrefs), READONLY, nullptr},
+    {},
+};
+
+template <typename T>
+PyType_Slot slot(int id, T* pointer) {
+  return {id, reinterpret_cast<void*>(pointer)};
+}
+
+}  // namespace
+
+int bind_adapter(PyObject* module) {
+  if (init_guards() < 0) return -1;
+  PyType_Slot slots[] = {
+      slot(Py_tp_new, create),
+      slot(Py_tp_dealloc, destroy),
+      slot(Py_tp_traverse, traverse),
+      slot(Py_tp_clear, clear),
+      slot(Py_tp_call, PyVectorcall_Call),
+      slot(Py_tp_getattro, get_attribute),
+      slot(Py_tp_setattro, set_attribute),
+      slot(Py_tp_descr_get, bind),
+      slot(Py_tp_repr, repr),
+      slot(Py_tp_methods, methods),
+      slot(Py_tp_getset, properties),
+      slot(Py_tp_members, members),
+      {},
+  };
+  PyType_Spec spec = {"tensorcompat._core.Adapter", sizeof(Adapter), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                          Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE,
+                      slots};
+  Ref type(PyType_FromSpec(&spec));
+  return type ? PyModule_AddObjectRef(module, "Adapter", type.get()) : -1;
+}
+
+}  // namespace tensorcompat

@@ -1,0 +1,36 @@
+// Tests on values: the compiled counterpart of _engine/guards.py.
+#pragma once
+
+#include <Python.h>
+
+namespace tensorcompat::engine {
+
+// Finds the NumPy types that guards know. Returns 0, or -1 with an error set.
+int init_guards();
+
+// A view of a Python Guard tuple, which must outlive it.
+class Guard {
+ public:
+  // Returns false with an error set if `spec` is no Guard.
+  bool read(PyObject* spec);
+
+  // 1 if the guard holds, 0 if not, -1 with an error set. May run Python code.
+  int holds(PyObject* value) const {
+    if (PyLong_CheckExact(value) && (kinds_ & kInt)) return 1;
+    return holds_otherwise(value);
+  }
+
+ private:
+  // The bits of Guard.kinds.
+  enum Kind { kInt = 1, kFloat = 2, kBool = 4, kTensor = 8, kScalarTensor = 16 };
+
+  int holds_otherwise(PyObject* value) const;
+  int is_kind(PyObject* value) const;
+
+  int kinds_ = 0;
+  PyObject* values_ = nullptr;
+  PyObject* classes_ = nullptr;
+  PyObject* predicate_ = nullptr;
+};
+
+}  // namespace tensorcompat::engine

@@ -1,0 +1,200 @@
+"""A declaration fitted to one function: where each of its names leads.
+
+A name leads to a *key*. That is the native parameter which receives its value, or, for a value
+that only converters see or that goes nowhere, the name itself after a ``~``.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .errors import DeclarationError
+from .parameters import Parameters
+from .plan import Check
+from .spec import Converter, Spec
+
+
+def is_foreign(key: str) -> bool:
+    """Whether no native parameter receives this key's value as it is."""
+    return key[0] == "~"
+
+
+class Conversion(NamedTuple):
+    """A converter, with the key of each value that it takes."""
+
+    target: str
+    converter: Converter
+    sources: tuple[str, ...]
+
+
+class Form:
+    """One way to call a function. Without a signature, it only adds keywords to the others."""
+
+    __slots__ = ("conversions", "ignored", "keys", "keywords", "native", "parameters", "spec")
+
+    def __init__(self, spec: Spec, native: Parameters, shared: Sequence[Form]) -> None:
+        """Fit `spec` to `native`, beside the `shared` forms that have no signature."""
+        self.spec, self.native, self.parameters = spec, native, spec.parameters
+        self.keys: dict[str, str] = {}
+        self.conversions: list[Conversion] = []
+        self.ignored = {"~" + name for name in spec.ignored}
+        self._add_aliases(shared)
+        if self.parameters:
+            self._add_parameters(self.parameters, shared)
+        else:
+            self._add_keywords()
+        for further, name in spec.synonyms.items():
+            self.keys[further] = self.keys[name]
+        for target, converter in spec.converters.items():
+            self._add_converter(target, converter)
+        self.keywords = self.keys
+        if own := self.parameters:
+            self._check_nothing_is_lost(own)
+            if own.positional_only:
+                hidden = set(own.positional[: own.positional_only])
+                self.keywords = {n: key for n, key in self.keys.items() if n not in hidden}
+
+    @property
+    def spreads(self) -> bool:
+        """Whether its *args go on as the native *args, and not as a list."""
+        own = self.parameters
+        return bool(own and own.star and self.keys[own.star] == self.native.star)
+
+    def checks(self, count: int) -> list[tuple[str, Check, bool]]:
+        """The guards on so many positionals, each with its name and whether it claims the call."""
+        own, native = self.parameters, self.native.positional
+        if own is None:
+            return []
+        positions = {name: index for index, name in enumerate(own.positional[:count])}
+        found = []
+        for name, guard, claims in self.spec.restrictions:
+            if name in positions:
+                start, stop = positions[name], positions[name] + 1
+                differs = native[start:stop] != (self.keys[name],)
+            elif name == own.star and count > len(own.positional):
+                start, stop = len(own.positional), count
+                differs = not self.spreads or start != len(native)
+            else:
+                continue
+            found.append((name, Check(start, stop, guard), claims and differs))
+        return found
+
+    def spelling(self, key: str) -> str:
+        """The name that this form has for a key."""
+        own = self.parameters
+        names = [name for name, found in self.keys.items() if found == key]
+        declared = [name for name in names if own and (name in own.names or name == own.star)]
+        return (declared or names or [key.lstrip("~")])[0]
+
+    def signature(self) -> inspect.Signature:
+        """How to call it. Guards show as annotations."""
+        if self.parameters:
+            return self.parameters.signature(
+                guards={r.name: r.guard for r in self.spec.restrictions}
+            )
+        native, converters = self.native, self.spec.converters
+        added = tuple(name for name, key in self.keys.items() if is_foreign(key))
+        defaults = dict.fromkeys(added, ...) | dict(native.defaults)
+        for converter in converters.values():
+            defaults = defaults | {
+                n: v for n, v in converter.parameters.defaults.items() if n in added
+            }
+        return Parameters(
+            native.positional,
+            native.positional_only,
+            native.star,
+            native.keyword_only + added,
+            native.stars,
+            defaults,
+        ).signature(rename={target: names[0] for target, names in self.spec.aliases.items()})
+
+    def _add_aliases(self, shared: Sequence[Form]) -> None:
+        own = self.parameters
+        for target, names in self.spec.aliases.items():
+            spread = own and target == self.native.star and names == (own.star,)
+            if not spread:
+                self._check_target(target)
+            if own and not any(n in own.names or n == own.star for n in (*names, target)):
+                raise DeclarationError(
+                    f"{names[0]!r}, the source of {target!r}, is not in {own.signature()}"
+                )
+            for name in names:
+                if name in self.native.names:
+                    raise DeclarationError(f"the alias {name!r} is already a native parameter")
+                if name in self.spec.ignored:
+                    raise DeclarationError(f"{name!r} is both ignored and an alias of {target!r}")
+                for form in (self, *shared):
+                    other = form.keys.get(name, target)
+                    if other != target and not is_foreign(other):
+                        raise DeclarationError(
+                            f"the alias {name!r} has two targets, {other!r} and {target!r}"
+                        )
+                self.keys[name] = target
+
+    def _add_parameters(self, own: Parameters, shared: Sequence[Form]) -> None:
+        converters = self.spec.converters
+        for name in (*own.names, own.star) if own.star else own.names:
+            if name in self.keys:
+                continue
+            converted = name in converters and name in converters[name].parameters.names
+            if converted or name in self.spec.ignored:
+                self.keys[name] = "~" + name
+            elif name in self.native.names or name == own.star == self.native.star:
+                self.keys[name] = name
+            else:
+                self._inherit(name, shared)
+
+    def _inherit(self, name: str, shared: Sequence[Form]) -> None:
+        """Read a parameter as the first declaration without a signature does, if one has it."""
+        key = self.keys[name] = next((f.keys[name] for f in shared if name in f.keys), "~" + name)
+        if is_foreign(key):
+            for form in shared:
+                self.conversions += [c for c in form.conversions if key in c.sources]
+                self.ignored |= form.ignored & {key}
+
+    def _add_keywords(self) -> None:
+        for name in self.spec.ignored:
+            if name in self.native.names:
+                raise DeclarationError(f"{name!r} is a native parameter, and cannot be ignored")
+            self.keys[name] = "~" + name
+        for converter in self.spec.converters.values():
+            for name in converter.parameters.names:
+                if name not in self.native.names:
+                    self.keys.setdefault(name, "~" + name)
+
+    def _add_converter(self, target: str, converter: Converter) -> None:
+        self._check_target(target)
+        sources = []
+        for name in converter.parameters.names:
+            if name in self.keys and self.keys[name] != self.native.star:
+                sources.append(self.keys[name])
+            elif name in self.native.names:
+                sources.append(name)
+            elif name in converter.parameters.defaults:
+                sources.append("~" + name)
+            else:
+                raise DeclarationError(
+                    f"the converter for {target!r} takes {name!r}, "
+                    "which is neither a foreign nor a native parameter"
+                )
+        self.conversions.append(Conversion(target, converter, tuple(sources)))
+
+    def _check_target(self, target: str) -> None:
+        if target not in self.native.names:
+            raise DeclarationError(
+                f"{target!r} is not a named parameter in {self.native.signature()}"
+            )
+
+    def _check_nothing_is_lost(self, own: Parameters) -> None:
+        used = self.ignored.union(*(conversion.sources for conversion in self.conversions))
+        for name in own.names:
+            key = self.keys[name]
+            if is_foreign(key) and key not in used and name not in own.defaults:
+                raise DeclarationError(
+                    f"the required parameter {name!r} goes nowhere: make it the source of a "
+                    "native parameter, give it a default, or name it in .ignoring()"
+                )
+        if own.stars and not self.native.stars and own.stars not in self.spec.ignored:
+            raise DeclarationError(f"**{own.stars} goes nowhere: name it in .ignoring()")
