@@ -1,9 +1,13 @@
-"""PyTorch's devices, layouts and memory formats. Ported code runs on the CPU."""
+"""PyTorch's devices. Ported code runs on the CPU."""
 
+import operator
 from dataclasses import dataclass
 from typing import Any
 
 from .errors import unsupported
+
+_TYPES = """cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta
+    hpu mtia privateuseone"""
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -13,19 +17,29 @@ class device:
     type: str
     index: int | None
 
-    def __init__(self, type: Any, index: int | None = None) -> None:
-        if isinstance(type, int):
+    def __init__(self, type: Any = None, index: int | None = None, *, device: Any = None) -> None:
+        type = device if type is None else type
+        if hasattr(type, "__index__"):
             type = f"cuda:{type}"
-        if not isinstance(type, str | device):
+        if not isinstance(type, str | self.__class__):
             raise TypeError(f"expected a device such as 'cpu', not {type!r}")
         name, colon, number = str(type).partition(":")
-        if not name.isalpha() or not name.islower() or (colon and not number.isdecimal()):
+        if name not in _TYPES.split() or (colon and not number.isdecimal()):
             raise RuntimeError(
                 f"{type!r} is not a device: expected a name such as 'cpu' or 'cpu:0'"
             )
         if colon and index is not None:
             raise RuntimeError(f"the index of device {type!r} was given twice")
+        if index is not None and (index := operator.index(index)) < 0:
+            raise RuntimeError(f"the index of a device cannot be negative, as {index} is")
         vars(self).update(type=name, index=int(number) if colon else index)
+
+    def __enter__(self) -> "device":
+        check_device("with torch.device", self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
 
     def __str__(self) -> str:
         return self.type if self.index is None else f"{self.type}:{self.index}"
@@ -40,5 +54,7 @@ CPU_DEVICE = device("cpu")
 
 def check_device(api: str, value: Any) -> None:
     """Check a `device=` argument."""
-    if value is not None and value is not CPU_DEVICE and device(value).type != "cpu":
+    if value is None or value is CPU_DEVICE or (type(value) is str and value == "cpu"):
+        return
+    if device(value).type != "cpu":
         raise unsupported(api, f"device={value!r}", "ported code runs on the CPU only")

@@ -93,7 +93,11 @@ def floating(dtype: paddle.dtype) -> paddle.dtype:
 
 def cast(tensor: Tensor, dtype: paddle.dtype) -> Tensor:
     """The tensor itself if it has this dtype."""
-    return tensor if tensor.dtype is dtype else _C_ops.cast(tensor, dtype)
+    if tensor.dtype is dtype:
+        return tensor
+    if not tensor.stop_gradient and info(dtype).kind < Kind.FLOAT:
+        tensor = tensor.detach()  # Paddle would have the integers require grad
+    return _C_ops.cast(tensor, dtype)
 
 
 def widen(tensor: Tensor) -> Tensor:

@@ -1,9 +1,12 @@
 """Dtypes by name, and what they say about themselves."""
 
+import math
+
 import paddle
 
 from .._declare import define
 from .._rules.dtypes import DTYPES, Kind, info
+from .._rules.layouts import layout, memory_format
 
 _OTHER_NAMES = {
     "short": "int16",
@@ -25,3 +28,10 @@ define("torch.dtype.itemsize", property(lambda self: info(self).itemsize))
 define("torch.dtype.is_floating_point", property(lambda self: info(self).kind == Kind.FLOAT))
 define("torch.dtype.is_complex", property(lambda self: info(self).kind == Kind.COMPLEX))
 define("torch.dtype.is_signed", property(lambda self: info(self).name not in ("bool", "uint8")))
+define("torch.layout", layout)
+define("torch.memory_format", memory_format)
+for constant in (*layout, *memory_format):
+    define(f"torch.{constant.name}", constant)
+for name in ("e", "pi", "inf", "nan"):
+    define(f"torch.{name}", getattr(math, name))
+define("torch.newaxis", None)

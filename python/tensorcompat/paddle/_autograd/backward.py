@@ -1,0 +1,168 @@
+"""The backward pass: `backward` and `grad`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from .._declare import covers
+from .._rules.dtypes import Kind, cast, kind
+from .._rules.errors import unsupported
+from .._rules.promotion import CPU
+from .._rules.writing import grad_enabled
+
+_eager = paddle.base.core.eager
+
+
+def _listed(tensors: Any) -> list[Any]:
+    if isinstance(tensors, Mapping):
+        return list(tensors.values())
+    return [tensors] if tensors is None or isinstance(tensors, Tensor) else list(tensors)
+
+
+def _check_required(tensors: Sequence[Any], role: str) -> None:
+    for index, tensor in enumerate(tensors):
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"{role} {index} must be a tensor, not {type(tensor).__name__}")
+        if tensor.stop_gradient:
+            raise RuntimeError(f"{role} {index} does not require grad and does not have a grad_fn")
+
+
+def _seeds(outputs: list[Tensor], given: Any) -> list[Tensor]:
+    """The gradient with which each output starts."""
+    _check_required(outputs, "output")
+    seeds = [None] * len(outputs) if given is None else _listed(given)
+    if len(seeds) != len(outputs):
+        raise RuntimeError(f"got {len(seeds)} gradients for {len(outputs)} tensors")
+    return [_seed(output, seed) for output, seed in zip(outputs, seeds, strict=True)]
+
+
+def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
+    is_complex = kind(output) == Kind.COMPLEX
+    if seed is None:
+        if math.prod(output.shape) != 1 or is_complex:
+            raise RuntimeError("grad can be implicitly created only for real scalar outputs")
+        return _C_ops.full(output.shape, 1, output.dtype, CPU)
+    if not isinstance(seed, Tensor):
+        raise TypeError(f"a gradient must be a tensor or None, not {type(seed).__name__}")
+    if seed.shape != output.shape or (kind(seed) == Kind.COMPLEX) != is_complex:
+        raise RuntimeError(
+            f"a gradient must have the shape of its output, {list(output.shape)}, and be complex "
+            f"if that is: got one of shape {list(seed.shape)}"
+        )
+    return cast(seed, output.dtype)
+
+
+def _explained(error: Exception) -> Exception:
+    if "retain_graph" in str(error):
+        return RuntimeError(
+            "Trying to backward through the graph a second time, after its saved tensors were "
+            "freed: give retain_graph=True to the first call"
+        )
+    return error
+
+
+def _partial(
+    outputs: list[Tensor], inputs: list[Tensor], seeds: list[Tensor], retain: Any, create: bool
+) -> list[Tensor | None]:
+    """The gradient of each input, with None for one that the outputs do not depend on."""
+    distinct = list({id(tensor): tensor for tensor in inputs}.values())
+    retain = create if retain is None else retain
+    try:
+        with paddle.set_grad_enabled(bool(create) or grad_enabled()):
+            found = paddle.grad(outputs, distinct, seeds, bool(retain), bool(create), True, True)
+    except (SystemError, RuntimeError) as error:
+        raise _explained(error) from None
+    by_id = {
+        id(tensor): grad if grad is None or (create and not grad.is_leaf) else grad.detach()
+        for tensor, grad in zip(distinct, found, strict=True)
+    }
+    return [by_id[id(tensor)] for tensor in inputs]
+
+
+@covers("torch.autograd.backward")
+def backward(
+    tensors: Any,
+    grad_tensors: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    grad_variables: Any = None,
+    inputs: Any = None,
+) -> None:
+    if grad_variables is not None and grad_tensors is not None:
+        raise RuntimeError("give grad_tensors or grad_variables, its old name, but not both")
+    outputs = _listed(tensors)
+    seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
+    if inputs is None and not create_graph:
+        try:
+            _eager.run_backward(outputs, seeds, bool(retain_graph), None)
+        except (SystemError, RuntimeError) as error:
+            raise _explained(error) from None
+        return
+    if inputs is None:
+        raise unsupported(
+            "backward",
+            "create_graph=True and no inputs",
+            "Paddle builds a graph only for named tensors: give inputs=, or use autograd.grad",
+        )
+    wanted = list({id(tensor): tensor for tensor in _listed(inputs)}.values())
+    if not wanted:
+        raise RuntimeError("the inputs of backward() cannot be empty")
+    _check_required(wanted, "input")
+    before = [tensor.grad for tensor in wanted]
+    found = _partial(outputs, wanted, seeds, retain_graph, create_graph)
+    for tensor, old, new in zip(wanted, before, found, strict=True):
+        if new is not None:
+            with paddle.set_grad_enabled(bool(create_graph)):
+                old = old.detach() if old is not None and old.is_leaf else old
+                tensor.grad_ = _C_ops.assign(new) if old is None else _C_ops.add(old, new)
+
+
+@covers("Tensor.backward")
+def _backward(
+    self: Tensor,
+    gradient: Tensor | None = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    inputs: Any = None,
+) -> None:
+    backward(self, gradient, retain_graph, create_graph, inputs=inputs)
+
+
+@covers("torch.autograd.grad")
+def grad(
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,  # PyTorch ignores it too
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> Any:
+    if materialize_grads and allow_unused is False:
+        raise ValueError("materialize_grads=True needs allow_unused to be True or left out")
+    names = list(inputs) if isinstance(inputs, Mapping) else None
+    outputs, inputs = _listed(outputs), _listed(inputs)
+    _check_required(inputs, "input")
+    if is_grads_batched:
+        rows = [
+            _partial(outputs, inputs, _seeds(outputs, seeds), True, create_graph)
+            for seeds in zip(*[seed.unbind(0) for seed in _listed(grad_outputs)], strict=True)
+        ]
+        found = [None if row[0] is None else paddle.stack(row) for row in zip(*rows, strict=True)]
+    else:
+        found = _partial(outputs, inputs, _seeds(outputs, grad_outputs), retain_graph, create_graph)
+    for index, tensor in enumerate(inputs):
+        if found[index] is None and materialize_grads:
+            found[index] = zeros = paddle.zeros_like(tensor)
+            zeros.stop_gradient = not create_graph
+        elif found[index] is None and not allow_unused:
+            raise RuntimeError(
+                f"input {index} appears to not have been used in the graph: give "
+                "allow_unused=True to get None for it"
+            )
+    return tuple(found) if names is None else dict(zip(names, found, strict=True))

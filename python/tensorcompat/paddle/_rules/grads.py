@@ -1,0 +1,80 @@
+"""`requires_grad`, `.grad` and `detach` with PyTorch's meaning, for native code to call."""
+
+import threading
+from typing import Any
+
+from paddle import Tensor, _C_ops
+
+from .dtypes import Kind, info, kind
+from .memory import alias
+
+
+class _Inference(threading.local):
+    """Inference mode. Only tensors from factories record whether they were made in it."""
+
+    on = False
+    used = False  # set on the class, so for all threads
+
+    def mark(self, tensor: Tensor) -> None:
+        vars(tensor)["_is_inference"] = self.on
+
+
+Inference = _Inference()
+
+
+def set_requires_grad(tensor: Tensor, value: bool) -> None:
+    if not isinstance(value, bool):
+        raise TypeError(f"requires_grad must be a bool, not {type(value).__name__}")
+    if value and kind(tensor) < Kind.FLOAT:
+        raise RuntimeError(
+            f"only floating point and complex tensors can require grad, not "
+            f"{info(tensor.dtype).name} ones"
+        )
+    if tensor.stop_gradient != value:
+        return
+    if value and not tensor.is_leaf:  # Paddle keeps the history of a tensor that it has stopped
+        tensor.detach_()
+    elif not tensor.is_leaf:
+        raise RuntimeError("requires_grad can be turned off on leaf tensors only: use detach()")
+    tensor.stop_gradient = not value
+
+
+def detach(tensor: Tensor) -> Tensor:
+    """Paddle's own `detach` shares the shape too, which `t_()` or `resize_()` would then change."""
+    if not tensor.is_dense():
+        return tensor.detach()
+    if tensor.is_contiguous() and 0 not in tensor.shape:
+        return _C_ops.view_shape(tensor.detach(), tensor.shape)
+    return alias(tensor)
+
+
+def clear_grad(tensor: Tensor) -> None:
+    """`tensor.grad = None`. Paddle's `clear_gradient` would also free a gradient that is held."""
+    if tensor.grad is not None:
+        tensor.grad_ = Tensor.__new__(Tensor)
+
+
+# Where PyTorch's name for a step of the backward pass is not Paddle's with another ending.
+_NODE_NAMES = {
+    "Assign": "CloneBackward0",
+    "Cast": "ToCopyBackward0",
+    "Concat": "CatBackward0",
+    "Conv2d": "ConvolutionBackward0",
+    "Divide": "DivBackward0",
+    "ElementwisePow": "PowBackward1",
+    "Matmul": "MmBackward0",
+    "Multiply": "MulBackward0",
+    "Reshape": "ViewBackward0",
+    "Scale": "MulBackward0",
+    "Subtract": "SubBackward0",
+    "ViewShape": "ViewBackward0",
+    "GradNodeAccumulation": "AccumulateGrad",
+}
+
+
+def node_name(node: Any) -> str:
+    """The name of a step in Paddle's graph. A composed operation goes by its last step."""
+    name: str = node.name().removesuffix("GradNode")
+    if name.startswith("GradNodePyLayer_"):
+        return name.removeprefix("GradNodePyLayer_").removesuffix("_backward") + "Backward"
+    return _NODE_NAMES.get(name, f"{name}Backward0")
