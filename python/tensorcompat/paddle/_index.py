@@ -22,7 +22,7 @@ PACKAGES: dict[str, tuple[str, ...]] = {
     "torch.nn": ("_nn", "_math", "_shapes"),
     "torch.optim": ("_optim",),
     "torch.random": ("_tensors",),
-    "torch.return_types": (),
+    "torch.return_types": ("_math",),
     "torch.serialization": ("_runtime",),
     "torch.signal": ("_spectral",),
     "torch.sparse": ("_sparse",),

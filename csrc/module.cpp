@@ -1,0 +1,14 @@
+#include <pybind11/pybind11.h>
+
+#include "adapter.h"
+#include "caller.h"
+#include "meta_tensor.h"
+#include "size.h"
+
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
+  using namespace tensorcompat;
+  if (!add_size(module.ptr()) || bind_adapter(module.ptr()) < 0 || bind_caller(module.ptr()) < 0) {
+    throw pybind11::error_already_set();
+  }
+  add_meta_tensor(module.ptr());
+}
