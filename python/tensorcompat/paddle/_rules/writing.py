@@ -2,14 +2,16 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import paddle
 from paddle import Tensor, _C_ops
 
-from .dtypes import cast, info
-from .promotion import can_cast
+from .aliasing import BASE, VIEWS, base_of, refresh_views, spliced, take_history, views_of
+from .dtypes import Kind, cast, info, kind
+from .promotion import CPU, can_cast
 
 grad_enabled: Callable[[], bool] = paddle.base.core._has_grad
 
@@ -19,15 +21,60 @@ def tracked(tensor: Tensor) -> bool:
     return not tensor.stop_gradient and grad_enabled()
 
 
+def direct(target: Tensor, other: Tensor | None = None) -> bool:
+    """Whether an in-place kernel of Paddle's, reading `other`, does all that `write` would."""
+    if not target.is_contiguous() or (other is not None and other._is_shared_buffer_with(target)):
+        return False
+    state = target.__dict__
+    base = state.get(BASE, target)
+    if target.stop_gradient and base.stop_gradient and (other is None or other.stop_gradient):
+        return True
+    alone = BASE not in state and VIEWS not in state and "retains_grad" not in state
+    return (alone and not target.is_leaf) or not grad_enabled()
+
+
+def check_writable(target: Tensor) -> None:
+    base = base_of(target)
+    if base.is_leaf and (tracked(base) or tracked(target)):
+        what = "a leaf tensor" if target.is_leaf else "a view of a leaf tensor"
+        raise RuntimeError(f"{what} that requires grad cannot be changed in place")
+
+
 def write(target: Tensor, value: Tensor) -> Tensor:
     """Put `value`, of the same shape, into the memory of `target`, and return `target`."""
-    if tracked(target) and target.is_leaf:
-        raise RuntimeError("a leaf tensor that requires grad cannot be changed in place")
-    value = cast(value, target.dtype)
-    if 0 not in target.shape:
-        required = not target.stop_gradient
-        _C_ops.assign_out_(value, target)
-        target.stop_gradient = not (required or tracked(value))
+    if not (target.is_contiguous() or _distinct(target)):
+        raise RuntimeError(
+            "several elements of the tensor written to share one memory location, as after "
+            "expand(): clone() it first"
+        )
+    value, base = cast(value, target.dtype), base_of(target)
+    if (target.stop_gradient and value.stop_gradient and base.stop_gradient) or not grad_enabled():
+        return overwrite(target, value)
+    if kind(target) < Kind.FLOAT:
+        return overwrite(target, value)
+    check_writable(target)
+    if base is not target and not target.size:
+        return target
+    if base is target and not value.stop_gradient:
+        history = _C_ops.unsqueeze(value, [])  # only a new tensor
+    elif target.size:  # what is overwritten gets a gradient of zero
+        history = spliced(base, target, value)
+    else:
+        return target
+    overwrite(target, value)
+    take_history(base, history)
+    refresh_views(base, target)
+    return target
+
+
+def overwrite(target: Tensor, value: Tensor) -> Tensor:
+    """Copy values of the same shape and dtype, and leave the history of `target` as it is."""
+    if target.size:
+        if not value.stop_gradient:
+            value = value.detach()
+        if value._is_shared_buffer_with(target):
+            value = _C_ops.assign(value)
+        _C_ops.assign_out_(value, target.detach())
     return target
 
 
@@ -36,11 +83,15 @@ def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]
 
     @functools.wraps(function)
     def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        # The backward pass may need the values that are about to be overwritten.
-        source = _C_ops.assign(input) if _any_tracked(input, *args, *kwargs.values()) else input
-        args = tuple(source if value is input else value for value in args)
+        source = input
+        if _any_tracked(input, *args, *kwargs.values()):
+            # The backward pass may need the values that are about to be overwritten.
+            source = _C_ops.assign(input)
+            args = tuple(_spared(value, input) for value in args)
+            kwargs = {name: _spared(value, input) for name, value in kwargs.items()}
         result = function(source, *args, **kwargs)
-        _check_cast(result, input, api)
+        if result.dtype is not input.dtype:
+            _check_cast(result, input, api)
         if result.shape != input.shape:
             raise RuntimeError(
                 f"{api}: a result of shape {list(result.shape)} cannot be stored in a tensor "
@@ -69,21 +120,84 @@ def with_out(function: Callable[..., Any], api: str) -> Callable[..., Any]:
 def store(result: Any, out: Any, api: str) -> Any:
     """Fill `out` with a result, resizing it if need be, and return it as the call would."""
     if isinstance(result, Tensor):
-        if not isinstance(out, Tensor):
-            raise TypeError(f"{api}: out must be a tensor, not {type(out).__name__}")
-        _check_cast(result, out, api)
-        if out.shape == result.shape:
-            return write(out, result)
-        _C_ops.assign(cast(result, out.dtype))._share_underline_tensor_to(out)
-        return out
+        _check_out(result, out, api)
+        return _fill(out, result)
     if not isinstance(out, tuple | list) or len(out) != len(result):
         raise TypeError(f"{api}: out must be a tuple of {len(result)} tensors")
-    stored = [store(item, target, api) for item, target in zip(result, out, strict=True)]
-    return getattr(type(result), "_make", tuple)(stored)
+    pairs = list(zip(result, out, strict=True))
+    for item, target in pairs:
+        _check_out(item, target, api)
+    return getattr(type(result), "_make", tuple)([_fill(target, item) for item, target in pairs])
+
+
+def dense_strides(shape: Sequence[int]) -> list[int]:
+    strides = [1] * len(shape)
+    for dim in range(len(shape) - 1, 0, -1):
+        strides[dim - 1] = strides[dim] * (shape[dim] or 1)
+    return strides
+
+
+def resize(tensor: Tensor, shape: list[int]) -> None:
+    """Give a tensor a new shape from its first element on, in more memory if it needs that."""
+    itemsize, count = tensor.element_size(), math.prod(shape)
+    held = tensor._holder_size() // itemsize if tensor._is_initialized() else 0
+    needed = tensor.offset // itemsize + count
+    if not count:
+        tensor._set_impl(_C_ops.empty(shape, tensor.dtype, CPU))
+        return
+    memory = tensor.detach()
+    if needed > held:
+        memory = _C_ops.full([needed], 0, tensor.dtype, CPU)
+        if tensor.size:
+            old = _C_ops.as_strided(tensor.detach(), [held], [1], 0)
+            overwrite(_C_ops.as_strided(memory, [held], [1], 0), old)
+            base = base_of(tensor)
+            for alias in [base, *views_of(base)]:
+                if alias.size and alias.dtype is tensor.dtype:
+                    alias._set_impl(
+                        _C_ops.as_strided(memory, alias.shape, alias.strides, alias.offset)
+                    )
+    tensor._set_impl(_C_ops.as_strided(memory, shape, dense_strides(shape), tensor.offset))
+
+
+def _fill(out: Tensor, result: Tensor) -> Tensor:
+    if out.shape != result.shape:
+        resize(out, result.shape)
+    write(out, result.detach())
+    if not result.stop_gradient and result.is_leaf:  # made with requires_grad=True
+        out.stop_gradient = False
+    return out
+
+
+def _distinct(tensor: Tensor) -> bool:
+    strides = tensor.strides
+    return (
+        0 not in strides
+        or not tensor.size
+        or all(step or n == 1 for n, step in zip(tensor.shape, strides, strict=True))
+    )
+
+
+def _spared(value: Any, target: Tensor) -> Any:
+    shared = isinstance(value, Tensor) and value._is_shared_buffer_with(target)
+    return _C_ops.assign(value) if shared else value
 
 
 def _any_tracked(*values: object) -> bool:
-    return any(isinstance(value, Tensor) and tracked(value) for value in values)
+    for value in values:
+        if isinstance(value, Tensor) and not value.stop_gradient:
+            return grad_enabled()
+    return False
+
+
+def _check_out(result: Tensor, out: Any, api: str) -> None:
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{api}: out must be a tensor, not {type(out).__name__}")
+    _check_cast(result, out, api)
+    if tracked(out) or (tracked(result) and not result.is_leaf):
+        raise RuntimeError(
+            f"{api}: a call with out= cannot be differentiated, but an argument requires grad"
+        )
 
 
 def _check_cast(result: Tensor, target: Tensor, api: str) -> None:

@@ -1,0 +1,144 @@
+"""Steps that the families of this package share. What they return is not linked to a base."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor, _C_ops
+
+from .._rules.aliasing import base_of, on_memory_of, picked
+from .._rules.dtypes import Kind, cast, info, kind, widen
+from .._rules.promotion import CPU, as_tensor, operand
+from .._rules.writing import dense_strides, tracked
+
+
+def zeros(shape: Sequence[int], dtype: paddle.dtype, *sources: Tensor) -> Tensor:
+    """Zeros whose gradient to `sources` is zero: for results that Paddle's kernels get wrong."""
+    result = _C_ops.full(shape, 0, info(dtype).wide, CPU)
+    for source in filter(tracked, sources):
+        total = _C_ops.sum(cast(source, result.dtype), [], None, False)
+        result = _C_ops.add(
+            result,
+            _C_ops.where(
+                _C_ops.full([], 0, paddle.bool, CPU), total, _C_ops.full([], 0, result.dtype, CPU)
+            ),
+        )
+    return cast(result, dtype)
+
+
+def reshaped(tensor: Tensor, shape: Sequence[int]) -> Tensor:
+    """Paddle's reshape, which would read a size of 0 as "the same as before"."""
+    return _C_ops.reshape(tensor, shape) if tensor.size else zeros(shape, tensor.dtype, tensor)
+
+
+def permuted(tensor: Tensor, order: list[int]) -> Tensor:
+    return _C_ops.transpose(tensor, order)
+
+
+def sliced(tensor: Tensor, dim: int, start: int, stop: int) -> Tensor:
+    return _C_ops.slice(tensor, [dim], [start], [stop], [1], [])
+
+
+def restrided(tensor: Tensor, shape: list[int], strides: list[int], offset: int) -> Tensor:
+    """Any view, from byte `offset` of the memory. Paddle's own gradient assumes no overlap."""
+    if 0 in shape:
+        return zeros(shape, tensor.dtype, tensor)
+    view = _C_ops.as_strided(tensor.detach(), shape, strides, offset)
+    if not tracked(tensor):
+        return view
+    base = base_of(tensor)
+    return on_memory_of(view, picked(tensor if base.stop_gradient else base, view))
+
+
+def moved(kernel: Callable[..., Tensor], tensor: Tensor, *args: Any) -> Tensor:
+    """Run a kernel that only moves elements, in a dtype that it has."""
+    dtype = tensor.dtype
+    if dtype is paddle.float32 or dtype is paddle.bool:
+        return kernel(tensor, *args)
+    return cast(kernel(widen(tensor), *args), dtype)
+
+
+def by_parts(kernel: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
+    """Run a linear kernel, which has only the common real dtypes, on tensors of one dtype."""
+    if kind(tensors[0]) == Kind.COMPLEX:
+        parts = (kernel(*map(part, tensors)) for part in (_C_ops.real, _C_ops.imag))
+        return _C_ops.complex(*parts)
+    return cast(kernel(*map(widen, tensors)), tensors[0].dtype)
+
+
+def broadcast_shape(*shapes: Sequence[int]) -> list[int]:
+    try:
+        return list(np.broadcast_shapes(*map(tuple, shapes)))
+    except ValueError:
+        listed = " and ".join(str(list(shape)) for shape in shapes)
+        raise RuntimeError(f"shapes {listed} cannot be broadcast together") from None
+
+
+def check_expands(have: Sequence[int], shape: Sequence[int]) -> None:
+    pairs = zip(reversed(have), reversed(shape), strict=False)
+    if len(have) > len(shape) or any(old != new and old != 1 for old, new in pairs):
+        raise RuntimeError(f"a tensor of shape {list(have)} cannot be expanded to {list(shape)}")
+
+
+def filled_out(tensor: Tensor, shape: Sequence[int]) -> Tensor:
+    """The values of a tensor broadcast to a shape: the tensor itself if it has that shape."""
+    if tensor.shape == shape:
+        return tensor
+    check_expands(tensor.shape, shape)
+    if 0 in shape:
+        return zeros(shape, tensor.dtype, tensor)
+    return by_parts(lambda part: _C_ops.expand(part, shape), tensor)
+
+
+def in_order(tensor: Tensor, order: list[int]) -> Tensor:
+    """A copy whose dimensions lie in memory in this order, the outermost first."""
+    if order == sorted(order):
+        return _C_ops.assign(tensor)
+    return permuted(_C_ops.assign(permuted(tensor, order)), inverse(order))
+
+
+def inverse(order: list[int]) -> list[int]:
+    return sorted(range(len(order)), key=order.__getitem__)
+
+
+def is_dense(tensor: Tensor, order: Sequence[int]) -> bool:
+    """Whether the dimensions lie in memory in this order, with no gaps."""
+    sizes, strides = tensor.shape, tensor.strides
+    wanted = dense_strides([sizes[dim] for dim in order])
+    return all(sizes[dim] == 1 or strides[dim] == wanted[at] for at, dim in enumerate(order))
+
+
+def fill_value(value: Any, dtype: paddle.dtype, api: str) -> Tensor:
+    """A number or a 0-d tensor, as a 0-d tensor of the dtype that it is to be stored in."""
+    value = operand(value)
+    if isinstance(value, Tensor):
+        if value.shape:
+            raise RuntimeError(f"{api} takes a 0-d tensor as its value, not {list(value.shape)}")
+        return converted(value, dtype)
+    if dtype is not paddle.float32 or type(value) is complex:
+        value = _representable(value, dtype, api)
+    return as_tensor(value, dtype)
+
+
+def converted(tensor: Tensor, dtype: paddle.dtype) -> Tensor:
+    if tensor.dtype is dtype:
+        return tensor
+    return cast(tensor if info(dtype).kind >= Kind.FLOAT else tensor.detach(), dtype)
+
+
+def _representable(value: Any, dtype: paddle.dtype, api: str) -> Any:
+    found = info(dtype)
+    if found.kind == Kind.BOOL:
+        return bool(value)
+    if found.kind == Kind.COMPLEX:
+        return complex(value)
+    fits = not value.imag
+    if found.kind == Kind.INTEGER:
+        limits = np.iinfo(found.name)
+        fits = fits and (limits.min or -limits.max) <= value.real <= limits.max
+    elif found.name == "float16":
+        fits = fits and not 65504 < abs(value) < float("inf")
+    if not fits:
+        raise RuntimeError(f"{api}: {value} cannot be converted to {found.name} without overflow")
+    return int(value.real) if found.kind == Kind.INTEGER else float(value.real)
