@@ -9,7 +9,7 @@ from .._declare import operation
 from .._rules.dtypes import Kind, info, kind
 from .._rules.pointwise import FLOATING, REAL, SAME, binary, both_float32, compute, select
 from .._rules.promotion import Number, Operand, number, number_dtype, operand, result_type
-from ._names import updating
+from ._names import pure, updating
 from ._slopes import flat, with_gradients
 
 float32 = paddle.float32
@@ -32,7 +32,7 @@ def _add_scaled(x: Tensor, y: Tensor, alpha: Tensor) -> Tensor:
     return _C_ops.add(x, _C_ops.multiply(y, alpha))
 
 
-@operation(updating("add"), out=True)
+@operation(pure("add"), out=True)
 def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     if type(alpha) is int and alpha == 1:
         if isinstance(input, Tensor) and input.dtype is float32:
@@ -47,7 +47,7 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     return compute(_add_scaled, SAME, input, other, _factor(alpha, "alpha", input, other))
 
 
-@operation(updating("sub subtract"), out=True)
+@operation(pure("sub subtract"), out=True)
 def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     plain = type(alpha) is int and alpha == 1
     if plain:
@@ -69,7 +69,7 @@ def rsub(input: Tensor, other: Operand, alpha: Number = 1) -> Tensor:
     return sub(other, input, alpha=alpha)
 
 
-@operation(updating("mul multiply"), out=True)
+@operation(pure("mul multiply"), out=True)
 def mul(input: Operand, other: Operand) -> Tensor:
     if isinstance(input, Tensor) and input.dtype is float32:
         if isinstance(other, Tensor):
@@ -108,7 +108,7 @@ operation(updating("fmod"), out=True)(
 )
 
 
-@operation(updating("div divide"), out=True)
+@operation(pure("div divide"), out=True)
 def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode is None:
         return true_divide(input, other)

@@ -75,7 +75,7 @@ def picked(name: str, input: Tensor, index: Tensor, dim: int, keepdim: bool) -> 
     values = reduce(take, input, dim, keepdim)
     if not keepdim and index.shape:
         index = _C_ops.squeeze(index, [integer(dim)])
-    return named_result(name, "values indices")(values, index)
+    return named_result(name)(values, index)
 
 
 def _extreme(name: str, overall: Kernel, position: Kernel, pairwise: Kernel) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ from paddle import Tensor
 
 from .._declare import define
 from .._rules.writing import in_place
-from . import arithmetic, bitwise, comparison, powers
+from . import arithmetic, bitwise, comparison, powers, updates
 
 Binary = Callable[[Any, Any], Tensor]
 
@@ -27,6 +27,12 @@ _ARITHMETIC: dict[str, Binary] = {
     "xor": bitwise.bitwise_xor,
     "lshift": bitwise.left_shift,
     "rshift": bitwise.right_shift,
+}
+_UPDATES: dict[str, Binary] = {
+    "add": updates.add_,
+    "sub": updates.sub_,
+    "mul": updates.mul_,
+    "truediv": updates.div_,
 }
 _COMMUTING = ("add", "mul")
 
@@ -48,7 +54,8 @@ def _reflected(function: Binary) -> Binary:
 for name, function in _ARITHMETIC.items():
     define(f"Tensor.__{name}__", _operator(function))
     define(f"Tensor.__r{name}__", (_operator if name in _COMMUTING else _reflected)(function))
-    define(f"Tensor.__i{name}__", _operator(in_place(function, f"torch.Tensor.__i{name}__")))
+    update = _UPDATES.get(name) or in_place(function, f"torch.Tensor.__i{name}__")
+    define(f"Tensor.__i{name}__", _operator(update))
 
 for name in ("eq", "ne", "lt", "le", "gt", "ge"):
     define(f"Tensor.__{name}__", _operator(getattr(comparison, name)))

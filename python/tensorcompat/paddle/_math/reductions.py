@@ -18,19 +18,19 @@ from .bitwise import truth
 from .comparison import everywhere
 
 # Paddle adds float32 numbers one by one, and its error shows beyond about this many.
-_LONG_SUM = 4096
+LONG_SUM = 4096
 
 
 def sum_kernel(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
     # Only a sum of everything is taken pairwise.
-    if len(over) < len(x.shape) and count(x, over) > _LONG_SUM and x.dtype is paddle.float32:
+    if len(over) < len(x.shape) and count(x, over) > LONG_SUM and x.dtype is paddle.float32:
         return cast(_C_ops.sum(cast(x, paddle.float64), over, None, keepdim), paddle.float32)
     return _C_ops.sum(x, over, x.dtype, keepdim)
 
 
 def mean_kernel(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
     size = count(x, over)
-    if size <= _LONG_SUM:
+    if size <= LONG_SUM:
         return _C_ops.mean(x, over, keepdim)
     return sum_kernel(x, over, keepdim) / as_tensor(size, x.dtype)
 

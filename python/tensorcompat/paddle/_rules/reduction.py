@@ -99,3 +99,9 @@ def flag(value: Any, name: str) -> bool:
     if value is True or value is False:
         return value
     raise TypeError(f"{name} must be a bool, not {type(value).__name__}")
+
+
+def restored(result: Tensor, input: Tensor, dtype: paddle.dtype = None) -> Tensor:
+    """Undo `along`: the result has the dtype of `input`, or `dtype`, and is 0-d if `input` is."""
+    result = cast(result, input.dtype if dtype is None else dtype)
+    return result if input.shape else _C_ops.reshape(result, [])

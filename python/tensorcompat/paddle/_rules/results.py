@@ -5,12 +5,19 @@ from functools import cache
 from typing import Any
 
 
-@cache
-def named_result(name: str, fields: str) -> Any:
+def named_result(name: str, fields: str = "values indices") -> Any:
     """The class `torch.return_types.<name>`, with these space-separated fields."""
+    return _result_class(name, fields)
 
+
+@cache
+def _result_class(name: str, fields: str) -> Any:
     class Result(namedtuple(name, fields)):  # type: ignore[misc]
         __slots__ = ()
+
+        def __new__(cls, *items: Any, **named: Any) -> Any:
+            # PyTorch's are made from one sequence, and code that rebuilds a namedtuple unpacks it.
+            return super().__new__(cls, *(items[0] if len(items) == 1 else items), **named)
 
         def __repr__(self) -> str:
             items = ",\n".join(f"{field}={item!r}" for field, item in self._asdict().items())
@@ -19,5 +26,6 @@ def named_result(name: str, fields: str) -> Any:
         def __reduce__(self) -> tuple[Any, ...]:
             return tuple, (tuple(self),)
 
+    Result.__module__ = "torch.return_types"
     Result.__name__ = Result.__qualname__ = name
     return Result

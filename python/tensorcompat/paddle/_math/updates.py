@@ -1,0 +1,73 @@
+"""In-place arithmetic, which needs no temporary when nothing is recorded or promoted."""
+
+from typing import Any
+
+from paddle import Tensor, _C_ops
+
+from .._declare import operation
+from .._rules.pointwise import float32
+from .._rules.promotion import Operand, as_tensor
+from .._rules.writing import grad_enabled, in_place
+from . import arithmetic
+
+_add = in_place(arithmetic.add, "torch.Tensor.add_")
+_sub = in_place(arithmetic.sub, "torch.Tensor.sub_")
+_mul = in_place(arithmetic.mul, "torch.Tensor.mul_")
+_div = in_place(arithmetic.div, "torch.Tensor.div_")
+
+
+def _direct(input: Tensor, other: Any) -> bool:
+    """Whether Paddle's in-place kernels do just what PyTorch's would."""
+    if isinstance(other, Tensor):
+        usual = (
+            other.dtype is float32
+            and other.shape == input.shape
+            and (other.stop_gradient or not grad_enabled())
+            and not input._is_shared_buffer_with(other)
+        )
+    else:
+        usual = type(other) is float or type(other) is int
+    return (
+        usual
+        and input.dtype is float32
+        and (input.stop_gradient or not grad_enabled())
+        and input.is_contiguous()
+    )
+
+
+def _shift(input: Tensor, other: Any, factor: float) -> Tensor:
+    if not isinstance(other, Tensor):
+        return _C_ops.scale_(input, 1.0, float(other * factor), True)
+    return _C_ops.add_(input, other if factor == 1 else other * float(factor))
+
+
+@operation("Tensor.add_")
+def add_(input: Tensor, other: Operand, *, alpha: Any = 1) -> Tensor:
+    if (type(alpha) is int or type(alpha) is float) and _direct(input, other):
+        return _shift(input, other, alpha)
+    return _add(input, other, alpha=alpha)
+
+
+@operation("Tensor.sub_ Tensor.subtract_")
+def sub_(input: Tensor, other: Operand, *, alpha: Any = 1) -> Tensor:
+    if (type(alpha) is int or type(alpha) is float) and _direct(input, other):
+        if alpha == 1 and isinstance(other, Tensor):
+            return _C_ops.subtract_(input, other)
+        return _shift(input, other, -alpha)
+    return _sub(input, other, alpha=alpha)
+
+
+@operation("Tensor.mul_ Tensor.multiply_")
+def mul_(input: Tensor, other: Any) -> Tensor:
+    if not _direct(input, other):
+        return _mul(input, other)
+    if isinstance(other, Tensor):
+        return _C_ops.multiply_(input, other)
+    return _C_ops.scale_(input, float(other), -0.0, True)
+
+
+@operation("Tensor.div_ Tensor.divide_")
+def div_(input: Tensor, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    if rounding_mode is None and _direct(input, other):
+        return _C_ops.divide_(input, as_tensor(other, float32))
+    return _div(input, other, rounding_mode=rounding_mode)

@@ -1,0 +1,3 @@
+from oracle.samples import sample_test
+
+test_samples = sample_test("_math.sorting", "_math.searching", "_math.distinct")
