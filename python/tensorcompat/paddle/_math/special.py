@@ -88,7 +88,7 @@ def _entr(x: Tensor) -> Tensor:
 
 
 def _digamma(x: Tensor) -> Tensor:
-    pole = _C_ops.copysign(paddle.full_like(x, math.inf), -x)
+    pole = -_C_ops.copysign(paddle.full_like(x, math.inf), x)
     return select(x == 0, pole, _C_ops.digamma(x))
 
 
