@@ -1,0 +1,149 @@
+"""Losses on class probabilities. The kernels are called directly, as they end every step."""
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from .._builtins import PORTED
+from .._declare import covers
+from .._namespace import torch
+from .._rules.dtypes import cast, widen
+from .._rules.losses import REDUCTIONS, Flag, check_shapes, chosen, number_of, reduced
+
+__builtins__ = PORTED
+
+F = torch.nn.functional
+
+
+def _class_dim(api: str, input: Tensor, weight: Tensor | None) -> int:
+    dim = min(input.ndim - 1, 1)
+    if dim < 0:
+        raise ValueError(f"{api}: input needs a dimension for the classes")
+    if weight is not None and weight.shape != (input.shape[dim],):
+        raise RuntimeError(f"{api}: weight needs one value for each of {input.shape[dim]} classes")
+    return dim
+
+
+def _by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
+    return values if weight is None else values * weight.view(-1, *[1] * (values.ndim - dim - 1))
+
+
+@covers("F.nll_loss")
+def nll_loss(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: Flag = None,
+    ignore_index: int = -100,
+    reduce: Flag = None,
+    reduction: str = "mean",
+) -> Tensor:
+    reduction = REDUCTIONS[number_of(chosen(size_average, reduce, reduction))]
+    shape, dim = input.shape, _class_dim("nll_loss", input, weight)
+    expected = shape[:dim] + shape[dim + 1 :]
+    if target.dtype is not paddle.int64 and target.dtype is not paddle.uint8:
+        raise RuntimeError(f"class indices must be int64, not {target.dtype}")
+    if target.shape != expected and (dim or target.shape != (1,)):
+        raise ValueError(
+            f"an input of shape {list(shape)} needs a target of shape {list(expected)}, "
+            f"not {list(target.shape)}"
+        )
+    if 0 in expected:
+        return reduced(input.sum(dim), reduction)
+    if len(shape) != 2:
+        input, target = input.movedim(dim, -1).reshape(-1, shape[dim]), target.reshape(-1)
+    rows = widen(input)
+    weight = None if weight is None else cast(weight.detach(), rows.dtype)
+    loss, total = _C_ops.nll_loss(rows, cast(target, paddle.int64), weight, ignore_index, reduction)
+    if reduction == "mean" and not total.item():  # nothing was counted, and Paddle answers 0
+        loss = loss + float("nan")
+    return cast(loss.reshape(expected) if reduction == "none" else loss, input.dtype)
+
+
+@covers("F.cross_entropy")
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: Flag = None,
+    ignore_index: int = -100,
+    reduce: Flag = None,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    reduction = chosen(size_average, reduce, reduction)
+    if label_smoothing > 1:
+        raise RuntimeError(f"label_smoothing must be between 0 and 1, but is {label_smoothing}")
+    dim = _class_dim("cross_entropy", input, weight)
+    logs, classes = input.log_softmax(dim), input.shape[dim]
+    if target.shape == input.shape and target.is_floating_point():
+        if ignore_index >= 0:
+            raise RuntimeError("cross_entropy: ignore_index needs class indices as the target")
+        if label_smoothing > 0:
+            target = target * (1 - label_smoothing) + label_smoothing / classes
+        return reduced(-_by_class(logs * target, weight, dim).sum(dim), reduction)
+    loss = nll_loss(logs, target, weight, None, ignore_index, None, reduction)
+    if label_smoothing <= 0:
+        return loss
+    kept = target != ignore_index
+    uniform = torch.where(kept, -_by_class(logs, weight, dim).sum(dim), 0)
+    count = kept.sum() if weight is None else weight[target[kept].long()].sum()
+    smooth = reduced(uniform, reduction, count).reshape(loss.shape)
+    return loss * (1 - label_smoothing) + smooth * (label_smoothing / classes)
+
+
+@covers("F.binary_cross_entropy")
+def binary_cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: Flag = None,
+    reduce: Flag = None,
+    reduction: str = "mean",
+) -> Tensor:
+    check_shapes("binary_cross_entropy", input, target)
+    if input.dtype is not target.dtype:
+        raise RuntimeError(f"binary_cross_entropy: {input.dtype} input, but {target.dtype} target")
+    if not all(((values >= 0) & (values <= 1)).all() for values in (input, target)):
+        raise RuntimeError("binary_cross_entropy: input and target must be between 0 and 1")
+    loss = input
+    if input.numel():
+        loss = cast(_C_ops.bce_loss(widen(input), widen(target.detach())), input.dtype)
+    if target.requires_grad:  # the kernel has no gradient for it
+        loss = loss - (target - target.detach()) * input.detach().logit().clamp(-100, 100)
+    loss = loss if weight is None else loss * weight.expand_as(loss)
+    return reduced(loss, chosen(size_average, reduce, reduction))
+
+
+@covers("F.binary_cross_entropy_with_logits")
+def binary_cross_entropy_with_logits(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: Flag = None,
+    reduce: Flag = None,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
+) -> Tensor:
+    check_shapes("binary_cross_entropy_with_logits", input, target)
+    if not target.is_floating_point():
+        raise RuntimeError(f"binary_cross_entropy_with_logits: target is {target.dtype}, not float")
+    likely = F.logsigmoid(input)
+    if pos_weight is not None:
+        likely = likely * ((pos_weight - 1) * target + 1)
+    loss = (1 - target) * input - likely
+    loss = loss if weight is None else loss * weight.expand_as(loss)
+    return reduced(loss.to(target.dtype), chosen(size_average, reduce, reduction))
+
+
+@covers("F.multilabel_soft_margin_loss")
+def multilabel_soft_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: Flag = None,
+    reduce: Flag = None,
+    reduction: str = "mean",
+) -> Tensor:
+    loss = (target - 1) * F.logsigmoid(-input) - target * F.logsigmoid(input)
+    loss = loss if weight is None else loss * weight
+    return reduced(loss.mean(-1), chosen(size_average, reduce, reduction))
