@@ -6,6 +6,8 @@ _OPERATIONS = ("_tensors", "_math", "_shapes", "_autograd", "_linalg", "_nn", "_
 PACKAGES: dict[str, tuple[str, ...]] = {
     "torch": (*_OPERATIONS, "_runtime", "_sparse"),
     "torch.Tensor": (*_OPERATIONS, "_sparse"),
+    "torch._dynamo": ("_runtime",),
+    "torch.accelerator": ("_runtime",),
     "torch.amp": ("_runtime",),
     "torch.autograd": ("_autograd",),
     "torch.backends": ("_runtime",),
@@ -16,10 +18,13 @@ PACKAGES: dict[str, tuple[str, ...]] = {
     "torch.distributions": ("_distributions",),
     "torch.dtype": ("_tensors",),
     "torch.fft": ("_spectral",),
+    "torch.fx": ("_runtime",),
+    "torch.hub": ("_runtime",),
     "torch.jit": ("_runtime",),
     "torch.linalg": ("_linalg", "_shapes", "_math"),
     "torch.mps": ("_runtime",),
     "torch.nn": ("_nn", "_math", "_shapes"),
+    "torch.onnx": ("_runtime",),
     "torch.optim": ("_optim",),
     "torch.random": ("_tensors",),
     "torch.return_types": ("_math",),
@@ -29,8 +34,9 @@ PACKAGES: dict[str, tuple[str, ...]] = {
     "torch.special": ("_math", "_nn"),
     "torch.testing": ("_runtime",),
     "torch.types": ("_tensors",),
-    "torch.utils": ("_data", "_autograd", "_tensors"),
+    "torch.utils": ("_data", "_autograd", "_tensors", "_runtime"),
     "torch.version": ("_runtime",),
+    "torch.xpu": ("_runtime",),
 }
 
 # The classes above: their attributes are defined like a module's, but they cannot be imported.
@@ -39,24 +45,26 @@ CLASSES = frozenset({"torch.Tensor", "torch.dtype"})
 # Further modules, by parent, that have names of their own.
 SUBMODULES = {
     "torch.autograd": "functional graph",
-    "torch.backends": "cuda cudnn mps",
+    "torch.backends": "cuda cudnn mkl mkldnn mps",
     "torch.backends.cuda": "matmul",
     "torch.cpu": "amp",
     "torch.cuda": "amp",
     "torch.distributions": "constraints utils",
-    "torch.nn": "attention functional init utils",
+    "torch.jit": "annotations",
+    "torch.nn": "attention common_types functional init utils",
     "torch.nn.attention": "flex_attention",
     "torch.nn.utils": "parametrizations parametrize rnn",
     "torch.optim": "lr_scheduler",
     "torch.signal": "windows",
-    "torch.utils": "checkpoint data dlpack",
+    "torch.utils": "checkpoint data dlpack hooks model_zoo",
 }
 
 # Other import paths, by the module that they stand for: each has its names, and may add its own.
 IMPORT_PATHS = {
     "torch": "functional torch",
     "torch.amp": "autocast_mode grad_scaler",
-    "torch.autograd": "function grad_mode variable",
+    "torch.autograd": "anomaly_mode function grad_mode variable",
+    "torch.cuda.amp": "autocast_mode grad_scaler",
     "torch.distributions": """bernoulli beta binomial categorical cauchy chi2 continuous_bernoulli
         dirichlet distribution exp_family exponential fishersnedecor gamma geometric gumbel
         half_cauchy half_normal independent kl laplace lkj_cholesky log_normal mixture_same_family
@@ -64,7 +72,7 @@ IMPORT_PATHS = {
         studentT transformed_distribution transforms uniform weibull""",
     "torch.nn": """modules modules.activation modules.adaptive modules.batchnorm
         modules.channelshuffle modules.container modules.conv modules.distance modules.dropout
-        modules.flatten modules.fold modules.instancenorm modules.linear modules.loss modules.module
+        modules.flatten modules.fold modules.instancenorm modules.lazy modules.linear modules.loss modules.module
         modules.normalization modules.padding modules.pixelshuffle modules.pooling modules.rnn
         modules.sparse modules.transformer modules.upsampling modules.utils parallel parameter""",
     "torch.nn.utils": "clip_grad convert_parameters spectral_norm weight_norm",
