@@ -1,6 +1,11 @@
-from oracle.samples import sample_test
+from oracle.samples import Special, sample_test
 
-FAMILIES = """broadcasting diagonals gathering indexing joining masking permuting reshaping splitting
-    storage"""
+FAMILIES = """
+    broadcasting complex_views diagonals gathering indexing joining masking permuting repeating
+    reshaping scattering splitting storage striding view_copies
+"""
 
-test_samples = sample_test(*(f"_shapes.{name}" for name in FAMILIES.split()))
+test_samples = sample_test(
+    *(f"_shapes.{name}" for name in FAMILIES.split()),
+    special=dict.fromkeys(["resize_", "resize_as_"], Special(values=False)),
+)

@@ -137,36 +137,42 @@ def dense_strides(shape: Sequence[int]) -> list[int]:
     return strides
 
 
+def held(tensor: Tensor) -> int:
+    """How many elements fit in the memory that a tensor lies in."""
+    return int(tensor._holder_size() // tensor.element_size()) if tensor.size else 0
+
+
+def reserve(tensor: Tensor, count: int) -> None:
+    """Move a tensor, with its base and their views, to more memory if it has less than this."""
+    have = held(tensor)
+    if count <= have:
+        return
+    memory = _C_ops.full([count], 0, tensor.dtype, CPU)
+    if not have:
+        tensor._set_impl(memory)
+        return
+    old, new = (_C_ops.as_strided(side.detach(), [have], [1], 0) for side in (tensor, memory))
+    overwrite(new, old)
+    base = base_of(tensor)
+    for alias in [base, *views_of(base)]:
+        if alias.dtype is memory.dtype:
+            alias._set_impl(_C_ops.as_strided(memory, alias.shape, alias.strides, alias.offset))
+
+
 def resize(tensor: Tensor, shape: list[int]) -> None:
-    """Give a tensor a new shape from its first element on, in more memory if it needs that."""
-    itemsize, count = tensor.element_size(), math.prod(shape)
-    held = tensor._holder_size() // itemsize if tensor._is_initialized() else 0
-    needed = tensor.offset // itemsize + count
-    if not count:
+    """Give a tensor a new shape, from its first element on."""
+    if 0 in shape:
         tensor._set_impl(_C_ops.empty(shape, tensor.dtype, CPU))
         return
-    memory = tensor.detach()
-    if needed > held:
-        memory = _C_ops.full([needed], 0, tensor.dtype, CPU)
-        if tensor.size:
-            old = _C_ops.as_strided(tensor.detach(), [held], [1], 0)
-            overwrite(_C_ops.as_strided(memory, [held], [1], 0), old)
-            base = base_of(tensor)
-            for alias in [base, *views_of(base)]:
-                if alias.size and alias.dtype is tensor.dtype:
-                    alias._set_impl(
-                        _C_ops.as_strided(memory, alias.shape, alias.strides, alias.offset)
-                    )
-    tensor._set_impl(_C_ops.as_strided(memory, shape, dense_strides(shape), tensor.offset))
+    start = tensor.offset if tensor.size else 0
+    reserve(tensor, start // tensor.element_size() + math.prod(shape))
+    tensor._set_impl(_C_ops.as_strided(tensor.detach(), shape, dense_strides(shape), start))
 
 
 def _fill(out: Tensor, result: Tensor) -> Tensor:
     if out.shape != result.shape:
         resize(out, result.shape)
-    write(out, result.detach())
-    if not result.stop_gradient and result.is_leaf:  # made with requires_grad=True
-        out.stop_gradient = False
-    return out
+    return write(out, result)
 
 
 def _distinct(tensor: Tensor) -> bool:
@@ -194,7 +200,7 @@ def _check_out(result: Tensor, out: Any, api: str) -> None:
     if not isinstance(out, Tensor):
         raise TypeError(f"{api}: out must be a tensor, not {type(out).__name__}")
     _check_cast(result, out, api)
-    if tracked(out) or (tracked(result) and not result.is_leaf):
+    if tracked(out) or tracked(result):
         raise RuntimeError(
             f"{api}: a call with out= cannot be differentiated, but an argument requires grad"
         )

@@ -9,8 +9,9 @@ from paddle import Tensor, _C_ops
 
 from .._rules.aliasing import base_of, on_memory_of, picked
 from .._rules.dtypes import Kind, cast, info, kind, widen
+from .._rules.pointwise import select
 from .._rules.promotion import CPU, as_tensor, operand
-from .._rules.writing import dense_strides, tracked
+from .._rules.writing import tracked
 
 
 def zeros(shape: Sequence[int], dtype: paddle.dtype, *sources: Tensor) -> Tensor:
@@ -18,13 +19,15 @@ def zeros(shape: Sequence[int], dtype: paddle.dtype, *sources: Tensor) -> Tensor
     result = _C_ops.full(shape, 0, info(dtype).wide, CPU)
     for source in filter(tracked, sources):
         total = _C_ops.sum(cast(source, result.dtype), [], None, False)
-        result = _C_ops.add(
-            result,
-            _C_ops.where(
-                _C_ops.full([], 0, paddle.bool, CPU), total, _C_ops.full([], 0, result.dtype, CPU)
-            ),
-        )
+        result = _C_ops.add(result, select(as_tensor(False, paddle.bool), total, 0))
     return cast(result, dtype)
+
+
+def unchanged(tensor: Tensor, unused: Tensor) -> Tensor:
+    """A copy of a tensor, from a write of no elements: `unused` gets a gradient of zero."""
+    if not tracked(unused):
+        return _C_ops.assign(tensor)
+    return by_parts(_C_ops.subtract, tensor, zeros(tensor.shape, tensor.dtype, unused))
 
 
 def reshaped(tensor: Tensor, shape: Sequence[int]) -> Tensor:
@@ -100,13 +103,6 @@ def in_order(tensor: Tensor, order: list[int]) -> Tensor:
 
 def inverse(order: list[int]) -> list[int]:
     return sorted(range(len(order)), key=order.__getitem__)
-
-
-def is_dense(tensor: Tensor, order: Sequence[int]) -> bool:
-    """Whether the dimensions lie in memory in this order, with no gaps."""
-    sizes, strides = tensor.shape, tensor.strides
-    wanted = dense_strides([sizes[dim] for dim in order])
-    return all(sizes[dim] == 1 or strides[dim] == wanted[at] for at, dim in enumerate(order))
 
 
 def fill_value(value: Any, dtype: paddle.dtype, api: str) -> Tensor:

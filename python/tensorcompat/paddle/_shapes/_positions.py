@@ -13,7 +13,7 @@ from paddle import Tensor, _C_ops
 
 from .._rules.dtypes import info
 from .._rules.promotion import CPU
-from ._layout import by_parts, moved, reshaped, zeros
+from ._layout import by_parts, moved, reshaped, unchanged, zeros
 
 Indices: TypeAlias = NDArray[Any]
 
@@ -57,7 +57,7 @@ def replaced(input: Tensor, rank: int, positions: Indices, values: Tensor, add: 
     shape = list(input.shape)
     width = math.prod(shape[rank:])
     if not positions.size or not width:
-        return by_parts(_C_ops.add, input, zeros(shape, input.dtype, values))
+        return unchanged(input, values)
     index = to_tensor(positions.reshape(-1, 1) if add else positions.ravel())
 
     def kernel(target: Tensor, source: Tensor) -> Tensor:

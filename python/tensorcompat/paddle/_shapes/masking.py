@@ -57,7 +57,7 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
         raise RuntimeError("masked_scatter: the source must have the dtype of the tensor")
     if source.size < positions.size:
         raise RuntimeError(
-            f"masked_scatter: the mask takes {positions.size} elements, the source has {source.size}"
+            f"masked_scatter: the mask takes {positions.size} elements of only {source.size}"
         )
     if positions.size:
         source = sliced(reshaped(source, [source.size]), 0, 0, positions.size)

@@ -5,13 +5,19 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+import paddle
 from paddle import Tensor, _C_ops
+from paddle.base.framework import EagerParamBase
 
 from .._declare import operation
-from .._rules.aliasing import link
+from .._rules.aliasing import base_of, link, views_of
 from .._rules.dims import Dims, axes, axis, integers, packed
 from .._rules.dtypes import as_dtype, info
-from ._layout import reshaped, zeros
+from .._rules.layouts import has_format
+from ._layout import permuted, reshaped, zeros
+
+_DTYPES = (paddle.dtype, type)
 
 
 def _resolved(shape: list[int], count: int) -> list[int]:
@@ -38,6 +44,40 @@ def _viewable(old: tuple[int, ...], strides: tuple[int, ...], new: tuple[int, ..
     return True
 
 
+def _straighten(input: Tensor) -> bool:
+    """Lay the base of `input` out anew, so that `input` is contiguous, if all its views allow.
+
+    PyTorch gives a result the layout of the operands, and Paddle does not. So the view in
+    `(x.T * 2).T.view(-1)` is valid there, and can be made so here.
+    """
+    base, shape, strides = base_of(input), list(input.shape), input.strides
+    in_memory = sorted(range(len(shape)), key=lambda dim: -strides[dim])
+    whole = base is not input and base.size == input.size and base.is_contiguous()
+    if (
+        not whole
+        or isinstance(base, EagerParamBase)
+        or not has_format(permuted(input.detach(), in_memory), None)
+    ):
+        return False
+
+    def coordinates(step: int) -> Any:
+        return step // np.maximum(strides, 1) % shape
+
+    memory, moves, itemsize = _C_ops.assign(input.detach()), [], input.element_size()
+    for alias in [base, *views_of(base)]:
+        start = coordinates((alias.offset - input.offset) // itemsize)
+        steps = [coordinates(step) for step in alias.strides]
+        last = start + sum((n - 1) * step for n, step in zip(alias.shape, steps, strict=True))
+        if alias.dtype is not input.dtype or (last >= shape).any():
+            return False
+        offset, *new = (int(found @ memory.strides) for found in (start, *steps))
+        new = [step if n > 1 else 1 for n, step in zip(alias.shape, new, strict=True)]
+        moves.append((alias, _C_ops.as_strided(memory, alias.shape, new, offset * itemsize)))
+    for alias, place in moves:
+        alias._set_impl(place)
+    return True
+
+
 def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tensor:
     if input.is_contiguous() and 0 not in shape and input.size:
         try:
@@ -51,6 +91,8 @@ def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tenso
     if _viewable(tuple(input.shape), tuple(input.strides), tuple(shape)):
         return link(_C_ops.reshape(input, shape), input)
     if not may_copy:
+        if _straighten(input):
+            return link(_C_ops.reshape(input, shape), input)
         raise RuntimeError(
             f"view size {shape} is not compatible with the tensor's size {list(input.shape)} and "
             f"strides {input.strides}: use reshape()"
@@ -75,7 +117,7 @@ def view(input: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Ten
         if sizes or size is not None:
             raise TypeError("view takes a shape or a dtype, not both")
         return _reinterpreted(input, dtype)
-    if len(sizes) == 1 and size is None and type(sizes[0]).__name__ in ("DataType", "type"):
+    if len(sizes) == 1 and size is None and isinstance(sizes[0], _DTYPES):
         return _reinterpreted(input, sizes[0])
     return _with_shape(input, packed(sizes, size), False)
 

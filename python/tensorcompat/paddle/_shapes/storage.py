@@ -7,60 +7,73 @@ from paddle import Tensor, _C_ops
 from .._declare import define, operation
 from .._rules.aliasing import base_of, link
 from .._rules.dims import axis
+from .._rules.layouts import has_format
+from .._rules.layouts import memory_format as formats
 from .._rules.promotion import operand
 from .._rules.writing import dense_strides, write
-from ._layout import converted, fill_value, filled_out, in_order, is_dense
+from ._layout import converted, fill_value, filled_out, in_order
 
-_ORDERS = {"torch.channels_last": [0, 2, 3, 1], "torch.channels_last_3d": [0, 2, 3, 4, 1]}
-_PRESERVE = "torch.preserve_format"
+_ORDERS = {formats.channels_last: [0, 2, 3, 1], formats.channels_last_3d: [0, 2, 3, 4, 1]}
 
 
 def order_of(memory_format: Any, rank: int) -> list[int]:
-    """The dimensions of a memory format, from the outermost to the innermost."""
-    if memory_format is None or str(memory_format) == "torch.contiguous_format":
+    """The dimensions in a memory format, from the outermost to the innermost."""
+    if memory_format is None or memory_format is formats.contiguous_format:
         return list(range(rank))
-    if str(memory_format) not in _ORDERS:
-        raise TypeError(f"expected a memory format such as torch.channels_last: {memory_format}")
-    return _ORDERS[str(memory_format)]
-
-
-def _checked_order(input: Tensor, memory_format: Any) -> list[int]:
-    order = order_of(memory_format, input.ndim)
-    if len(order) != input.ndim:
-        raise RuntimeError(f"{memory_format} is for tensors of {len(order)} dimensions")
-    return order
+    if memory_format not in _ORDERS:
+        raise TypeError(f"expected a memory format such as torch.channels_last: {memory_format!r}")
+    if len(_ORDERS[memory_format]) != rank:
+        raise RuntimeError(f"{memory_format} is not for tensors of {rank} dimensions")
+    return _ORDERS[memory_format]
 
 
 def _by_stride(input: Tensor) -> list[int]:
-    strides = input.strides
+    shape, strides = input.shape, input.strides
     # A dimension that repeats one element says nothing of the order, and keeps its place.
     moving = iter(
-        sorted((dim for dim, step in enumerate(strides) if step), key=lambda dim: -strides[dim])
+        sorted(
+            (dim for dim, step in enumerate(strides) if step),
+            key=lambda dim: (-strides[dim], -shape[dim]),
+        )
     )
     return [next(moving) if step else dim for dim, step in enumerate(strides)]
 
 
 @operation("Tensor.is_contiguous")
 def is_contiguous(input: Tensor, memory_format: Any = None) -> bool:
-    if str(memory_format) == _PRESERVE:
-        memory_format = None
-    order = order_of(memory_format, input.ndim)
-    return len(order) == input.ndim and (not input.size or is_dense(input, order))
+    return has_format(input, memory_format)
 
 
 @operation("Tensor.contiguous")
 def contiguous(input: Tensor, memory_format: Any = None) -> Tensor:
     # Paddle's method of this name would move the tensor itself, and so part it from its base.
-    if (memory_format is None and input.is_contiguous()) or is_contiguous(input, memory_format):
+    if (memory_format is None and input.is_contiguous()) or has_format(input, memory_format):
         return input
-    return in_order(input, _checked_order(input, memory_format))
+    return in_order(input, order_of(memory_format, input.ndim))
 
 
 @operation("torch.clone Tensor.clone")
 def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
-    if memory_format is not None and str(memory_format) != _PRESERVE:
-        return in_order(input, _checked_order(input, memory_format))
+    if memory_format is not None and memory_format is not formats.preserve_format:
+        return in_order(input, order_of(memory_format, input.ndim))
     return _C_ops.assign(input) if input.is_contiguous() else in_order(input, _by_stride(input))
+
+
+@operation("Tensor.dim_order")
+def dim_order(input: Tensor, *, ambiguity_check: Any = False) -> tuple[int, ...]:
+    shape, strides = input.shape, stride(input)
+    if ambiguity_check is not False:
+        if ambiguity_check is not True and not isinstance(ambiguity_check, list):
+            raise TypeError("ambiguity_check must be a bool or a list of memory formats")
+        named = [] if ambiguity_check is True else ambiguity_check
+        fitting = sum(has_format(input, each) for each in named)
+        tied = len(set(strides)) < len(strides) or 1 in shape
+        if fitting > 1 or (tied and not fitting):
+            raise RuntimeError("the tensor's strides allow more than one order of dimensions")
+    for each in (None, *_ORDERS):
+        if has_format(input, each):
+            return tuple(order_of(each, len(shape)))
+    return tuple(_by_stride(input))
 
 
 @operation("Tensor.stride")
