@@ -62,7 +62,10 @@ def module_test(*families, special=None):
     def test(entry):
         name = entry.module_cls.__name__
         how = (special or {}).get(name) or Special()
-        assert _parameters(getattr(port.nn, name)) == _parameters(entry.module_cls)
+        got, want = _parameters(getattr(port.nn, name)), _parameters(entry.module_cls)
+        assert list(got) == list(want)
+        plain = {key: default for key, default in want.items() if isinstance(default, _PLAIN)}
+        assert {key: got[key] for key in plain} == plain
         problems = []
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -76,12 +79,12 @@ def module_test(*families, special=None):
 
 
 def _parameters(cls):
-    """The constructor's names and plain defaults, from the first class that spells them out."""
+    """The constructor's names and defaults, from the first class that spells them out."""
     for base in cls.__mro__:
         found = list(inspect.signature(base.__init__).parameters.values())[1:]
         if not found or found[0].kind is not inspect.Parameter.VAR_POSITIONAL:
-            return [(p.name, p.default if isinstance(p.default, _PLAIN) else ...) for p in found]
-    return []
+            return {parameter.name: parameter.default for parameter in found}
+    return {}
 
 
 def _samples(entry):
@@ -98,7 +101,8 @@ def _samples(entry):
 
 def _attempts(name, build, call, mode):
     real = getattr(torch.nn, name)
-    named = [*zip((p for p, _ in _parameters(real)), build[0], strict=False), *build[1].items()]
+    names = list(_parameters(real))[issubclass(real, torch.nn.RNNBase) :]  # less its `mode`
+    named = [*zip(names, build[0], strict=False), *build[1].items()]
     ways = {"": build, "by keyword": ((), dict(reversed(named)))}
     for way, spelt in ways.items() if build[0] or len(named) > 1 else [("", build)]:
         try:

@@ -12,7 +12,7 @@ from ._tensor_lookup import get_attribute
 _ABSENT = object()
 _BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _OTHER = """eq ne lt le gt ge neg pos abs invert getitem setitem len bool int float complex index
-    repr str format array setattr"""
+    repr str format array array_ufunc setattr"""
 # The attributes of torch.nn.Module that Paddle's layers lack, or have with another meaning.
 _LAYER = """__repr__ __setattr__ _apply _forward_hooks _forward_hooks_always_called
     _forward_hooks_with_kwargs _forward_pre_hooks_with_kwargs _load_from_state_dict _named_members

@@ -3,7 +3,7 @@
 import functools
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from paddle import Tensor
@@ -200,10 +200,14 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any =
     return tensor.normal_(0.0, std, generator=generator).masked_fill_(zeros, 0)
 
 
-def fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:
-    """The first values of linear and convolution layers."""
-    fan_in = _calculate_fan_in_and_fan_out(weight)[0]
+def symmetric_uniform_(tensors: Iterable[Tensor | None], fan_in: int) -> None:
+    """The first values of most layers: uniform, within one over the root of `fan_in`."""
     bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
-    for tensor in (weight, bias):
+    for tensor in tensors:
         if tensor is not None:
             uniform_(tensor, -bound, bound)
+
+
+def fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:
+    """The first values of linear and convolution layers."""
+    symmetric_uniform_([weight, bias], _calculate_fan_in_and_fan_out(weight)[0])

@@ -257,6 +257,12 @@ def outline(title: str, lines: list[str]) -> str:
     return f"{title}(\n{body}\n)" if lines else f"{title}()"
 
 
+def changed_settings(module: Layer, **defaults: object) -> str:
+    """The end of an `extra_repr`: the settings that are not at their defaults."""
+    settings = {name: getattr(module, name) for name in defaults}
+    return "".join(f", {k}={value}" for k, value in settings.items() if value != defaults[k])
+
+
 def describe(self: Layer) -> str:
     settings = self.extra_repr()
     if not self._modules and "\n" not in (settings or ""):
