@@ -1,17 +1,40 @@
 from oracle.samples import Special, sample_test
+from oracle.snippets import both_refuse, snippet_test
 
 
-def values_and_what_is_indexed(torch, result, input, *args, **kwargs):
+def indexed(torch, result, input, k, dim=-1, keepdim=False, **_):
     """Which of several equal elements is named is not specified, so long as it is one of them."""
-    if input.dtype == torch.float32:
-        return result
-    dims = [value for value in args if type(value) is int]
-    return result.values, result.indices.shape
+    values, index = result
+    index = index if keepdim or not input.shape else torch.unsqueeze(index, dim)
+    return values, torch.gather(input, dim, index)
 
 
 test_samples = sample_test(
     "_math.sorting",
     "_math.searching",
     "_math.distinct",
-    special=dict.fromkeys(["kthvalue", "mode"], Special(canonical=values_and_what_is_indexed)),
+    special={"kthvalue": Special(canonical=indexed)},
+)
+
+test_spellings = snippet_test("""
+    i.sort(stable=True, descending=True, dim=0), x.argsort(-1, True), torch.msort(x), b.sort(), x[:0].sort()
+    x.topk(k=2, dim=0), i.topk(3, largest=False), x.topk(0), i.topk(3, sorted=False), x.kthvalue(2, 0, True)
+    torch.unique(i, return_counts=True, return_inverse=True), j.unique(dim=1, return_inverse=True), b.unique()
+    torch.unique(j[:, :2], False, True, True, 0), j.unique_consecutive(True, True), x[:0].unique(return_counts=True)
+    torch.searchsorted(v.sort()[0], 0.1), torch.searchsorted(v, x, sorter=v.argsort(), side="right", out_int32=True)
+    torch.bucketize(2, torch.arange(5), right=True), torch.bucketize(self=0.5, boundaries=torch.arange(5))
+    torch.isin(i, j), torch.isin(2, j), torch.isin(i, test_element=2, invert=True), torch.isin(x, x[:0])
+""")
+
+test_bad_calls_are_refused = snippet_test(
+    """
+    x.topk(7)
+    x.kthvalue(0)
+    x.sort(2)
+    (x * 1j).sort()
+    torch.searchsorted(x, v)
+    torch.searchsorted(v, x, side="left", right=True)
+    torch.bucketize(v, x)
+    """,
+    check=both_refuse,
 )

@@ -7,6 +7,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dtypes import Kind, cast, info, kind
 from .._rules.errors import unsupported
 from .._rules.pointwise import (
@@ -31,7 +32,7 @@ from .comparison import everywhere, signbit
 
 def _atan2_slope(top: Tensor, x: Tensor, y: Tensor) -> Tensor:
     square = x * x + y * y
-    return select(square == 0, 0, top / square)
+    return select(exact.zero(square), 0, top / square)
 
 
 _atan2 = with_gradients(
@@ -41,7 +42,7 @@ _atan2 = with_gradients(
 )
 _copysign = with_gradients(
     _C_ops.copysign,
-    lambda g, x, y: select(x == 0, 0, select(signbit(x) == signbit(y), g, -g)),
+    lambda g, x, y: select(exact.zero(x), 0, select(signbit(x) == signbit(y), g, -g)),
     flat,
 )
 
@@ -54,8 +55,8 @@ def _hypot(x: Tensor, y: Tensor) -> Tensor:
 def _logaddexp(x: Tensor, y: Tensor) -> Tensor:
     first = _C_ops.real(x) > _C_ops.real(y) if x.is_complex() else x > y
     high, low = select(first, x, y), select(first, y, x)
-    gap = select(x == y, 0, low - high)  # equal infinities have no difference
-    return high + _C_ops.log1p(_C_ops.exp(gap))
+    gap = select(exact.equal(x, y), 0, low - high)  # equal infinities have no difference
+    return high + _C_ops.log1p(exact.exp(gap))
 
 
 def _share(g: Tensor, x: Tensor, y: Tensor) -> Tensor:
@@ -71,11 +72,11 @@ def _logaddexp2(x: Tensor, y: Tensor) -> Tensor:
 
 def _times_log(log: Kernel, offset: float) -> Kernel:
     def product(x: Tensor, y: Tensor) -> Tensor:
-        return select((x == 0) & ~_C_ops.isnan(y), 0, x * log(y))
+        return select(exact.zero(x) & ~_C_ops.isnan(y), 0, x * log(y))
 
     return with_gradients(
         product,
-        lambda g, x, y: select((x == 0) & (y <= -offset), 0, g * log(y)),
+        lambda g, x, y: select(exact.zero(x) & (y <= -offset), 0, g * log(y)),
         lambda g, x, y: g * x / (y + offset),
     )
 
@@ -113,14 +114,16 @@ for names, (kernel, rule) in _FUNCTIONS.items():
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     if input.dtype is not values.dtype:
         raise RuntimeError("heaviside takes tensors of one dtype")
-    return compute(lambda x, v: select(x == 0, v, cast(x > 0, x.dtype)), REAL, input, values)
+    return compute(lambda x, v: select(exact.zero(x), v, cast(x > 0, x.dtype)), REAL, input, values)
 
 
 @operation(updating("nextafter"), out=True)
 def nextafter(input: Tensor, other: Tensor) -> Tensor:
     if (found := info(result_type(input, other))).kind == Kind.FLOAT and found.itemsize < 4:
         raise unsupported("torch.nextafter", found.name, "Paddle has no such kernel")
-    kernel = with_gradients(_C_ops.nextafter, lambda g, x, y: select(x != y, g, 0), flat)
+    kernel = with_gradients(
+        _C_ops.nextafter, lambda g, x, y: select(exact.not_equal(x, y), g, 0), flat
+    )
     return compute(kernel, ONLY_FLOATS, input, other)
 
 
@@ -144,7 +147,7 @@ def frexp(input: Tensor) -> Any:
     if kind(input) != Kind.FLOAT:
         raise RuntimeError(f"frexp takes floats, not {info(input.dtype).name}")
     x = cast(input, paddle.float64)
-    ordinary = _C_ops.isfinite(x) & (x != 0)
+    ordinary = _C_ops.isfinite(x) & exact.nonzero(x)
     size = select(ordinary, _C_ops.abs(x.detach()), 0.5)
     exponent = _C_ops.floor(_C_ops.log2(size)) + 1
     # The logarithm of a number just below a power of two is rounded up.

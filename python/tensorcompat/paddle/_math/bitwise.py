@@ -7,9 +7,9 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dtypes import Kind, info, kind
 from .._rules.pointwise import INTEGRAL, Kernel, binary, broadcast, select, tensor_argument
-from .._rules.promotion import as_tensor
 from ._names import updating
 
 _SHIFTS = INTEGRAL.without(Kind.BOOL)
@@ -17,9 +17,7 @@ _SHIFTS = INTEGRAL.without(Kind.BOOL)
 
 def truth(tensor: Tensor) -> Tensor:
     """Which elements are not zero."""
-    if tensor_argument(tensor).dtype is paddle.bool:
-        return tensor
-    return _C_ops.not_equal(tensor.detach(), as_tensor(0, tensor.dtype))
+    return exact.nonzero(tensor_argument(tensor))
 
 
 def _bitwise(kernel: Kernel) -> Callable[[Any, Any], Tensor]:

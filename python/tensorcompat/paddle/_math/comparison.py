@@ -6,15 +6,16 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dtypes import Kind, cast, info, kind, real_of, widen
-from .._rules.pointwise import PREDICATE, binary, tensor_argument, unary
+from .._rules.pointwise import PREDICATE, Kernel, binary, tensor_argument, unary
 from .._rules.promotion import as_tensor, number
 from ._names import pure, updating
 
 _ORDERED = PREDICATE.without(Kind.COMPLEX)
 
-eq = operation(updating("eq"), out=True)(binary(_C_ops.equal, PREDICATE))
-ne = operation(updating("ne not_equal"), out=True)(binary(_C_ops.not_equal, PREDICATE))
+eq = operation(updating("eq"), out=True)(binary(exact.equal, PREDICATE))
+ne = operation(updating("ne not_equal"), out=True)(binary(exact.not_equal, PREDICATE))
 lt = operation(updating("lt less"), out=True)(binary(_C_ops.less_than, _ORDERED))
 le = operation(updating("le less_equal"), out=True)(binary(_C_ops.less_equal, _ORDERED))
 gt = operation(updating("gt greater"), out=True)(binary(_C_ops.greater_than, _ORDERED))
@@ -22,7 +23,7 @@ ge = operation(updating("ge greater_equal"), out=True)(binary(_C_ops.greater_equ
 
 
 def _isreal(x: Tensor) -> Tensor:
-    return _C_ops.imag(x) == 0 if x.is_complex() else paddle.ones(x.shape, paddle.bool)
+    return exact.zero(_C_ops.imag(x)) if x.is_complex() else paddle.ones(x.shape, paddle.bool)
 
 
 def signbit(x: Tensor) -> Tensor:
@@ -31,7 +32,7 @@ def signbit(x: Tensor) -> Tensor:
     return x < 0
 
 
-def _is_infinity(sign: int) -> object:
+def _is_infinity(sign: int) -> Kernel:
     return unary(lambda x: cast(x, paddle.float64) == sign * math.inf, _ORDERED)
 
 
@@ -64,7 +65,7 @@ def isclose(
     if rtol < 0 or atol < 0:
         raise RuntimeError(f"tolerances cannot be negative: got rtol={rtol} and atol={atol}")
     x, y = widen(input.detach()), widen(other.detach())
-    close = _C_ops.equal(x, y)
+    close = exact.equal(x, y)
     if equal_nan:
         close = close | (_C_ops.isnan(x) & _C_ops.isnan(y))
     if kind(x) < Kind.FLOAT:

@@ -1,5 +1,6 @@
 """Running sums, products and extremes."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.dtypes import Kind, cast, info, kind
-from .._rules.pointwise import Kernel
+from .._rules.pointwise import Kernel, select
 from .._rules.reduction import accumulated, along, restored
 from .._rules.results import named_result
 from ._names import pure, updating
@@ -39,7 +40,11 @@ def cumprod(input: Tensor, dim: int, *, dtype: paddle.dtype = None) -> Tensor:
 
 def _logcumsumexp(x: Tensor, dim: int) -> Tensor:
     if not x.is_complex():
-        return _C_ops.logcumsumexp(x, dim, False, False, False)
+        result = _C_ops.logcumsumexp(x, dim, False, False, False)
+        # Paddle starts from the lowest finite number.
+        return select(
+            _C_ops.cummax(x.detach(), dim, paddle.int64)[0] == -math.inf, -math.inf, result
+        )
     # Each round doubles the stretch that every element has summed.
     size, reach, x = x.shape[dim], 1, _C_ops.assign(x)
     while reach < size:

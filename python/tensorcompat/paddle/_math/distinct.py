@@ -6,6 +6,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dims import axis
 from .._rules.dtypes import cast, widen
 from .._rules.pointwise import tensor_argument
@@ -26,7 +27,9 @@ def _runs(items: Tensor, sort: bool) -> tuple[Tensor, Tensor, Tensor]:
     size = items.shape[0]
     order = _sorted_order(items) if sort else paddle.arange(size)
     items = _C_ops.index_select(items, order, 0)
-    starts = _C_ops.any(items != paddle.roll(items, 1, 0), [1], False) | (paddle.arange(size) == 0)
+    starts = _C_ops.any(exact.not_equal(items, paddle.roll(items, 1, 0)), [1], False) | (
+        paddle.arange(size) == 0
+    )
     run = _C_ops.cumsum(cast(starts, paddle.int64), 0, False, False, False) - 1
     inverse = _C_ops.put_along_axis(paddle.zeros_like(run), order, run, 0, "assign", True)
     return _C_ops.masked_select(order, starts), inverse, _C_ops.bincount(run, None, 0)

@@ -6,6 +6,7 @@ from typing import Any
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dtypes import Kind, cast, info, kind, real_of, widen
 from .._rules.pointwise import select, tensor_argument
 from .._rules.promotion import as_tensor
@@ -17,10 +18,10 @@ from .reductions import mean, sum
 
 def _root(variance: Tensor) -> Tensor:
     if not tracked(variance):
-        return _C_ops.sqrt(variance)
+        return exact.sqrt(variance)
     # Equal elements get a gradient of 0, not NaN.
-    zero = variance == 0
-    return select(zero, 0, _C_ops.sqrt(select(zero, 1, variance)))
+    zero = exact.zero(variance)
+    return select(zero, 0, exact.sqrt(select(zero, 1, variance)))
 
 
 def _spread(*, root: bool, with_mean: bool) -> Callable[..., Any]:

@@ -4,6 +4,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dtypes import Kind, info, kind
 from .._rules.pointwise import SAME, broadcast, compute, float32, select
 from .._rules.promotion import Operand, as_tensor, operand, result_type
@@ -34,7 +35,7 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
         if exponent == 2:
             return _C_ops.square(input)
         if exponent == 0.5:
-            return _C_ops.sqrt(input)
+            return exact.sqrt(input)
         return _C_ops.pow(input, float(exponent))  # type: ignore[arg-type]
     input, exponent = operand(input), operand(exponent)
     if isinstance(exponent, int) and exponent < 0 and info(result_type(input)).kind < Kind.FLOAT:

@@ -7,6 +7,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dims import Dims
 from .._rules.dtypes import Kind, as_dtype, cast, floating, info, widen
 from .._rules.pointwise import select, tensor_argument
@@ -86,7 +87,7 @@ def prod(
 
 
 def _prod(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
-    if not tracked(x) or everywhere(x != 0):
+    if not tracked(x) or everywhere(exact.nonzero(x)):
         return _C_ops.prod(x, over, keepdim, False)
     # Paddle's gradient divides by each factor, so with zeros the halves are multiplied instead.
     factors = rows(x, over)
@@ -101,7 +102,7 @@ def _logsumexp(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
     real = _C_ops.real(x) if x.is_complex() else x
     peak = _C_ops.max(real.detach(), over, True)
     peak = cast(select(_C_ops.isinf(peak), 0, peak), x.dtype)
-    total = _C_ops.log(sum_kernel(_C_ops.exp(x - peak), over, keepdim))
+    total = _C_ops.log(sum_kernel(exact.exp(x - peak), over, keepdim))
     return total + _C_ops.reshape(peak, total.shape)
 
 

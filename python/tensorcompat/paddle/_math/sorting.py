@@ -8,6 +8,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dims import integer
 from .._rules.dtypes import cast
 from .._rules.pointwise import select, tensor_argument
@@ -15,6 +16,9 @@ from .._rules.reduction import along, filled, flag, reduce, restored
 from .._rules.results import named_result
 from ._names import pure
 from .extremes import may_hold_nan, picked
+
+# Takes a tensor and an axis, and gives one index for each line along it, keeping the axis.
+Finder = Callable[[Tensor, int], Tensor]
 
 
 @operation(pure("sort"), out=True)
@@ -60,17 +64,21 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
     return named_result("topk")(restored(values, input), restored(index, input, paddle.int64))
 
 
-def _ranked(
-    name: str, rank: Callable[[Tensor, int], Tensor], input: Tensor, dim: int, keepdim: bool
-) -> Any:
-    """One element of each line; `rank` says which, from the sorted lines and their axis."""
+def _found(name: str, find: Finder, input: Tensor, dim: int, keepdim: bool) -> Any:
+    """One element of each line along `dim`, and its index."""
     x, axis = along(tensor_argument(input).detach(), dim)
-    if 0 in x.shape:
-        index = reduce(_C_ops.max, cast(x, paddle.int64), dim, True)
-    else:
-        values, order = _C_ops.argsort(x, axis, False, True)
-        index = _C_ops.take_along_axis(order, rank(values, axis), axis)
+    index = reduce(_C_ops.max, cast(x, paddle.int64), dim, True) if 0 in x.shape else find(x, axis)
     return picked(name, input, restored(index, input, paddle.int64), dim, keepdim)
+
+
+def _ranked(name: str, rank: Finder, input: Tensor, dim: int, keepdim: bool) -> Any:
+    """The same, for an element that is found by its place in the sorted line."""
+
+    def find(x: Tensor, axis: int) -> Tensor:
+        values, order = _C_ops.argsort(x, axis, False, True)
+        return _C_ops.take_along_axis(order, rank(values, axis), axis)
+
+    return _found(name, find, input, dim, keepdim)
 
 
 def _everywhere_at(position: int, x: Tensor, dim: int) -> Tensor:
@@ -87,18 +95,9 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
     return _ranked("kthvalue", rank, input, dim, keepdim)
 
 
-def _commonest(x: Tensor, dim: int) -> Tensor:
-    """The end of the first of the longest runs."""
-    shape = [size if axis == dim else 1 for axis, size in enumerate(x.shape)]
-    position = _C_ops.reshape(paddle.arange(x.shape[dim]), shape)
-    starts = select(x != paddle.roll(x, 1, dim), position, 0)
-    lengths = position - _C_ops.cummax(starts, dim, paddle.int64)[0]
-    return _C_ops.argmax(lengths, dim, True, paddle.int64)
-
-
 @operation(pure("mode"), out=True)
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
-    return _ranked("mode", _commonest, input, dim, keepdim)
+    return _found("mode", lambda x, axis: _C_ops.mode(x, axis, True)[1], input, dim, keepdim)
 
 
 def _median(name: str, *, skips_nan: bool) -> Callable[..., Any]:
@@ -115,7 +114,7 @@ def _median(name: str, *, skips_nan: bool) -> Callable[..., Any]:
         if line.stop_gradient:
             return value
         # The gradient is shared among all the elements that equal the median.
-        ties = (line == value) | (_C_ops.isnan(line) & _C_ops.isnan(value))
+        ties = exact.equal(line, value) | (_C_ops.isnan(line) & _C_ops.isnan(value))
         return _C_ops.amax(_C_ops.masked_select(line, ties), [], False)
 
     def apply(input: Tensor, dim: int | None = None, keepdim: bool | None = None) -> Any:

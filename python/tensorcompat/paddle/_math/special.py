@@ -6,6 +6,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import leave_out, operation
+from .._rules import exact
 from .._rules.dims import integer
 from .._rules.dtypes import cast
 from .._rules.errors import unsupported
@@ -45,11 +46,11 @@ def _erfcx_tail(x: Tensor) -> Tensor:
 
 def _erfc(x: Tensor) -> Tensor:
     near, inside = 1 - _C_ops.erf(x), x < 3
-    return near if everywhere(inside) else select(inside, near, _erfcx_tail(x) * _C_ops.exp(-x * x))
+    return near if everywhere(inside) else select(inside, near, _erfcx_tail(x) * exact.exp(-x * x))
 
 
 def _erfcx(x: Tensor) -> Tensor:
-    return select(x < 3, _C_ops.exp(x * x) * (1 - _C_ops.erf(x)), _erfcx_tail(x))
+    return select(x < 3, exact.exp(x * x) * (1 - _C_ops.erf(x)), _erfcx_tail(x))
 
 
 def _log_ndtr(x: Tensor) -> Tensor:
@@ -62,34 +63,44 @@ def _hazard(x: Tensor) -> Tensor:
     return (_ROOT_2 / _ROOT_PI) / erfcx(x / -_ROOT_2)
 
 
+def _erfinv(x: Tensor) -> Tensor:
+    rough = _C_ops.erfinv(x)  # from 1 + x, which loses a small x
+    refined = rough - (_C_ops.erf(rough) - x) * _C_ops.exp(rough * rough) * (_ROOT_PI / 2)
+    size = _C_ops.abs(x)
+    return select(size > 1, math.nan, select(size < 0.5, refined, rough))
+
+
 def _ndtri(p: Tensor) -> Tensor:
-    middle, tiny = _C_ops.erfinv(2 * p - 1) * _ROOT_2, (p > 0) & (p < 1e-4)
+    middle, tiny = _erfinv(2 * p - 1) * _ROOT_2, (p > 0) & (p < 1e-4)
     if everywhere(~tiny):
         return middle
     # 2p - 1 has lost a tiny p, which Newton's method finds from its logarithm.
     target = _C_ops.log(select(tiny, p, 1e-4))
-    x = -_C_ops.sqrt(-2 * target)
+    x = -exact.sqrt(-2 * target)
     for _ in range(5):
         x = x - (_log_ndtr(x) - target) / _hazard(x)
     return select(tiny, x, middle)
 
 
-erfc = with_gradients(_precise(_erfc), lambda g, x: g * _C_ops.exp(-x * x) * (-2 / _ROOT_PI))
+erfc = with_gradients(_precise(_erfc), lambda g, x: g * exact.exp(-x * x) * (-2 / _ROOT_PI))
 erfcx: Kernel = with_gradients(_precise(_erfcx), lambda g, x: g * 2 * (x * erfcx(x) - 1 / _ROOT_PI))
+erfinv: Kernel = with_gradients(
+    _precise(_erfinv), lambda g, x: g * exact.exp(_C_ops.square(erfinv(x))) * (_ROOT_PI / 2)
+)
 log_ndtr = with_gradients(_precise(_log_ndtr), lambda g, x: g * _hazard(x))
 ndtri: Kernel = with_gradients(
     _precise(_ndtri),
-    lambda g, p: g * _C_ops.exp(_C_ops.square(ndtri(p)) / 2) * (_ROOT_2 * _ROOT_PI),
+    lambda g, p: g * exact.exp(_C_ops.square(ndtri(p)) / 2) * (_ROOT_2 * _ROOT_PI),
 )
 
 
 def _entr(x: Tensor) -> Tensor:
-    return select(x == 0, 0, select(x < 0, -math.inf, -x * _C_ops.log(x)))
+    return select(exact.zero(x), 0, select(x < 0, -math.inf, -x * _C_ops.log(x)))
 
 
 def _digamma(x: Tensor) -> Tensor:
     pole = -_C_ops.copysign(paddle.full_like(x, math.inf), x)
-    return select(x == 0, pole, _C_ops.digamma(x))
+    return select(exact.zero(x), pole, _C_ops.digamma(x))
 
 
 def _polygamma(n: int) -> Kernel:
@@ -104,7 +115,7 @@ _FUNCTIONS = {
     updating("digamma") + " torch.special.digamma torch.special.psi": digamma,
     every_form("erf") + " torch.special.erf": _C_ops.erf,
     every_form("erfc") + " torch.special.erfc": erfc,
-    updating("erfinv") + " torch.special.erfinv": _C_ops.erfinv,
+    updating("erfinv") + " torch.special.erfinv": erfinv,
     every_form("i0") + " torch.special.i0": _C_ops.i0,
     updating("lgamma") + " torch.special.gammaln": lgamma,
     "torch.special.entr": with_gradients(_entr, lambda g, x: g * (-1 - _C_ops.log(x))),
@@ -165,8 +176,8 @@ def mvlgamma(input: Tensor, p: int) -> Tensor:
 def _upper_gamma(a: Tensor, x: Tensor) -> Tensor:
     a, x = broadcast(a, x)
     endless_a, endless_x = a == math.inf, x == math.inf
-    defined = (a >= 0) & (x >= 0) & ~((a == 0) & (x == 0)) & ~(endless_a & endless_x)
-    ones, zeros = endless_a | (x == 0), endless_x | (a == 0)
+    defined = (a >= 0) & (x >= 0) & (a + x > 0) & ~(endless_a & endless_x)
+    ones, zeros = endless_a | exact.zero(x), endless_x | exact.zero(a)
     usual = defined & ~ones & ~zeros
     result = _C_ops.gammaincc(select(usual, a, 1), select(usual, x, 1))
     return select(defined, select(ones, 1, select(zeros, 0, result)), math.nan)
@@ -183,11 +194,11 @@ def _lower_gamma(a: Tensor, x: Tensor) -> Tensor:
         step = step + 1
         term = term * x / step
         total = total + term
-    return select(small, total * _C_ops.exp(a * _C_ops.log(x) - x - _C_ops.lgamma(a + 1)), rough)
+    return select(small, total * exact.exp(a * _C_ops.log(x) - x - _C_ops.lgamma(a + 1)), rough)
 
 
 def _density(g: Tensor, a: Tensor, x: Tensor) -> Tensor:
-    return g * _C_ops.exp((a - 1) * _C_ops.log(x) - x - lgamma(a))
+    return g * exact.exp((a - 1) * _C_ops.log(x) - x - lgamma(a))
 
 
 def _no_slope(*_: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dims import integer
 from .._rules.dtypes import Kind, cast, floating, info, kind, real_of, widen
 from .._rules.pointwise import Kernel, select, tensor_argument
@@ -68,7 +69,7 @@ def _quantile(*, skips_nan: bool) -> Callable[..., Tensor]:
             weight = ranks - rounded if interpolation == "linear" else 0.5
             result = lerp(result, at(_C_ops.ceil(ranks)), weight)
         shape = [*levels.shape, *reduced_shape(input.shape, over, flag(keepdim, "keepdim"))]
-        return _C_ops.reshape(_C_ops.transpose(result, [1, 0]).contiguous(), shape)
+        return _C_ops.reshape(_C_ops.assign(_C_ops.transpose(result, [1, 0])), shape)
 
     return apply
 
@@ -105,7 +106,7 @@ def cov(
         importance = _weights("aweights", aweights, Kind.FLOAT, x)
         weight = weight * importance
     total = sum(weight)
-    if x.shape[1] and everywhere(total == 0):
+    if x.shape[1] and everywhere(exact.zero(total)):
         raise RuntimeError("the weights add up to zero")
     freedom = total - integer(correction) * (
         1 if aweights is None else sum(weight * importance) / total
@@ -123,7 +124,7 @@ def corrcoef(input: Tensor) -> Tensor:
     if not c.shape:
         return cast(c / c, covariance.dtype)
     variances = paddle.diagonal(c)
-    spread = cast(_C_ops.sqrt(_C_ops.real(variances) if c.is_complex() else variances), c.dtype)
+    spread = cast(exact.sqrt(_C_ops.real(variances) if c.is_complex() else variances), c.dtype)
     c = c / _C_ops.unsqueeze(spread, [1]) / spread
     if c.is_complex():  # rounding may leave a coefficient just outside its range
         return _C_ops.complex(clamp(_C_ops.real(c), -1, 1), clamp(_C_ops.imag(c), -1, 1))

@@ -7,6 +7,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dims import integer
 from .._rules.dtypes import Kind, cast, floating, info, kind, real_of, widen
 from .._rules.pointwise import FLOATING, REAL, REAL_FLOATING, SAME, compute, select, unary
@@ -28,7 +29,7 @@ def _exp2(x: Tensor) -> Tensor:
 
 
 def _rsqrt(x: Tensor) -> Tensor:
-    return _C_ops.reciprocal(_C_ops.sqrt(x)) if x.is_complex() else _C_ops.rsqrt(x)
+    return _C_ops.reciprocal(exact.sqrt(x)) if x.is_complex() else _C_ops.rsqrt(x)
 
 
 def _sign(x: Tensor) -> Tensor:
@@ -39,12 +40,12 @@ def _sgn(x: Tensor) -> Tensor:
     if not x.is_complex():
         return _sign(x)
     size = _C_ops.abs(x)
-    return select(size == 0, 0, x / cast(select(size == 0, 1, size), x.dtype))
+    return select(exact.zero(size), 0, x / cast(select(exact.zero(size), 1, size), x.dtype))
 
 
 def _sinc(x: Tensor) -> Tensor:
-    angle = select(x == 0, 1, x) * math.pi
-    return select(x == 0, 1, _C_ops.sin(angle) / angle)
+    angle = select(exact.zero(x), 1, x) * math.pi
+    return select(exact.zero(x), 1, _C_ops.sin(angle) / angle)
 
 
 def _whole(kernel: Any) -> Any:
@@ -67,7 +68,7 @@ _FUNCTIONS = {
     every_form("cos"): (_C_ops.cos, FLOATING),
     every_form("cosh"): (_C_ops.cosh, FLOATING),
     every_form("deg2rad"): (lambda x: x * (math.pi / 180), REAL_FLOATING),
-    every_form("exp"): (_C_ops.exp, FLOATING),
+    every_form("exp"): (exact.exp, FLOATING),
     every_form("exp2") + " torch.special.exp2": (_exp2, FLOATING),
     every_form("expm1") + " torch.special.expm1": (_C_ops.expm1, FLOATING),
     every_form("floor"): (_whole(_C_ops.floor), _ROUNDING),
@@ -83,7 +84,7 @@ _FUNCTIONS = {
     every_form("sin"): (_C_ops.sin, FLOATING),
     every_form("sinc") + " torch.special.sinc": (_sinc, FLOATING),
     every_form("sinh"): (_C_ops.sinh, FLOATING),
-    every_form("sqrt"): (_C_ops.sqrt, FLOATING),
+    every_form("sqrt"): (exact.sqrt, FLOATING),
     every_form("tan"): (_C_ops.tan, FLOATING),
     every_form("tanh"): (_C_ops.tanh, FLOATING),
     every_form("trunc fix"): (_whole(_C_ops.trunc), _ROUNDING),

@@ -1,4 +1,4 @@
-"""In-place arithmetic, which needs no temporary when nothing is recorded or promoted."""
+"""In-place arithmetic, which needs no temporary when nothing is promoted or broadcast."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._rules.pointwise import float32
 from .._rules.promotion import Operand, as_tensor
-from .._rules.writing import grad_enabled, in_place
+from .._rules.writing import direct, in_place, tracked
 from . import arithmetic
 
 _add = in_place(arithmetic.add, "torch.Tensor.add_")
@@ -18,21 +18,16 @@ _div = in_place(arithmetic.div, "torch.Tensor.div_")
 
 def _direct(input: Tensor, other: Any) -> bool:
     """Whether Paddle's in-place kernels do just what PyTorch's would."""
+    if input.dtype is not float32:
+        return False
     if isinstance(other, Tensor):
-        usual = (
-            other.dtype is float32
-            and other.shape == input.shape
-            and (other.stop_gradient or not grad_enabled())
-            and not input._is_shared_buffer_with(other)
-        )
-    else:
-        usual = type(other) is float or type(other) is int
-    return (
-        usual
-        and input.dtype is float32
-        and (input.stop_gradient or not grad_enabled())
-        and input.is_contiguous()
-    )
+        return other.dtype is float32 and other.shape == input.shape and direct(input, other)
+    return (type(other) is float or type(other) is int) and direct(input)
+
+
+def _unrecorded(input: Tensor, other: Any) -> bool:
+    """The gradient of a product or quotient needs the values that it would overwrite."""
+    return not (tracked(input) or (isinstance(other, Tensor) and tracked(other)))
 
 
 def _shift(input: Tensor, other: Any, factor: float) -> Tensor:
@@ -59,15 +54,16 @@ def sub_(input: Tensor, other: Operand, *, alpha: Any = 1) -> Tensor:
 
 @operation("Tensor.mul_ Tensor.multiply_")
 def mul_(input: Tensor, other: Any) -> Tensor:
-    if not _direct(input, other):
-        return _mul(input, other)
-    if isinstance(other, Tensor):
-        return _C_ops.multiply_(input, other)
-    return _C_ops.scale_(input, float(other), -0.0, True)
+    if _direct(input, other):
+        if not isinstance(other, Tensor):
+            return _C_ops.scale_(input, float(other), -0.0, True)
+        if _unrecorded(input, other):
+            return _C_ops.multiply_(input, other)
+    return _mul(input, other)
 
 
 @operation("Tensor.div_ Tensor.divide_")
 def div_(input: Tensor, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
-    if rounding_mode is None and _direct(input, other):
+    if rounding_mode is None and _direct(input, other) and _unrecorded(input, other):
         return _C_ops.divide_(input, as_tensor(other, float32))
     return _div(input, other, rounding_mode=rounding_mode)

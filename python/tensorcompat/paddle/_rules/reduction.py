@@ -65,7 +65,7 @@ def rows(input: Tensor, over: list[int]) -> Tensor:
     size = count(input, over)
     if order != sorted(order):
         input = _C_ops.transpose(input, order)
-    return _C_ops.reshape(input.contiguous(), [-1, size])
+    return _C_ops.reshape(input if input.is_contiguous() else _C_ops.assign(input), [-1, size])
 
 
 def filled(shape: list[int], value: Number, empty: Tensor) -> Tensor:
