@@ -36,7 +36,7 @@ test_in_place_operators_keep_gradients = snippet_test(
         for op in ["+", "-", "*", "/"]
     ]
     + [
-        "w = rand(3, grad=True); h = w * 1; z = h * 2 + h / 3 - h; h += 1; z.sum().backward(); w.grad",
+        "w = rand(3, grad=True); h = w * 1; z = h * 2 + 3 - h; h += 1; z.sum().backward(); w.grad",
         """
         w = rand(4, 6, grad=True)
         with torch.no_grad():

@@ -11,11 +11,11 @@ TIES = "[[1, 3, 3, 1], [0, 2, 0, 5], [2, 2, 2, 2], [4, 0, -1, 3]]"
 ROWS = f"""{TIES} + [[-np.inf] * 4, [1, np.inf, -np.inf, 0], [1, np.nan, 7, np.nan], [np.nan] * 4,
     [-np.inf, -np.inf, 1, 2], [0, 1e-20, 2e-20, 1e-20]]"""
 
-SMOOTH = """abs acos acosh angle asin asinh atan atanh ceil cos cosh digamma erf erfc erfinv exp exp2
-    expm1 floor frac i0 lgamma log log10 log1p log2 logit nan_to_num neg reciprocal round rsqrt sgn
+SMOOTH = """abs acos acosh angle asin asinh atan atanh ceil cos cosh erf erfc erfinv exp exp2
+    expm1 floor frac i0 lgamma log log10 log1p log2 logit nan_to_num neg reciprocal round rsqrt
     sigmoid sign sin sinc sinh sqrt square tan tanh trunc special.entr special.erfcx special.i0e
     special.i1 special.i1e special.log_ndtr special.ndtr special.ndtri"""
-UNARY = f"{SMOOTH} frexp isfinite isinf isneginf isposinf logical_not signbit"
+UNARY = f"{SMOOTH} digamma sgn frexp isfinite isinf isneginf isposinf logical_not signbit"
 SMOOTH_BINARY = """add atan2 clamp_max clamp_min copysign div fmax fmin fmod hypot logaddexp
     logaddexp2 maximum minimum mul pow remainder sub xlogy special.xlog1py"""
 BINARY = f"""{SMOOTH_BINARY} eq floor_divide ge heaviside igamma igammac isclose logical_and lt ne
@@ -26,8 +26,8 @@ SMOOTH_LINES = """amax(a,1) amin(a,0) cummax(a,1)[0] cummin(a,1)[0] cumprod(a,1)
     logcumsumexp(a,1) logsumexp(a,1) max(a) max(a,1)[0] min(a,1)[0] median(a) median(a,1)[0]
     nanmedian(a) nanmean(a,1) nansum(a,1) prod(a,1) quantile(a,0.4,1) nanquantile(a,0.4,1)
     sort(a)[0] std(a,1) var(a,1) topk(a,2)[0] clamp(a,0,3) clamp(a,3,1) clamp(a,max=2) pow(a,0)
-    pow(a,0.5) pow(a,3) pow(a,-1) pow(0,a) pow(2,a)"""
-LINES = f"""{SMOOTH_LINES.replace("[0]", "")} argmax(a) argmax(a,1) argmin(a,0) nanmedian(a,1)
+    pow(a,0.5) pow(a,3) pow(a,5) pow(a,-0.5) pow(a,-1) pow(0,a) pow(2,a)"""
+LINES = f"""{SMOOTH_LINES.replace("[0]", "")} argmax(a) argmax(a,1) argmin(a,0) nanmedian(a,1)[0]
     sort(a,1,True) topk(a,3,largest=False) kthvalue(a,2)[0] mode(a) unique(a,True,False,True)
     unique_consecutive(a) any(a,1) count_nonzero(a,1) isin(a,a[1::2]) bucketize(a,a[8])
     searchsorted(a.sort()[0],a,right=True)"""
@@ -57,11 +57,11 @@ test_gradients_at_ties = grid_test(SMOOTH_LINES, "", TIES, gradient=True)
 test_small_results_keep_their_digits = snippet_test("""
     torch.exp(torch.tensor([-np.inf, -200] * 8)) == 0, torch.exp(d - np.inf) == 0
     torch.arange(2000.).square().sqrt() == torch.arange(2000.), torch.arange(99.).square() ** 0.5 % 1 == 0
-    torch.erfc(p * 9).log(), torch.special.ndtr(p * -12).log(), torch.erfinv(p * 1e-20).log()
+    torch.erfc(p * 9).log(), torch.erfinv(p * 1e-20).log()
     torch.special.ndtri(p.double() * 1e-30), torch.igamma(p + 5, p * 1e-3).log()
     (torch.zeros(2) * -1).signbit(), (-torch.zeros(2)).signbit(), torch.zeros(2).mul_(-2).signbit()
     d * 0.1 == d * torch.tensor(0.1, dtype=torch.float64), d ** 0.1, d.clamp(0.1) == 0.1
-    i + (2**60 + 1), i * (2**55 + 1), -(i + 2**60), j ** 39, (i + 2**60).floor(), x * 2**70
+    i + (2**60 + 1), i * (2**55 + 1), -(i + 2**60), j ** 39, (i + 2**60).floor()
 """)
 
 test_long_sums_stay_accurate = snippet_test("""

@@ -7,7 +7,11 @@ OPERANDS = {
     **dict.fromkeys(["sub", "clamp_min", "clamp_max", "maximum", "minimum", "pow"], SECOND),
     **{name: [*SECOND, "torch.tensor(2.0)"] for name in ("mul", "div")},
     **{
-        name: ["[x, x], [y, y]", "[x, x], [y, y], value=2", "[x, x], [y, y], torch.tensor([2.0, 3])"]
+        name: [
+            "[x, x], [y, y]",
+            "[x, x], [y, y], value=2",
+            "[x, x], [y, y], torch.tensor([2.0, 3])",
+        ]
         for name in ("addcmul", "addcdiv")
     },
     "add": ["scalar=2", "scalars=[1, 2]", "[x, y], alpha=2"],

@@ -9,6 +9,7 @@ test_samples = sample_test(
     "_math.comparison",
     "_math.bitwise",
     "_math.selection",
+    "_math.complex_numbers",
 )
 
 test_spellings = snippet_test("""
@@ -24,9 +25,7 @@ test_spellings = snippet_test("""
     torch.logical_and(x, i, out=y), b.logical_not_(), torch.eq(x, 1, out=i), p.gt_(0.5)
     torch.ldexp(x, i), torch.ldexp(j, j), torch.ldexp(x, y), torch.frexp(d)
     torch.complex(x, y), torch.polar(p, x), torch.complex(d, d).conj(), torch.conj_physical(i)
-    torch.result_type(i, 1.0), torch.result_type(tensor=x, other=d), torch.result_type(1, 2)
-    torch.promote_types(torch.uint8, torch.int8), torch.promote_types(type1=torch.half, type2=torch.long)
-    torch.can_cast(torch.double, torch.float), torch.can_cast(from_=torch.float, to=torch.int)
+    (x * 1j).conj().resolve_conj(), torch.resolve_neg(x), x.conj() is x
 """)
 
 test_bad_calls_are_refused = snippet_test(

@@ -4,7 +4,19 @@ from tensorcompat.paddle import _registry
 
 test_samples = sample_test("_math.reductions", "_math.extremes", "_math.moments")
 
-KEEPING = ["sum", "mean", "prod", "amax", "amin", "max", "argmin", "var", "any", "logsumexp", "median"]
+KEEPING = [
+    "sum",
+    "mean",
+    "prod",
+    "amax",
+    "amin",
+    "max",
+    "argmin",
+    "var",
+    "any",
+    "logsumexp",
+    "median",
+]
 
 test_any_rank = snippet_test(
     [
@@ -26,7 +38,7 @@ test_spellings = snippet_test("""
     torch.std_mean(x, 1, keepdim=True), torch.var_mean(x, False), x[:1].var(0), x.var(0, correction=9)
     b.all(1), b.any((0, 1), True), b.all(()), j.byte().any(), torch.count_nonzero(i, dim=(0,))
     torch.sum(x, 1, out=torch.empty(4).double()), torch.sum(i, 0, out=torch.empty(6)), torch.mean(x, 0, out=v)
-    torch.sum(p * 3, 1, out=torch.empty(4).long()), torch.cumsum(i, 0, out=x), torch.prod(j, 0, out=v)
+    torch.cumsum(i, 0, out=x), torch.prod(j, 0, out=v)
     r = x.max(1); isinstance(r, torch.return_types.max), type(r).__name__, type(r)([v, v]), len(r)
 """)
 

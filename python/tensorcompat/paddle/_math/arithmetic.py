@@ -6,11 +6,13 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules import exact
 from .._rules.dtypes import Kind, info, kind
-from .._rules.pointwise import FLOATING, REAL, SAME, binary, both_float32, compute, select
+from .._rules.pointwise import FLOATING, REAL, SAME, Kernel, binary, both_float32, compute, select
 from .._rules.promotion import Number, Operand, number, number_dtype, operand, result_type
 from ._names import pure, updating
 from ._slopes import flat, with_gradients
+from .comparison import everywhere
 
 float32 = paddle.float32
 
@@ -28,12 +30,21 @@ def _factor(value: Any, name: str, *operands: Any) -> Number:
     return bool(factor) if result.kind == Kind.BOOL else factor
 
 
+def _factor_first(keyword: Number, factor: Any, *tensors: Tensor) -> tuple[Any, ...]:
+    """The deprecated order, as in `x.add(alpha, other)`, which older optimizers still use."""
+    if keyword != 1 or not all(isinstance(tensor, Tensor) for tensor in tensors):
+        raise TypeError("the factor is given by keyword, or else once, before the tensors")
+    return number(factor), *tensors
+
+
 def _add_scaled(x: Tensor, y: Tensor, alpha: Tensor) -> Tensor:
     return _C_ops.add(x, _C_ops.multiply(y, alpha))
 
 
 @operation(pure("add"), out=True)
-def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
+def add(input: Operand, other: Any, *old: Tensor, alpha: Number = 1) -> Tensor:
+    if old:
+        alpha, other = _factor_first(alpha, other, *old)
     if type(alpha) is int and alpha == 1:
         if isinstance(input, Tensor) and input.dtype is float32:
             if isinstance(other, Tensor):
@@ -48,15 +59,17 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
 
 
 @operation(pure("sub subtract"), out=True)
-def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
+def sub(input: Any, other: Any, *old: Tensor, alpha: Number = 1) -> Tensor:
+    if old:
+        alpha, other = _factor_first(alpha, other, *old)
     plain = type(alpha) is int and alpha == 1
     if plain:
         if both_float32(input, other):
             return _C_ops.subtract(input, other)
         if isinstance(input, Tensor) and type(other) in (float, int) and input.dtype is float32:
-            return input + -float(other)  # type: ignore[arg-type]
+            return input + -float(other)
         if isinstance(other, Tensor) and type(input) in (float, int) and other.dtype is float32:
-            return _C_ops.scale(other, -1.0, float(input), True)  # type: ignore[arg-type]
+            return _C_ops.scale(other, -1.0, float(input), True)
     if any(result_type(operand(value)) is paddle.bool for value in (input, other)):
         raise RuntimeError("bools cannot be subtracted: use ^, ~ or logical_xor")
     if plain:
@@ -83,29 +96,51 @@ def mul(input: Operand, other: Operand) -> Tensor:
     return compute(_C_ops.multiply, SAME, input, other)
 
 
+def _checked(kernel: Kernel) -> Kernel:
+    def division(x: Tensor, y: Tensor) -> Tensor:
+        if kind(y) == Kind.INTEGER and 0 not in x.shape and not everywhere(exact.nonzero(y)):
+            raise RuntimeError("ZeroDivisionError: an integer tensor was divided by zero")
+        return kernel(x, y)
+
+    return division
+
+
+_remainder, _whole_quotient = _checked(_C_ops.remainder), _checked(_C_ops.floor_divide)
+
+
 def _fmod(x: Tensor, y: Tensor) -> Tensor:
-    size = _C_ops.remainder(_C_ops.abs(x), _C_ops.abs(y))
+    size = _remainder(_C_ops.abs(x), _C_ops.abs(y))
     return select(x < 0, -size, size) if kind(x) == Kind.INTEGER else _C_ops.copysign(size, x)
 
 
 def _trunc_divide(x: Tensor, y: Tensor) -> Tensor:
     if kind(x) == Kind.FLOAT:
         return _C_ops.trunc(_C_ops.divide(x, y))
-    floor = _C_ops.floor_divide(x, y)
+    floor = _whole_quotient(x, y)
     return select((floor < 0) & (floor * y != x), floor + paddle.ones([], x.dtype), floor)
 
 
-_floor_divide = with_gradients(_C_ops.floor_divide, flat, flat)
+_floor_divide = with_gradients(_whole_quotient, flat, flat)
 
-true_divide = operation(updating("true_divide"), out=True)(binary(_C_ops.divide, FLOATING))
 floor_divide = operation(updating("floor_divide"), out=True)(binary(_floor_divide, _DIVISIBLE))
-remainder = operation(updating("remainder"), out=True)(binary(_C_ops.remainder, _DIVISIBLE))
+remainder = operation(updating("remainder"), out=True)(binary(_remainder, _DIVISIBLE))
 operation(updating("fmod"), out=True)(
     binary(
         with_gradients(_fmod, lambda g, x, y: g, lambda g, x, y: -g * _trunc_divide(x, y)),
         _DIVISIBLE,
     )
 )
+
+
+@operation(updating("true_divide"), out=True)
+def true_divide(input: Operand, other: Operand) -> Tensor:
+    if isinstance(input, Tensor) and input.dtype is float32:
+        if isinstance(other, Tensor):
+            if other.dtype is float32:
+                return _C_ops.divide(input, other)
+        elif type(other) is float or type(other) is int:
+            return input / float(other)
+    return compute(_C_ops.divide, FLOATING, input, other)
 
 
 @operation(pure("div divide"), out=True)
@@ -128,7 +163,11 @@ def _scale(value: Any, *tensors: Tensor) -> Number:
 
 
 @operation(updating("addcmul"), out=True)
-def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
+def addcmul(
+    input: Tensor, tensor1: Tensor, tensor2: Tensor, *old: Tensor, value: Number = 1
+) -> Tensor:
+    if old:
+        value, tensor1, tensor2 = _factor_first(value, tensor1, tensor2, *old)
     if type(value) is float and both_float32(input, tensor1) and both_float32(input, tensor2):
         return _C_ops.add(input, _C_ops.multiply(tensor1 * value, tensor2))
     operands = (input, tensor1, tensor2)
@@ -137,7 +176,11 @@ def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 
 
 
 @operation(updating("addcdiv"), out=True)
-def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
+def addcdiv(
+    input: Tensor, tensor1: Tensor, tensor2: Tensor, *old: Tensor, value: Number = 1
+) -> Tensor:
+    if old:
+        value, tensor1, tensor2 = _factor_first(value, tensor1, tensor2, *old)
     if type(value) is float and both_float32(input, tensor1) and both_float32(input, tensor2):
         return _C_ops.add(input, _C_ops.divide(tensor1 * value, tensor2))
     if max(kind(tensor1), kind(tensor2)) < Kind.FLOAT:

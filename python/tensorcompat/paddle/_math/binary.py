@@ -52,6 +52,11 @@ def _hypot(x: Tensor, y: Tensor) -> Tensor:
     return _C_ops.abs(_C_ops.complex(*broadcast(x, y)))
 
 
+hypot: Kernel = with_gradients(
+    _hypot, lambda g, x, y: g * x / hypot(x, y), lambda g, x, y: g * y / hypot(x, y)
+)
+
+
 def _logaddexp(x: Tensor, y: Tensor) -> Tensor:
     first = _C_ops.real(x) > _C_ops.real(y) if x.is_complex() else x > y
     high, low = select(first, x, y), select(first, y, x)
@@ -99,7 +104,7 @@ _FUNCTIONS = {
     updating("copysign"): (_copysign, REAL_FLOATING),
     every_form("gcd"): (_gcd, INTEGRAL.without(Kind.BOOL)),
     every_form("lcm"): (_lcm, INTEGRAL.without(Kind.BOOL)),
-    updating("hypot"): (_hypot, ONLY_FLOATS),
+    updating("hypot"): (hypot, ONLY_FLOATS),
     pure("logaddexp"): (logaddexp, SAME.without(Kind.BOOL, Kind.INTEGER)),
     pure("logaddexp2"): (_logaddexp2, ONLY_FLOATS),
     every_form("xlogy") + " torch.special.xlogy": (_times_log(_C_ops.log, 0.0), REAL_FLOATING),

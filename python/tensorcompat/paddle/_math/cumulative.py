@@ -1,6 +1,5 @@
 """Running sums, products and extremes."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,11 +8,12 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.dtypes import Kind, cast, info, kind
-from .._rules.pointwise import Kernel, select
+from .._rules.pointwise import Kernel
 from .._rules.reduction import accumulated, along, restored
 from .._rules.results import named_result
 from ._names import pure, updating
 from .binary import logaddexp
+from .comparison import everywhere
 from .reductions import LONG_SUM
 
 
@@ -39,12 +39,8 @@ def cumprod(input: Tensor, dim: int, *, dtype: paddle.dtype = None) -> Tensor:
 
 
 def _logcumsumexp(x: Tensor, dim: int) -> Tensor:
-    if not x.is_complex():
-        result = _C_ops.logcumsumexp(x, dim, False, False, False)
-        # Paddle starts from the lowest finite number.
-        return select(
-            _C_ops.cummax(x.detach(), dim, paddle.int64)[0] == -math.inf, -math.inf, result
-        )
+    if not x.is_complex() and everywhere(_C_ops.isfinite(x)):  # it mistakes all else
+        return _C_ops.logcumsumexp(x, dim, False, False, False)
     # Each round doubles the stretch that every element has summed.
     size, reach, x = x.shape[dim], 1, _C_ops.assign(x)
     while reach < size:

@@ -6,9 +6,19 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._rules import exact
 from .._rules.dtypes import Kind, info, kind
-from .._rules.pointwise import SAME, broadcast, compute, float32, select
-from .._rules.promotion import Operand, as_tensor, operand, result_type
+from .._rules.pointwise import SAME, Kernel, broadcast, compute, float32, select
+from .._rules.promotion import Operand, as_tensor, operand, promote_types, result_type
+from .._rules.writing import in_place
 from ._names import pure, updating
+
+# Not Paddle's `pow`, which rounds its exponent to float32 and loses the sign of an infinity.
+_SHORTCUTS: dict[Operand, Kernel] = {
+    2: _C_ops.square,
+    3: lambda x: _C_ops.multiply(_C_ops.square(x), x),
+    0.5: exact.sqrt,
+    -0.5: _C_ops.rsqrt,
+    -1: _C_ops.reciprocal,
+}
 
 
 def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
@@ -31,21 +41,32 @@ def _power(base: Tensor, exponent: Tensor) -> Tensor:
 
 @operation(updating("pow"), out=True)
 def pow(input: Operand, exponent: Operand) -> Tensor:
-    if type(exponent) in (int, float) and isinstance(input, Tensor) and input.dtype is float32:
-        if exponent == 2:
-            return _C_ops.square(input)
-        if exponent == 0.5:
-            return exact.sqrt(input)
-        return _C_ops.pow(input, float(exponent))  # type: ignore[arg-type]
+    shortcut = _SHORTCUTS.get(exponent) if type(exponent) in (int, float) else None
+    if (
+        shortcut
+        and isinstance(input, Tensor)
+        and (input.dtype is float32 or input.dtype is paddle.float64)
+    ):
+        return shortcut(input)
     input, exponent = operand(input), operand(exponent)
     if isinstance(exponent, int) and exponent < 0 and info(result_type(input)).kind < Kind.FLOAT:
         raise RuntimeError("integers cannot be raised to a negative integer power")
     return compute(_power, SAME, input, exponent)
 
 
+def _double(*operands: Operand) -> paddle.dtype:
+    return promote_types(result_type(*operands), paddle.float64)
+
+
 @operation(pure("float_power"), out=True)
 def float_power(input: Operand, exponent: Operand) -> Tensor:
     operands = [operand(input), operand(exponent)]
-    is_complex = info(result_type(*operands)).kind == Kind.COMPLEX
-    dtype = paddle.complex128 if is_complex else paddle.float64
+    dtype = _double(*operands)
     return _power(*[as_tensor(value, dtype) for value in operands])
+
+
+@operation("Tensor.float_power_")
+def float_power_(input: Tensor, exponent: Operand) -> Tensor:
+    if _double(input, operand(exponent)) is not input.dtype:
+        raise RuntimeError(f"float_power_ cannot store its result as {info(input.dtype).name}")
+    return in_place(float_power, "torch.Tensor.float_power_")(input, exponent)

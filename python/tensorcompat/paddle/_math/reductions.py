@@ -8,7 +8,7 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules import exact
-from .._rules.dims import Dims
+from .._rules.dims import Dims, integer
 from .._rules.dtypes import Kind, as_dtype, cast, floating, info, widen
 from .._rules.pointwise import select, tensor_argument
 from .._rules.promotion import as_tensor
@@ -83,6 +83,7 @@ def nanmean(
 def prod(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
 ) -> Tensor:
+    dim = None if dim is None else integer(dim)
     return reduce(_prod, accumulated(input, dtype), dim, keepdim, 1)
 
 

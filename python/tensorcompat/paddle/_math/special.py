@@ -72,6 +72,7 @@ def _erfinv(x: Tensor) -> Tensor:
 
 def _ndtri(p: Tensor) -> Tensor:
     middle, tiny = _erfinv(2 * p - 1) * _ROOT_2, (p > 0) & (p < 1e-4)
+    middle = select(p < 0, math.nan, middle)
     if everywhere(~tiny):
         return middle
     # 2p - 1 has lost a tiny p, which Newton's method finds from its logarithm.
@@ -120,7 +121,9 @@ _FUNCTIONS = {
     updating("lgamma") + " torch.special.gammaln": lgamma,
     "torch.special.entr": with_gradients(_entr, lambda g, x: g * (-1 - _C_ops.log(x))),
     "torch.special.erfcx": erfcx,
-    "torch.special.i0e": _C_ops.i0e,
+    "torch.special.i0e": with_gradients(
+        _C_ops.i0e, lambda g, x: g * (_C_ops.i1e(x) - _C_ops.sign(x) * _C_ops.i0e(x))
+    ),
     "torch.special.i1": _C_ops.i1,
     "torch.special.i1e": _C_ops.i1e,
     "torch.special.log_ndtr": log_ndtr,
@@ -176,11 +179,11 @@ def mvlgamma(input: Tensor, p: int) -> Tensor:
 def _upper_gamma(a: Tensor, x: Tensor) -> Tensor:
     a, x = broadcast(a, x)
     endless_a, endless_x = a == math.inf, x == math.inf
-    defined = (a >= 0) & (x >= 0) & (a + x > 0) & ~(endless_a & endless_x)
     ones, zeros = endless_a | exact.zero(x), endless_x | exact.zero(a)
-    usual = defined & ~ones & ~zeros
-    result = _C_ops.gammaincc(select(usual, a, 1), select(usual, x, 1))
-    return select(defined, select(ones, 1, select(zeros, 0, result)), math.nan)
+    undefined = (a < 0) | (x < 0) | (exact.zero(a) & exact.zero(x)) | (endless_a & endless_x)
+    usual = (a > 0) & (x > 0) & ~ones & ~zeros
+    result = select(usual, _C_ops.gammaincc(select(usual, a, 1), select(usual, x, 1)), math.nan)
+    return select(undefined, math.nan, select(ones, 1, select(zeros, 0, result)))
 
 
 def _lower_gamma(a: Tensor, x: Tensor) -> Tensor:

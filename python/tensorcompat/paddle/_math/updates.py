@@ -37,19 +37,19 @@ def _shift(input: Tensor, other: Any, factor: float) -> Tensor:
 
 
 @operation("Tensor.add_")
-def add_(input: Tensor, other: Operand, *, alpha: Any = 1) -> Tensor:
-    if (type(alpha) is int or type(alpha) is float) and _direct(input, other):
+def add_(input: Tensor, other: Operand, *old: Tensor, alpha: Any = 1) -> Tensor:
+    if not old and (type(alpha) is int or type(alpha) is float) and _direct(input, other):
         return _shift(input, other, alpha)
-    return _add(input, other, alpha=alpha)
+    return _add(input, other, *old, alpha=alpha)
 
 
 @operation("Tensor.sub_ Tensor.subtract_")
-def sub_(input: Tensor, other: Operand, *, alpha: Any = 1) -> Tensor:
-    if (type(alpha) is int or type(alpha) is float) and _direct(input, other):
+def sub_(input: Tensor, other: Operand, *old: Tensor, alpha: Any = 1) -> Tensor:
+    if not old and (type(alpha) is int or type(alpha) is float) and _direct(input, other):
         if alpha == 1 and isinstance(other, Tensor):
             return _C_ops.subtract_(input, other)
         return _shift(input, other, -alpha)
-    return _sub(input, other, alpha=alpha)
+    return _sub(input, other, *old, alpha=alpha)
 
 
 @operation("Tensor.mul_ Tensor.multiply_")
