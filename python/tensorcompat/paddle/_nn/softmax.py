@@ -1,0 +1,109 @@
+"""Softmax and its relatives."""
+
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from .._declare import operation
+from .._namespace import torch
+from .._rules.dims import axis
+from .._rules.dtypes import as_dtype, cast
+from .._rules.memory import alias
+from ._floats import float32, in_floats
+from ._layers import layer
+
+# Paddle's kernels raise every logit to at least this far below the largest.
+_FLOOR = -64
+_ABOVE_EXP_FLOOR = 1.7e-28
+
+
+def _shifted(input: Tensor, dim: int) -> Tensor:
+    return input - _C_ops.max(input.detach(), [dim], True)
+
+
+def _sum_of_exp(shifted: Tensor, dim: int) -> Tensor:
+    return _C_ops.sum(_C_ops.exp(shifted), [dim], None, True)
+
+
+@in_floats
+def _softmax(input: Tensor, dim: int) -> Tensor:
+    if not input.ndim or not input.size:
+        return input * 0 + 1
+    if input.dtype is not float32:
+        shifted = _shifted(input, dim)
+        return _C_ops.exp(shifted) / _sum_of_exp(shifted, dim)
+    result = _C_ops.softmax(input, dim)
+    # A masked logit gets exactly 0, here and in the copy that the gradient reads.
+    _C_ops.thresholded_relu_(alias(result), _ABOVE_EXP_FLOOR, 0.0)
+    return result
+
+
+@in_floats
+def _log_softmax(input: Tensor, dim: int) -> Tensor:
+    if not input.ndim or not input.size:
+        return input - input
+    result = _C_ops.log_softmax(input, dim)
+    if _C_ops.min(result, [], False).item() > _FLOOR:
+        return result
+    shifted = _shifted(input, dim)
+    return shifted - _C_ops.log(_sum_of_exp(shifted, dim))
+
+
+@operation("torch.softmax Tensor.softmax torch.special.softmax", out=True)
+def softmax(input: Tensor, dim: int, dtype: paddle.dtype = None) -> Tensor:
+    if dtype is not None:
+        input = cast(input, as_dtype(dtype))
+    return _softmax(input, axis(dim, input.ndim))
+
+
+@operation("torch.log_softmax Tensor.log_softmax torch.special.log_softmax", out=True)
+def log_softmax(input: Tensor, dim: int, dtype: paddle.dtype = None) -> Tensor:
+    if dtype is not None:
+        input = cast(input, as_dtype(dtype))
+    return _log_softmax(input, axis(dim, input.ndim))
+
+
+def _with_default_dim(name: str, function: Any) -> Any:
+    """The form in `nn.functional`, which guesses the dimension of the classes."""
+
+    def apply(
+        input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: paddle.dtype = None
+    ) -> Tensor:
+        return function(input, int(input.ndim not in (0, 1, 3)) if dim is None else dim, dtype)
+
+    return operation(f"F.{name}")(apply)
+
+
+def _softmin(input: Tensor, dim: int, dtype: paddle.dtype) -> Tensor:
+    return softmax(torch.neg(input), dim, dtype)
+
+
+def _softmax_over_channels(input: Tensor) -> Tensor:
+    if input.ndim not in (3, 4):
+        raise ValueError(f"Softmax2d takes 3 or 4 dimensions, not {input.ndim}")
+    return softmax(input, -3)
+
+
+@operation("F.gumbel_softmax")
+def gumbel_softmax(
+    logits: Tensor, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
+) -> Tensor:
+    """`eps` has no effect in PyTorch either."""
+    return _gumbel_softmax(logits, tau, hard, axis(dim, logits.ndim))
+
+
+@in_floats
+def _gumbel_softmax(input: Tensor, tau: float, hard: bool, dim: int) -> Tensor:
+    uniform = _C_ops.clip(torch.rand(input.shape, dtype=input.dtype), 1e-30, 1)
+    soft = _softmax(torch.div(input - _C_ops.log(-_C_ops.log(uniform)), tau), dim)
+    if not hard or not input.ndim:
+        return soft
+    winner = paddle.argmax(soft, dim, keepdim=True)
+    return paddle.put_along_axis(paddle.zeros_like(soft), winner, 1.0, dim) - soft.detach() + soft
+
+
+layer("LogSoftmax", _with_default_dim("log_softmax", log_softmax), "dim=None")
+layer("Softmax", _with_default_dim("softmax", softmax), "dim=None")
+layer("Softmax2d", _softmax_over_channels)
+layer("Softmin", _with_default_dim("softmin", _softmin), "dim=None")
