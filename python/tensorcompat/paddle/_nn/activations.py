@@ -12,7 +12,7 @@ from .._rules.dims import axis
 from .._rules.dtypes import cast, widen
 from .._rules.pointwise import select
 from .._rules.promotion import as_tensor
-from .._rules.writing import tracked, write
+from .._rules.writing import direct, tracked, write
 from ._floats import applied, check_same_dtype, float32, in_floats, ordinary, scalar
 from ._layers import Settings, layer
 
@@ -30,7 +30,9 @@ def _real(input: Tensor, api: str) -> Tensor:
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     # Paddle's kernel turns NaN into 0, which would hide a model that has diverged.
     if input.dtype is float32 and ordinary(input):
-        return write(input, _C_ops.relu(input)) if inplace else _C_ops.relu(input)
+        if not inplace:
+            return _C_ops.relu(input)
+        return _C_ops.relu_(input) if direct(input) else write(input, _C_ops.relu(input))
     return threshold(input, 0, 0, inplace)
 
 

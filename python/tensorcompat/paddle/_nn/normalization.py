@@ -61,11 +61,19 @@ def _blend(running: Tensor, observed: Tensor, momentum: float) -> None:
     _C_ops.assign_out_(cast(value, running.dtype), alias(running))
 
 
+def _complete(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The gradient of Paddle's batch norm crashes without a weight and a bias."""
+    if weight is None:
+        weight = _C_ops.full([x.shape[1]], 1, float32, x.place)
+    return weight, _C_ops.full([x.shape[1]], 0, float32, x.place) if bias is None else bias
+
+
 def _use_statistics(
     x: Tensor, average: Tensor, variance: Tensor, weight: Tensor, bias: Tensor, eps: float
 ) -> Tensor:
     check_same_dtype(x, average, variance, weight, bias)
     if x.dtype is float32 and eps <= _LARGEST_EPS and x.ndim <= 5:
+        weight, bias = _complete(x, weight, bias)
         return _C_ops.batch_norm(
             x, average, variance, weight, bias, True, 1.0, eps, "NCHW", True, False
         )[0]
@@ -88,6 +96,8 @@ def _update_statistics(
     count = math.prod(shape) // shape[1]
     unbias = count / (count - 1) if count > 1 else math.nan
     fused = x.dtype is float32 and eps <= _LARGEST_EPS and len(shape) <= 5 and count > 1
+    if fused:
+        weight, bias = _complete(x, weight, bias)
     if fused and running_mean is not None and running_mean.dtype is running_var.dtype is float32:  # type: ignore[union-attr]
         # The kernel blends in the biased variance, so it gets the running one on that scale.
         biased = _C_ops.scale(running_var, 1 / unbias, 0.0, True)
