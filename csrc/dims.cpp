@@ -13,7 +13,6 @@ using shapes::fail;
 using shapes::Fault;
 
 int64_t to_int64(PyObject* item, const char* what, Py_ssize_t position) {
-  if (Py_ssize_t value; read_small_int(item, &value)) return value;
   Ref integer = checked(to_integer(item, what, position));
   int overflow;
   const int64_t value = PyLong_AsLongLongAndOverflow(integer.get(), &overflow);
@@ -27,8 +26,16 @@ int64_t to_int64_unless_bool(PyObject* item, const char* what, Py_ssize_t positi
   return to_int64(item, what, position);
 }
 
-bool is_sequence(PyObject* value) {
-  if (PyList_Check(value) || PyTuple_Check(value)) return true;
+int64_t to_size(PyObject* item, const char* what, Py_ssize_t position) {
+  const int64_t size = item == Py_None ? shapes::kUnknown : to_int64(item, what, position);
+  if (size < shapes::kUnknown) {
+    fail(Fault::kValue, what, " has ", size, " at axis ", position,
+         "; a size must be at least 0, or -1 for unknown");
+  }
+  return size;
+}
+
+bool is_other_sequence(PyObject* value) {
   // These iterate, but not over dimensions in order.
   if (PyUnicode_Check(value) || PyBytes_Check(value) || PyByteArray_Check(value) ||
       PyAnySet_Check(value) || PyDict_Check(value)) {
@@ -39,22 +46,27 @@ bool is_sequence(PyObject* value) {
   return collection;
 }
 
+inline bool is_sequence(PyObject* value) {
+  return PyTuple_Check(value) || PyList_Check(value) || is_other_sequence(value);
+}
+
 // Dims refuses to grow past the rank limit, which also ends an endless sequence.
-template <class Read>
-Dims read_items(PyObject* sequence, Read read) {
+template <int64_t (*read)(PyObject*, const char*, Py_ssize_t)>
+Dims read_items(PyObject* sequence, const char* what) {
   Dims dims;
-  if (PyTuple_CheckExact(sequence)) {
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(sequence); ++i) {
-      dims.push_back(read(PyTuple_GET_ITEM(sequence, i), i));
-    }
-  } else if (PyList_CheckExact(sequence) || is_plain_size(sequence)) {
+  const auto take = [&](PyObject* item) {
+    Py_ssize_t value;
+    const bool is_plain = read_small_int(item, &value) && value >= -1;
+    dims.push_back(is_plain ? value : read(Ref::borrow(item).get(), what, dims.size()));
+  };
+  if (PyTuple_CheckExact(sequence) || PyList_CheckExact(sequence) || is_plain_size(sequence)) {
     ObjectLock lock(sequence);
-    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(sequence); ++i) {
-      dims.push_back(read(Ref::borrow(PyList_GET_ITEM(sequence, i)).get(), i));
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(sequence); ++i) {
+      take(PySequence_Fast_GET_ITEM(sequence, i));
     }
   } else {
     Ref iterator = checked(PyObject_GetIter(sequence));
-    while (Ref item{PyIter_Next(iterator.get())}) dims.push_back(read(item.get(), dims.size()));
+    while (Ref item{PyIter_Next(iterator.get())}) take(item.get());
     if (PyErr_Occurred()) throw PythonError();
   }
   return dims;
@@ -63,30 +75,20 @@ Dims read_items(PyObject* sequence, Read read) {
 }  // namespace
 
 int64_t read_integer(PyObject* value, const char* what) {
-  return to_int64_unless_bool(value, what, -1);
+  Py_ssize_t small_value;
+  return read_small_int(value, &small_value) ? small_value : to_int64_unless_bool(value, what, -1);
 }
 
 Dims read_integers(PyObject* value, const char* what) {
   if (!is_sequence(value)) return {read_integer(value, what)};
-  return read_items(value, [what](PyObject* item, Py_ssize_t position) {
-    return to_int64_unless_bool(item, what, position);
-  });
+  return read_items<to_int64_unless_bool>(value, what);
 }
 
-Dims read_shape(PyObject* value, const char* what) {
+Dims read_shape(PyObject* value) {
   if (!is_sequence(value)) {
-    fail(Fault::kType, what, " must be a sequence of integers, not '", Py_TYPE(value)->tp_name,
-         "'");
+    fail(Fault::kType, "shape must be a sequence of integers, not '", Py_TYPE(value)->tp_name, "'");
   }
-  return read_items(value, [what](PyObject* item, Py_ssize_t position) {
-    const int64_t size = item == Py_None ? shapes::kUnknown : to_int64(item, what, position);
-    if (size < shapes::kUnknown) {
-      fail(Fault::kValue, what, " has ", size, " at axis ", position,
-           "; a size must be at least 0, "
-           "or -1 for unknown");
-    }
-    return size;
-  });
+  return read_items<to_size>(value, "shape");
 }
 
 Ref to_python(const Dims& dims) {

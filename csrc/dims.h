@@ -14,7 +14,7 @@ int64_t read_integer(PyObject* value, const char* what);
 shapes::Dims read_integers(PyObject* value, const char* what);
 
 // A sequence of sizes, in which -1 and None are both -1.
-shapes::Dims read_shape(PyObject* value, const char* what = "shape");
+shapes::Dims read_shape(PyObject* value);
 
 // A new Size.
 Ref to_python(const shapes::Dims& dims);

@@ -2,10 +2,13 @@
 
 #include <pybind11/pybind11.h>
 
+#include <cstring>
+
 #include "boundary.h"
 #include "data_type.h"
 #include "dims.h"
 #include "lock.h"
+#include "meta_functions.h"
 #include "parameters.h"
 
 namespace py = pybind11;
@@ -28,8 +31,10 @@ struct Instance {
 Instance* instance_of(PyObject* self) { return reinterpret_cast<Instance*>(self); }
 
 Ref allocate(PyTypeObject* type, MetaTensor&& value) {
-  Ref self = checked(type->tp_alloc(type, 0));
+  Ref self = checked(type == tensor_type ? PyObject_New(PyObject, type) : type->tp_alloc(type, 0));
   Instance* instance = instance_of(self.get());
+  std::memset(reinterpret_cast<char*>(instance) + sizeof(PyObject), 0,
+              sizeof instance->header - sizeof(PyObject));
   instance->header.simple_layout = true;
   instance->header.simple_holder_constructed = true;
   instance->header.simple_value_holder[0] = new (&instance->value) MetaTensor(std::move(value));
@@ -51,7 +56,7 @@ PyObject* create(PyTypeObject* type, PyObject*, PyObject*) {
 }
 
 MetaTensor read_initial_value(PyObject* dtype, PyObject* shape) {
-  if (dtype && !shape && PyObject_TypeCheck(dtype, tensor_type)) return load(dtype);
+  if (dtype && !shape && is_meta_tensor(dtype)) return load(dtype);
   return {is_given(dtype) ? read_dtype(dtype) : shapes::DType::kFloat32,
           is_given(shape) ? read_shape(shape) : shapes::Dims()};
 }
@@ -70,7 +75,7 @@ int init(PyObject* self, PyObject* args, PyObject* kwargs) {
 
 void dealloc(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  PyObject_ClearWeakRefs(self);
+  if (instance_of(self)->header.weakrefs) PyObject_ClearWeakRefs(self);
   instance_of(self)->value.~MetaTensor();
   type->tp_free(self);
   Py_DECREF(type);
@@ -115,7 +120,7 @@ PyObject* copy(PyObject* self, PyObject*) {
 }
 
 PyObject* compare(PyObject* self, PyObject* other, int op) {
-  if ((op != Py_EQ && op != Py_NE) || !PyObject_TypeCheck(other, tensor_type)) {
+  if ((op != Py_EQ && op != Py_NE) || !is_meta_tensor(other)) {
     Py_RETURN_NOTIMPLEMENTED;
   }
   return entry_point(
@@ -152,7 +157,7 @@ void set_up_type(PyHeapTypeObject* heap_type) {
 // The rest goes through pybind11.
 
 MetaTensor load_checked(py::handle self) {
-  if (!PyObject_TypeCheck(self.ptr(), tensor_type)) {
+  if (!is_meta_tensor(self.ptr())) {
     throw py::type_error("self must be a NativeMetaTensor");
   }
   return load(self.ptr());
@@ -203,10 +208,13 @@ void add_meta_tensor(PyObject* module) {
   type.def("__repr__", repr);
   type.def("__reduce__", reduce);
   tensor_type = reinterpret_cast<PyTypeObject*>(type.release().ptr());
+  if (!add_meta_functions(module)) throw py::error_already_set();
 }
 
+bool is_meta_tensor(PyObject* object) { return PyObject_TypeCheck(object, tensor_type); }
+
 MetaTensor read_tensor(PyObject* object, const char* what) {
-  if (!PyObject_TypeCheck(object, tensor_type)) {
+  if (!is_meta_tensor(object)) {
     shapes::fail(shapes::Fault::kType, what, " must be a NativeMetaTensor, not '",
                  Py_TYPE(object)->tp_name,
                  "'; NativeMetaTensor.from_tensor converts a real tensor");

@@ -6,8 +6,11 @@
 
 namespace tensorcompat {
 
-// Adds NativeMetaTensor to the module, after Size. Throws pybind11's exceptions.
+// Adds NativeMetaTensor and the functions on it to the module, after Size.
+// Throws pybind11's exceptions.
 void add_meta_tensor(PyObject* module);
+
+bool is_meta_tensor(PyObject* object);
 
 // A copy of the value, so that nothing can change it during a rule. Throws, naming `what`, unless
 // the object is a NativeMetaTensor.

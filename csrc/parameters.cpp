@@ -43,7 +43,8 @@ void check_required(const Parameters& parameters, const Arguments& bound) {
 
 }  // namespace
 
-Arguments Parameters::bind(PyObject* const* args, Py_ssize_t count, PyObject* kwnames) const {
+Arguments Parameters::bind_in_general(PyObject* const* args, Py_ssize_t count,
+                                      PyObject* kwnames) const {
   Arguments bound = bind_positionals(*this, args, count);
   for (Py_ssize_t i = 0; kwnames && i < PyTuple_GET_SIZE(kwnames); ++i) {
     bind_keyword(*this, PyTuple_GET_ITEM(kwnames, i), args[count + i], bound);

@@ -7,6 +7,7 @@
 
 namespace tensorcompat::shapes {
 
+// promotion.cpp relies on this order.
 // clang-format off
 enum class DType : uint8_t {
   kBool, kUInt8, kUInt16, kUInt32, kUInt64, kInt8, kInt16, kInt32, kInt64,

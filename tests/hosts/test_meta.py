@@ -1,0 +1,180 @@
+"""tensorcompat.meta against real torch: shape, dtype, and whether it refuses."""
+
+import itertools
+import random
+
+import pytest
+import torch
+from hosts.meta_calls import IN_TORCH, Calls, ask_torch, map_tensors
+from tensorcompat import DataType, MetaTensor, meta
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+NAMES = [str(member) for member in DataType if member.itemsize]
+ON_TENSORS = sorted(set(IN_TORCH) - {"promote_types", "empty"})
+CASES = 1000
+
+
+def ask_us(name, args):
+    try:
+        return getattr(meta, name)(*args)
+    except (ValueError, IndexError, TypeError):
+        return None
+
+
+def calls(name, count):
+    generate = getattr(Calls(random.Random(name)), name)
+    return (generate() for _ in range(count))
+
+
+def has_torch_bug(name, args):
+    """Each has a test of its own below."""
+    if name == "conv2d":
+        return args[1].shape[1:2] == [0] or (args[5] == 0 and 0 in args[0].shape)
+    if name == "expand":
+        return args[0].ndim == 0 and {0, -1} <= set(args[1])
+    return name == "tile" and -1 in args[1] and 0 in args[0].shape
+
+
+@pytest.mark.parametrize("name", IN_TORCH)
+def test_random_calls_agree(name):
+    accepted = 0
+    for args in calls(name, CASES):
+        expected = None if has_torch_bug(name, args) else ask_torch(name, args)
+        assert ask_us(name, args) == expected, args
+        accepted += expected is not None
+    assert CASES / 10 < accepted < CASES
+
+
+def test_every_pair_of_dtypes_agrees():
+    for a, b in itertools.product(NAMES, repeat=2):
+        image = [1, 1, 1, 1]
+        cases = [
+            ("promote_types", (a, b)),
+            *[
+                (name, [MetaTensor(a, x), MetaTensor(b, y)])
+                for name in ("elementwise", "matmul")
+                for x, y in itertools.product([[], [2]], repeat=2)
+            ],
+            ("concat", ([MetaTensor(a, [2]), MetaTensor(b, [0])], 0)),
+            ("stack", ([MetaTensor(a), MetaTensor(b)], 0)),
+            ("index_select", (MetaTensor(a, [2]), MetaTensor(b, [1]), 0)),
+            ("sum", (MetaTensor(a, [2]), 0, b, False)),
+            ("conv2d", (MetaTensor("float32", image), MetaTensor(b, image))),
+            ("conv2d", (MetaTensor("float32", image),) * 2 + (MetaTensor(b, [1]),)),
+        ]
+        for name, args in cases:
+            assert ask_us(name, args) == ask_torch(name, args), (name, args)
+
+
+@pytest.mark.parametrize("dtype", NAMES)
+def test_every_dtype_alone_and_beside_a_number_agrees(dtype):
+    cases = [
+        ("sum", (MetaTensor(dtype, [2]), None, None, False)),
+        ("conv2d", (MetaTensor(dtype, [1, 1, 1, 1]),) * 2),
+        ("max_pool2d", (MetaTensor(dtype, [1, 2, 2]), 2)),
+        *[
+            ("elementwise", (MetaTensor(dtype, s), n))
+            for s in ([], [2])
+            for n in (True, 1, 1.0, 1j)
+        ],
+    ]
+    for name, args in cases:
+        assert ask_us(name, args) == ask_torch(name, args), (name, args)
+
+
+def test_torch_loses_the_filters_of_a_convolution_with_no_input_channels():
+    args = MetaTensor(shape=[1, 0, 4, 4]), MetaTensor(shape=[3, 0, 2, 2])
+    assert ask_torch("conv2d", args).shape == [1, 0, 3, 3]
+    assert meta.conv2d(*args).shape == [1, 3, 3, 3]
+
+
+def test_torch_takes_a_dilation_of_0_for_an_empty_batch():
+    args = MetaTensor(shape=[0, 1, 4, 4]), MetaTensor(shape=[1, 1, 2, 2]), None, 1, 0, 0
+    assert ask_torch("conv2d", args) is not None
+    with pytest.raises(ValueError, match="dilation must be at least 1"):
+        meta.conv2d(*args)
+
+
+def test_torch_repeats_an_empty_axis_a_negative_number_of_times():
+    args = MetaTensor(shape=[0]), [-1]
+    assert ask_torch("tile", args).shape == [0]
+    with pytest.raises(ValueError, match="negative"):
+        meta.tile(*args)
+
+
+def test_torch_expands_a_scalar_to_a_negative_size():
+    assert torch.zeros([]).expand(0, -1).shape == (0, -1)
+    with pytest.raises(ValueError, match="axis 1 is new"):
+        meta.expand(MetaTensor(), [0, -1])
+
+
+def test_torch_dtypes_and_sizes_are_arguments():
+    result = meta.empty(torch.Size([2, 3]), torch.int8)
+    assert meta.sum(result, torch.tensor(0), torch.half) == MetaTensor("float16", [3])
+
+
+def with_sizes(name, args, replace):
+    """The call with each size of each input put through `replace`."""
+    if name == "broadcast_shapes":
+        return [[*map(replace, shape)] for shape in args]
+    return map_tensors(lambda x: MetaTensor(x.dtype, map(replace, x.shape)), args)
+
+
+def hide_sizes(name, args, rng):
+    """The call with some sizes unknown, and what those were."""
+    hidden = []
+
+    def hide(size):
+        if rng.random() < 0.7:
+            return size
+        hidden.append(size)
+        return -1
+
+    return with_sizes(name, args, hide), hidden
+
+
+def fill_sizes(name, args, sizes):
+    remaining = iter(sizes)
+    return with_sizes(name, args, lambda size: next(remaining) if size == -1 else size)
+
+
+def shape_of(result):
+    return getattr(result, "shape", result)
+
+
+@pytest.mark.parametrize("name", ON_TENSORS)
+def test_unknown_sizes_are_sound(name):
+    rng, checked = random.Random(0), 0
+    for args in calls(name, CASES // 3):
+        partial, hidden = hide_sizes(name, args, rng)
+        ours = ask_us(name, partial)
+        if name == "squeeze" and ours is None:
+            continue  # Its rank may depend on an unknown size.
+        others = ([rng.choice([size, rng.randrange(6)]) for size in hidden] for _ in range(4))
+        for sizes in (hidden, *others):
+            filled = fill_sizes(name, partial, sizes)
+            theirs = ask_torch(name, filled)
+            if theirs is None or has_torch_bug(name, filled):
+                continue
+            assert ours is not None, (partial, sizes)
+            assert getattr(ours, "dtype", None) is getattr(theirs, "dtype", None)
+            pairs = zip(shape_of(ours), shape_of(theirs), strict=True)
+            assert all(size in (-1, actual) for size, actual in pairs), (partial, sizes)
+            checked += 1
+    assert checked > CASES / 10
+
+
+@pytest.mark.parametrize("name", ON_TENSORS)
+def test_a_size_is_unknown_only_if_it_can_differ(name):
+    rng = random.Random(0)
+    for args in calls(name, CASES):
+        partial, hidden = hide_sizes(name, args, rng)
+        ours = ask_us(name, partial)
+        if ours is None or len(hidden) != 1:
+            continue
+        results = [ask_us(name, fill_sizes(name, partial, [size])) for size in [*range(40), 6912]]
+        shapes = [shape_of(result) for result in results if result is not None]
+        assert shapes, partial
+        for size, actual in zip(shape_of(ours), zip(*shapes, strict=True), strict=True):
+            assert (size == -1) == (len(set(actual)) > 1), partial
