@@ -7,20 +7,21 @@ import numpy as np
 from harness import Floors, Row, Section, Timer, installed, statement
 from tensorcompat import NativeMetaTensor, meta
 
-# NumPy and eager Paddle compute on data, so the tensors are small enough for that to cost little.
-SHAPES = {"x": (2, 4, 8), "y": (4, 1), "w": (8, 3)}
+# An activation, a bias and a weight of a small transformer.
+SHAPES = {"x": (8, 64, 256), "b": (256,), "w": (256, 256)}
 
-# Ours, NumPy's, Paddle's and torch's. Where there is a method, it is faster than the function.
+# Ours, NumPy's, Paddle's and torch's. Each peer gets its quickest spelling: a method where there
+# is one, and no arithmetic on data where it can infer a shape without.
 OPERATIONS = {
     "broadcast_shapes": (
-        "f((2, 4, 8), (4, 1))",
-        "lib.broadcast_shapes((2, 4, 8), (4, 1))",
-        "lib.broadcast_shape((2, 4, 8), (4, 1))",
-        "lib.broadcast_shapes((2, 4, 8), (4, 1))",
+        "f((8, 1, 256), (64, 1))",
+        "lib.broadcast_shapes((8, 1, 256), (64, 1))",
+        "lib.broadcast_shape((8, 1, 256), (64, 1))",
+        "lib.broadcast_shapes((8, 1, 256), (64, 1))",
     ),
-    "reshape": ("f(x, (-1, 8))", *["x.reshape((-1, 8))"] * 3),
+    "reshape": ("f(x, (-1, 256))", *["x.reshape((-1, 256))"] * 3),
     "transpose": ("f(x, (0, 2, 1))", *["x.transpose((0, 2, 1))"] * 2, "x.permute((0, 2, 1))"),
-    "elementwise": ("f(x, y)", *["x + y"] * 3),
+    "elementwise": ("f(x, b)", "lib.broadcast(x, b).shape, lib.result_type(x, b)", *["x + b"] * 2),
     "matmul": ("f(x, w)", *["x @ w"] * 3),
 }
 
@@ -37,7 +38,7 @@ def sections() -> Iterator[Section]:
     paddle, torch = installed("paddle"), installed("torch")
     rows = []
     for name, (code, in_numpy, in_paddle, in_torch) in OPERATIONS.items():
-        peers = {"NumPy": timer(in_numpy, np.ones, lib=np)}
+        peers = {"NumPy": timer(in_numpy, lambda s: np.ones(s, "float32"), lib=np)}
         if paddle:
             peers["Paddle"] = timer(in_paddle, paddle.ones, lib=paddle)
         if torch:

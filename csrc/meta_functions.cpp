@@ -18,8 +18,8 @@ using shapes::Dims;
 using shapes::DType;
 using shapes::MetaTensor;
 
-// Like PyTorch, no function makes a tensor whose elements cannot be counted.
-Ref result(MetaTensor&& tensor) {
+// For a result that may have more elements than its inputs: like PyTorch, refuse one past int64.
+Ref counted(MetaTensor&& tensor) {
   shapes::count(tensor.shape);
   return to_python(std::move(tensor));
 }
@@ -40,7 +40,7 @@ constexpr Function kFunctions[] = {
   {{"empty", {"shape", "dtype"}, 1},
    "empty(shape, dtype=None)\n--\n\nA new tensor; float32 by default.",
    [](const Arguments& a) {
-     return result({is_given(a[1]) ? read_dtype(a[1]) : DType::kFloat32, read_shape(a[0])});
+     return counted({is_given(a[1]) ? read_dtype(a[1]) : DType::kFloat32, read_shape(a[0])});
    }},
   {{"reshape", {"x", "shape"}, 2},
    "reshape(x, shape)\n--\n\nThe same elements in another shape, where one -1 is inferred.",
@@ -50,7 +50,7 @@ constexpr Function kFunctions[] = {
   {{"flatten", {"x", "start_axis", "stop_axis"}, 1},
    "flatten(x, start_axis=0, stop_axis=-1)\n--\n\nMerge a run of axes, both ends included.",
    [](const Arguments& a) {
-     return result(shapes::flatten(read_tensor(a[0], "x"), read_integer_or(0, a[1], "start_axis"),
+     return counted(shapes::flatten(read_tensor(a[0], "x"), read_integer_or(0, a[1], "start_axis"),
                                    read_integer_or(-1, a[2], "stop_axis")));
    }},
   {{"squeeze", {"x", "axis"}, 1},
@@ -58,48 +58,48 @@ constexpr Function kFunctions[] = {
    [](const Arguments& a) {
      std::optional<Dims> axes;
      if (is_given(a[1])) axes = read_integers(a[1], "axis");
-     return result(shapes::squeeze(read_tensor(a[0], "x"), axes));
+     return to_python(shapes::squeeze(read_tensor(a[0], "x"), axes));
    }},
   {{"unsqueeze", {"x", "axis"}, 2},
    "unsqueeze(x, axis)\n--\n\nInsert an axis of size 1.",
    [](const Arguments& a) {
-     return result(shapes::unsqueeze(read_tensor(a[0], "x"), read_integer(a[1], "axis")));
+     return to_python(shapes::unsqueeze(read_tensor(a[0], "x"), read_integer(a[1], "axis")));
    }},
   {{"transpose", {"x", "perm"}, 2},
    "transpose(x, perm)\n--\n\nReorder the axes.",
    [](const Arguments& a) {
-     return result(shapes::transpose(read_tensor(a[0], "x"), read_integers(a[1], "perm")));
+     return to_python(shapes::transpose(read_tensor(a[0], "x"), read_integers(a[1], "perm")));
    }},
   {{"expand", {"x", "shape"}, 2},
    "expand(x, shape)\n--\n\nBroadcast to a shape, where -1 keeps a size.",
    [](const Arguments& a) {
-     return result(shapes::expand(read_tensor(a[0], "x"), read_shape(a[1])));
+     return counted(shapes::expand(read_tensor(a[0], "x"), read_shape(a[1])));
    }},
   {{"tile", {"x", "repeat_times"}, 2},
    "tile(x, repeat_times)\n--\n\nRepeat along each axis.",
    [](const Arguments& a) {
-     return result(shapes::tile(read_tensor(a[0], "x"), read_integers(a[1], "repeat_times")));
+     return counted(shapes::tile(read_tensor(a[0], "x"), read_integers(a[1], "repeat_times")));
    }},
   {{"concat", {"x", "axis"}, 1},
    "concat(x, axis=0)\n--\n\nJoin a list of tensors along an axis that they have.",
    [](const Arguments& a) {
-     return result(shapes::concat(read_tensors(a[0], "x"), read_integer_or(0, a[1], "axis")));
+     return counted(shapes::concat(read_tensors(a[0], "x"), read_integer_or(0, a[1], "axis")));
    }},
   {{"stack", {"x", "axis"}, 1},
    "stack(x, axis=0)\n--\n\nJoin a list of tensors along a new axis.",
    [](const Arguments& a) {
-     return result(shapes::stack(read_tensors(a[0], "x"), read_integer_or(0, a[1], "axis")));
+     return counted(shapes::stack(read_tensors(a[0], "x"), read_integer_or(0, a[1], "axis")));
    }},
   {{"index_select", {"x", "index", "axis"}, 2},
    "index_select(x, index, axis=0)\n--\n\nPick entries along an axis.",
    [](const Arguments& a) {
-     return result(shapes::index_select(read_tensor(a[0], "x"), read_tensor(a[1], "index"),
+     return counted(shapes::index_select(read_tensor(a[0], "x"), read_tensor(a[1], "index"),
                                         read_integer_or(0, a[2], "axis")));
    }},
   {{"matmul", {"x", "y"}, 2},
    "matmul(x, y)\n--\n\nThe matrix product, with batch axes broadcast.",
    [](const Arguments& a) {
-     return result(shapes::matmul(read_tensor(a[0], "x"), read_tensor(a[1], "y")));
+     return counted(shapes::matmul(read_tensor(a[0], "x"), read_tensor(a[1], "y")));
    }},
   {{"sum", {"x", "axis", "dtype", "keepdim"}, 1},
    "sum(x, axis=None, dtype=None, keepdim=False)\n--\n\nSum over all axes, or those named.",
@@ -107,7 +107,7 @@ constexpr Function kFunctions[] = {
      const Dims axes = is_given(a[1]) ? read_integers(a[1], "axis") : Dims();
      std::optional<DType> dtype;
      if (is_given(a[2])) dtype = read_dtype(a[2]);
-     return result(shapes::sum(read_tensor(a[0], "x"), axes, dtype, read_flag(a[3], "keepdim")));
+     return counted(shapes::sum(read_tensor(a[0], "x"), axes, dtype, read_flag(a[3], "keepdim")));
    }},
   {{"conv2d", {"x", "weight", "bias", "stride", "padding", "dilation", "groups"}, 2},
    "conv2d(x, weight, bias=None, stride=1, padding=0, dilation=1, groups=1)\n--\n\n"
@@ -115,7 +115,7 @@ constexpr Function kFunctions[] = {
    [](const Arguments& a) {
      std::optional<MetaTensor> bias;
      if (is_given(a[2])) bias = read_tensor(a[2], "bias");
-     return result(shapes::conv2d(read_tensor(a[0], "x"), read_tensor(a[1], "weight"), bias,
+     return counted(shapes::conv2d(read_tensor(a[0], "x"), read_tensor(a[1], "weight"), bias,
                                   read_conv_window(a[3], a[4], a[5]),
                                   read_integer_or(1, a[6], "groups")));
    }},
@@ -123,7 +123,7 @@ constexpr Function kFunctions[] = {
    "max_pool2d(x, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False)\n--\n\n"
    "Pool an image, or a batch of them.",
    [](const Arguments& a) {
-     return result(shapes::max_pool2d(read_tensor(a[0], "x"), read_integers(a[1], "kernel_size"),
+     return counted(shapes::max_pool2d(read_tensor(a[0], "x"), read_integers(a[1], "kernel_size"),
                                       read_window(a[2], a[3], a[4]), read_flag(a[5], "ceil_mode")));
    }},
 };
@@ -168,7 +168,7 @@ PyObject* broadcast_shapes(PyObject*, PyObject* const* args, Py_ssize_t count) {
 
 PyObject* elementwise(PyObject*, PyObject* const* args, Py_ssize_t count) {
   return entry_point("elementwise", [&] {
-    return result(apply_to_all(shapes::elementwise, read_operand, args, count));
+    return counted(apply_to_all(shapes::elementwise, read_operand, args, count));
   });
 }
 

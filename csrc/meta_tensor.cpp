@@ -2,8 +2,6 @@
 
 #include <pybind11/pybind11.h>
 
-#include <cstring>
-
 #include "boundary.h"
 #include "data_type.h"
 #include "dims.h"
@@ -30,11 +28,28 @@ struct Instance {
 
 Instance* instance_of(PyObject* self) { return reinterpret_cast<Instance*>(self); }
 
+// Each step of a trace frees one tensor and makes another, so the last one's memory is kept.
+// That takes the GIL: without it, this stays null.
+PyObject* spare = nullptr;
+
+PyObject* obtain_memory(PyTypeObject* type) {
+  if (type != tensor_type || !spare) return type->tp_alloc(type, 0);
+  return PyObject_Init(std::exchange(spare, nullptr), type);
+}
+
+void release_memory(PyObject* self) {
+#ifndef Py_GIL_DISABLED
+  if (Py_IS_TYPE(self, tensor_type) && !spare) {
+    spare = self;
+    return;
+  }
+#endif
+  Py_TYPE(self)->tp_free(self);
+}
+
 Ref allocate(PyTypeObject* type, MetaTensor&& value) {
-  Ref self = checked(type == tensor_type ? PyObject_New(PyObject, type) : type->tp_alloc(type, 0));
+  Ref self = checked(obtain_memory(type));
   Instance* instance = instance_of(self.get());
-  std::memset(reinterpret_cast<char*>(instance) + sizeof(PyObject), 0,
-              sizeof instance->header - sizeof(PyObject));
   instance->header.simple_layout = true;
   instance->header.simple_holder_constructed = true;
   instance->header.simple_value_holder[0] = new (&instance->value) MetaTensor(std::move(value));
@@ -77,7 +92,7 @@ void dealloc(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   if (instance_of(self)->header.weakrefs) PyObject_ClearWeakRefs(self);
   instance_of(self)->value.~MetaTensor();
-  type->tp_free(self);
+  release_memory(self);
   Py_DECREF(type);
 }
 
@@ -213,13 +228,14 @@ void add_meta_tensor(PyObject* module) {
 
 bool is_meta_tensor(PyObject* object) { return PyObject_TypeCheck(object, tensor_type); }
 
-MetaTensor read_tensor(PyObject* object, const char* what) {
+TensorView read_tensor(PyObject* object, const char* what) {
   if (!is_meta_tensor(object)) {
     shapes::fail(shapes::Fault::kType, what, " must be a NativeMetaTensor, not '",
                  Py_TYPE(object)->tp_name,
                  "'; NativeMetaTensor.from_tensor converts a real tensor");
   }
-  return load(object);
+  ObjectLock lock(object);
+  return instance_of(object)->value;
 }
 
 Ref to_python(MetaTensor&& tensor) { return allocate(tensor_type, std::move(tensor)); }

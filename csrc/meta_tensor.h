@@ -12,9 +12,15 @@ void add_meta_tensor(PyObject* module);
 
 bool is_meta_tensor(PyObject* object);
 
-// A copy of the value, so that nothing can change it during a rule. Throws, naming `what`, unless
-// the object is a NativeMetaTensor.
-shapes::MetaTensor read_tensor(PyObject* object, const char* what);
+// A rule runs no Python code, so only another thread could change a tensor under it.
+#ifdef Py_GIL_DISABLED
+using TensorView = shapes::MetaTensor;
+#else
+using TensorView = const shapes::MetaTensor&;
+#endif
+
+// Throws, naming `what`, unless the object is a NativeMetaTensor.
+TensorView read_tensor(PyObject* object, const char* what);
 
 // A new NativeMetaTensor. Throws PythonError.
 Ref to_python(shapes::MetaTensor&& tensor);

@@ -61,9 +61,10 @@ MetaTensor transpose(const MetaTensor& x, const Dims& perm) {
   if (perm.size() != x.rank()) {
     fail(Fault::kValue, "the perm ", perm, " must name each axis of ", x.shape, " once");
   }
-  resolve_axes(perm, x.shape);
-  MetaTensor result{x.dtype, {}};
-  for (int64_t axis : perm) result.shape.push_back(x.shape[resolve_axis(axis, x.shape)]);
+  MetaTensor result = x;
+  AxisSet taken;
+  int64_t* size = result.shape.begin();
+  for (int64_t axis : perm) *size++ = x.shape[take_axis(axis, perm, x.shape, taken)];
   return result;
 }
 

@@ -59,27 +59,33 @@ inline bool can_equal(int64_t a, int64_t b) { return a == b || a == kUnknown || 
 // The better known of two sizes that must be equal.
 inline int64_t merge(int64_t a, int64_t b) { return a == kUnknown ? b : a; }
 
+[[noreturn]] inline void refuse_axis(int64_t axis, const Dims& shape, int rank) {
+  fail(Fault::kIndex, "axis ", axis, " is out of range for shape ", shape, "; it must be from ",
+       -rank, " to ", rank - 1);
+}
+
 // An axis of `shape`, or of it with `extra` more axes, counted from the front. As in PyTorch, rank
 // 0 takes the axes 0 and -1.
 inline int resolve_axis(int64_t axis, const Dims& shape, int extra = 0) {
   const int rank = std::max(shape.size() + extra, 1);
-  if (axis < -rank || axis >= rank) {
-    fail(Fault::kIndex, "axis ", axis, " is out of range for shape ", shape, "; it must be from ",
-         -rank, " to ", rank - 1);
-  }
+  if (axis < -rank || axis >= rank) refuse_axis(axis, shape, rank);
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
 using AxisSet = std::bitset<kMaxRank>;
 
+// Resolves one of `axes`, and adds it to those that are taken.
+inline int take_axis(int64_t given, const Dims& axes, const Dims& shape, AxisSet& taken) {
+  const int axis = resolve_axis(given, shape);
+  if (taken[axis]) fail(Fault::kValue, axes, " repeats axis ", axis, " of shape ", shape);
+  taken[axis] = true;
+  return axis;
+}
+
 inline AxisSet resolve_axes(const Dims& axes, const Dims& shape) {
-  AxisSet chosen;
-  for (int64_t given : axes) {
-    const int axis = resolve_axis(given, shape);
-    if (chosen[axis]) fail(Fault::kValue, axes, " repeats axis ", axis, " of shape ", shape);
-    chosen[axis] = true;
-  }
-  return chosen;
+  AxisSet taken;
+  for (int64_t axis : axes) take_axis(axis, axes, shape, taken);
+  return taken;
 }
 
 // The size at axis -distance, or 1 where the rank is too low to have it.
