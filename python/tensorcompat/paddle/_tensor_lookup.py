@@ -6,21 +6,28 @@ import paddle
 
 from ._registry import TENSOR, find
 
-_PADDLE_CLASSES = frozenset(paddle.base.framework.EagerParamBase.__mro__)
+_PARAMETER = paddle.base.framework.EagerParamBase
+_PADDLE_CLASSES = frozenset(_PARAMETER.__mro__)
+# `isinstance`, `vars` and NumPy ask for these often, and no family needs to be loaded to answer.
+_PYTHONS_OWN = frozenset({"__class__", "__dict__", "__array_struct__", "__array_interface__"})
 
 
 def _overridden(tensor: paddle.Tensor, name: str) -> bool:
+    if type(tensor) in _PADDLE_CLASSES:
+        return False
     return any(name in vars(cls) for cls in type(tensor).__mro__ if cls not in _PADDLE_CLASSES)
 
 
 def get_attribute(tensor: paddle.Tensor, name: str) -> Any:
     """The slow path of the attribute hook: subclasses, first uses and users' own attributes."""
-    if name not in TENSOR and name in vars(tensor):
-        return vars(tensor)[name]
-    # Python and Paddle's C++ ask for private names while a ported frame is on top.
-    private = name.startswith("_") and name not in TENSOR and not find(f"torch.Tensor.{name}")
-    if private or _overridden(tensor, name):
-        return object.__getattribute__(tensor, name)
+    if type(tensor) is not _PARAMETER or name not in TENSOR:
+        if name in _PYTHONS_OWN or _overridden(tensor, name):
+            return object.__getattribute__(tensor, name)
+        if name not in TENSOR and name in vars(tensor):
+            return vars(tensor)[name]
+        # Python and Paddle's C++ ask for private names while a ported frame is on top.
+        if name.startswith("_") and name not in TENSOR and not find(f"torch.Tensor.{name}"):
+            return object.__getattribute__(tensor, name)
     attribute = TENSOR[name]
     bind = getattr(type(attribute), "__get__", None)
     return bind(attribute, tensor, type(tensor)) if bind else attribute
@@ -29,7 +36,7 @@ def get_attribute(tensor: paddle.Tensor, name: str) -> Any:
 def set_attribute(tensor: paddle.Tensor, name: str, value: object) -> None:
     if _overridden(tensor, name):
         object.__setattr__(tensor, name, value)
-    elif find(f"torch.Tensor.{name}") and isinstance(TENSOR[name], property):
+    elif (name in TENSOR or find(f"torch.Tensor.{name}")) and isinstance(TENSOR[name], property):
         TENSOR[name].__set__(tensor, value)
     else:  # not setattr, which would reach Paddle's `name` or `stop_gradient`
         vars(tensor)[name] = value

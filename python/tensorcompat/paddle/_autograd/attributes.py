@@ -1,5 +1,4 @@
-"""What a tensor has for autograd: `requires_grad`, `grad`, `data` and `grad_fn`."""
-
+"""What a tensor has for autograd: `requires_grad`, `grad` and `data`."""
 
 from paddle import Tensor, _C_ops
 

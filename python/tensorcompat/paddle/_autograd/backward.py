@@ -1,17 +1,21 @@
 """The backward pass: `backward` and `grad`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import covers
+from .._rules import grads
 from .._rules.dtypes import Kind, cast, kind
 from .._rules.errors import unsupported
 from .._rules.promotion import CPU
-from .._rules.writing import grad_enabled
+from .._rules.steps import FAILURE, SECOND_PASS
+from .graph import leaf_addresses, leaves_under
+from .hooks import RETAINING, accumulating, through_hooks
+from .modes import enable_grad, set_grad_enabled
 
 _eager = paddle.base.core.eager
 
@@ -55,13 +59,24 @@ def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
     return cast(seed, output.dtype)
 
 
-def _explained(error: Exception) -> Exception:
-    if "retain_graph" in str(error):
-        return RuntimeError(
-            "Trying to backward through the graph a second time, after its saved tensors were "
-            "freed: give retain_graph=True to the first call"
-        )
-    return error
+def _run(engine: Callable[..., Any], *args: Any) -> Any:
+    """Run a backward pass, and raise what PyTorch would."""
+    try:
+        if not RETAINING:
+            return engine(*args)
+        with accumulating():
+            return engine(*args)
+    except Exception as error:
+        raised, FAILURE.error = FAILURE.error, None
+        if raised is not None and type(raised).__name__ in str(error):
+            raise raised from raised.__cause__
+        if "retain_graph" in str(error):
+            raise RuntimeError(SECOND_PASS) from None
+        if "doesn't have any grad op" in str(error):
+            raise unsupported(
+                "autograd.grad", "create_graph=True", "a kernel used has no higher derivative"
+            ) from error
+        raise
 
 
 def _partial(
@@ -69,17 +84,20 @@ def _partial(
 ) -> list[Tensor | None]:
     """The gradient of each input, with None for one that the outputs do not depend on."""
     distinct = list({id(tensor): tensor for tensor in inputs}.values())
-    retain = create if retain is None else retain
-    try:
-        with paddle.set_grad_enabled(bool(create) or grad_enabled()):
-            found = paddle.grad(outputs, distinct, seeds, bool(retain), bool(create), True, True)
-    except (SystemError, RuntimeError) as error:
-        raise _explained(error) from None
-    by_id = {
-        id(tensor): grad if grad is None or (create and not grad.is_leaf) else grad.detach()
-        for tensor, grad in zip(distinct, found, strict=True)
-    }
-    return [by_id[id(tensor)] for tensor in inputs]
+    retain, create = bool(create if retain is None else retain), bool(create)
+    sources = leaf_addresses([*outputs, *seeds]) if create else set()
+    with enable_grad():  # Paddle takes no output twice, and stops at one that is also an input
+        outputs = [_C_ops.assign(output) for output in outputs]
+    seeds = [seed.detach() if seed.stop_gradient else seed for seed in seeds]
+    found = _run(paddle.grad, outputs, distinct, seeds, retain, create, True, True)
+    by_id = {}
+    for tensor, grad in zip(distinct, found, strict=True):
+        if grad is not None:
+            # Paddle has a gradient require grad even when it is a constant.
+            varies = create and not sources.isdisjoint(leaf_addresses([grad]))
+            with set_grad_enabled(create):
+                by_id[id(tensor)] = through_hooks(tensor, grad if varies else grads.detach(grad))
+    return [by_id.get(id(tensor)) for tensor in inputs]
 
 
 @covers("torch.autograd.backward")
@@ -96,18 +114,10 @@ def backward(
     outputs = _listed(tensors)
     seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
     if inputs is None and not create_graph:
-        try:
-            _eager.run_backward(outputs, seeds, bool(retain_graph), None)
-        except (SystemError, RuntimeError) as error:
-            raise _explained(error) from None
+        _run(_eager.run_backward, outputs, seeds, bool(retain_graph), None)
         return
-    if inputs is None:
-        raise unsupported(
-            "backward",
-            "create_graph=True and no inputs",
-            "Paddle builds a graph only for named tensors: give inputs=, or use autograd.grad",
-        )
-    wanted = list({id(tensor): tensor for tensor in _listed(inputs)}.values())
+    inputs = leaves_under(outputs) if inputs is None else _listed(inputs)
+    wanted = list({id(tensor): tensor for tensor in inputs}.values())
     if not wanted:
         raise RuntimeError("the inputs of backward() cannot be empty")
     _check_required(wanted, "input")
@@ -115,7 +125,7 @@ def backward(
     found = _partial(outputs, wanted, seeds, retain_graph, create_graph)
     for tensor, old, new in zip(wanted, before, found, strict=True):
         if new is not None:
-            with paddle.set_grad_enabled(bool(create_graph)):
+            with set_grad_enabled(bool(create_graph)):
                 old = old.detach() if old is not None and old.is_leaf else old
                 tensor.grad_ = _C_ops.assign(new) if old is None else _C_ops.add(old, new)
 

@@ -1,6 +1,7 @@
 """`requires_grad`, `.grad` and `detach` with PyTorch's meaning, for native code to call."""
 
 import threading
+import weakref
 from typing import Any
 
 from paddle import Tensor, _C_ops
@@ -20,6 +21,8 @@ class _Inference(threading.local):
 
 
 Inference = _Inference()
+# The tensors that ported code has made require grad, for `backward(create_graph=True)`.
+LEAVES: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
 
 
 def set_requires_grad(tensor: Tensor, value: bool) -> None:
@@ -37,6 +40,8 @@ def set_requires_grad(tensor: Tensor, value: bool) -> None:
     elif not tensor.is_leaf:
         raise RuntimeError("requires_grad can be turned off on leaf tensors only: use detach()")
     tensor.stop_gradient = not value
+    if value:
+        LEAVES[id(tensor)] = tensor
 
 
 def detach(tensor: Tensor) -> Tensor:

@@ -38,13 +38,17 @@ def sizes(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
     return shape
 
 
+def values_of(tensor: Tensor) -> Any:
+    """A NumPy copy. Paddle's own gives the bits of a float type that NumPy lacks."""
+    is_narrow = tensor.dtype is not paddle.float32 and info(tensor.dtype).kind == Kind.FLOAT
+    return (widen(tensor.detach()) if is_narrow else tensor).numpy()
+
+
 def item(tensor: Tensor) -> Any:
     """The Python number in a tensor of one element."""
     if (count := math.prod(tensor.shape)) != 1:
         raise RuntimeError(f"a tensor with {count} elements cannot be converted to a number")
-    if tensor.dtype is not paddle.float32 and info(tensor.dtype).kind == Kind.FLOAT:
-        tensor = widen(tensor.detach())
-    return tensor.numpy().item()
+    return values_of(tensor).item()
 
 
 def number(value: Any) -> Number:

@@ -1,4 +1,4 @@
-"""The class `torch.Tensor`, and what a tensor says about itself."""
+"""What a tensor says about itself."""
 
 import math
 from typing import Any
@@ -7,35 +7,13 @@ import paddle
 from paddle import Tensor
 
 from .._declare import covers, define, operation
-from .._registry import TENSOR
 from .._rules.devices import CPU_DEVICE, device
 from .._rules.dims import Size, axis
+from .._rules.dtypes import Kind, info, kind
+from .._rules.errors import unsupported
+from .._rules.layouts import has_format, layout, memory_format
 from .._tensor_lookup import set_attribute
 
-
-class _TensorClass(type):
-    """Stands for `paddle.Tensor`, whose own class attributes must keep Paddle's meaning."""
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, Tensor)
-
-    def __subclasscheck__(cls, subclass: type) -> bool:
-        return subclass is cls or issubclass(subclass, Tensor)
-
-    def __eq__(cls, other: object) -> bool:
-        return other is cls or other is Tensor
-
-    def __hash__(cls) -> int:
-        return hash(Tensor)
-
-    def __getattr__(cls, name: str) -> Any:
-        return TENSOR[name]
-
-    def __setattr__(cls, name: str, value: object) -> None:
-        TENSOR[name] = value
-
-
-define("torch.Tensor", _TensorClass("Tensor", (), {"__module__": "torch"}))
 define("torch.Size", Size)
 define("torch.device", device)
 define("Tensor.__setattr__", set_attribute)
@@ -63,3 +41,59 @@ def dim(input: Tensor) -> int:
 @operation("torch.numel Tensor.numel Tensor.nelement")
 def numel(input: Tensor) -> int:
     return math.prod(input.shape)
+
+
+def _layout(self: Tensor) -> layout:
+    if self.is_dense():
+        return layout.strided
+    return layout.sparse_coo if self.is_sparse_coo() else layout.sparse_csr
+
+
+def _constant(value: object) -> property:
+    return property(lambda self: value)
+
+
+define("Tensor.layout", property(_layout))
+define("Tensor.is_sparse", property(lambda self: self.is_sparse_coo()))
+define("Tensor.is_sparse_csr", property(lambda self: self.is_sparse_csr()))
+define("Tensor.is_cpu", _constant(True))
+for name in ("cuda", "meta", "mps", "xpu", "xla", "mkldnn", "nested", "quantized"):
+    define(f"Tensor.is_{name}", _constant(False))
+define("Tensor.itemsize", property(lambda self: info(self.dtype).itemsize))
+define("Tensor.nbytes", property(lambda self: numel(self) * info(self.dtype).itemsize))
+define("Tensor._version", property(lambda self: self.inplace_version))
+define("Tensor.element_size", lambda self: info(self.dtype).itemsize)
+define("Tensor.data_ptr", lambda self: self.data_ptr() if numel(self) else 0)
+define("Tensor.is_pinned", lambda self, device=None: False)
+define("Tensor.is_shared", lambda self: False)
+define("torch.is_tensor", lambda obj: isinstance(obj, Tensor))
+
+_QUESTIONS = {
+    "get_device": lambda input: -1,
+    "is_floating_point": lambda input: kind(input) == Kind.FLOAT,
+    "is_complex": lambda input: kind(input) == Kind.COMPLEX,
+    "is_signed": lambda input: info(input.dtype).name not in ("bool", "uint8"),
+    "is_same_size": lambda input, other: input.shape == other.shape,
+}
+for name, question in _QUESTIONS.items():
+    operation(f"torch.{name} Tensor.{name}")(question)
+
+
+@covers("Tensor.dim_order")
+def dim_order(self: Tensor, *, ambiguity_check: Any = False) -> tuple[int, ...]:
+    shape, strides = self.shape, self.strides
+    if ambiguity_check:
+        formats = [] if ambiguity_check is True else ambiguity_check
+        fitting = sum(has_format(self, format) for format in formats)
+        if fitting > 1 or (not fitting and (1 in shape or len(set(strides)) < len(strides))):
+            raise RuntimeError("the tensor has more than one order of dimensions")
+    if has_format(self, memory_format.contiguous_format):
+        return tuple(range(len(shape)))
+    if 0 in strides:
+        raise unsupported("Tensor.dim_order", "an expanded tensor", "its order is not defined")
+    return tuple(sorted(range(len(shape)), key=lambda dim: (-strides[dim], -shape[dim])))
+
+
+@covers("Tensor.share_memory_")
+def share_memory_(self: Tensor) -> Tensor:
+    raise unsupported("Tensor.share_memory_", "any tensor", "processes cannot share a tensor")

@@ -9,12 +9,12 @@ from paddle import Tensor, _C_ops
 
 from .._declare import covers, define, operation
 from .._rules import devices
-from .._rules.dtypes import DTYPES, Kind, as_dtype, cast, kind, widen
+from .._rules.dtypes import DTYPES, Kind, as_dtype, cast, kind
 from .._rules.errors import unsupported
 from .._rules.layouts import in_format
 from .._rules.memory import to_array
 from .._rules.writing import tracked
-from ._reading import item, read
+from ._reading import item, read, values_of
 
 _METHODS = {
     "bool": "bool",
@@ -121,7 +121,7 @@ def _array_wrap(self: Tensor, array: Any, context: Any = None, scalar: bool = Fa
 
 @covers("Tensor.tolist")
 def tolist(self: Tensor) -> Any:
-    return (widen(self.detach()) if kind(self) == Kind.FLOAT else self).numpy().tolist()
+    return values_of(self).tolist()
 
 
 define("Tensor.item", item)

@@ -1,11 +1,14 @@
-"""Dtypes by name, and what they say about themselves."""
+"""Dtypes by name, what they say about themselves, and other constants."""
 
 import math
+from typing import Any
 
 import paddle
 
-from .._declare import define
-from .._rules.dtypes import DTYPES, Kind, info
+from .._declare import covers, define
+from .._rules import promotion
+from .._rules.devices import CPU_DEVICE, check_device, device
+from .._rules.dtypes import DTYPES, Default, Kind, as_dtype, info
 from .._rules.layouts import layout, memory_format
 
 _OTHER_NAMES = {
@@ -35,3 +38,40 @@ for constant in (*layout, *memory_format):
 for name in ("e", "pi", "inf", "nan"):
     define(f"torch.{name}", getattr(math, name))
 define("torch.newaxis", None)
+define("torch.get_default_dtype", lambda: Default.dtype)
+define("torch.types.Number", int | float | bool)
+define("torch.types.Device", device | str | int | None)
+define("torch.get_default_device", lambda: CPU_DEVICE)
+
+
+@covers("torch.set_default_dtype")
+def set_default_dtype(d: Any, /) -> None:
+    if not isinstance(d, paddle.dtype) or info(d).kind != Kind.FLOAT or info(d).itemsize < 2:
+        raise TypeError(f"the default dtype must be a floating point dtype, not {d!r}")
+    Default.dtype = as_dtype(d)
+
+
+@covers("torch.set_default_device")
+def set_default_device(device: Any) -> None:
+    check_device("torch.set_default_device", device)
+
+
+@covers("torch.promote_types")
+def promote_types(type1: Any, type2: Any) -> Any:
+    return promotion.promote_types(info(type1).dtype, info(type2).dtype)
+
+
+@covers("torch.can_cast")
+def can_cast(from_: Any, to: Any) -> bool:
+    return promotion.can_cast(from_, to)
+
+
+def _result_type(*args: Any, **kwargs: Any) -> Any:
+    """PyTorch names each operand by its kind, and by its place if the kinds are alike."""
+    names = {"tensor", "other", "scalar", "scalar1", "scalar2"}
+    if len(args) + len(kwargs) != 2 or not names.issuperset(kwargs):
+        raise TypeError("torch.result_type takes two operands: tensors or numbers")
+    return promotion.result_type(*map(promotion.operand, (*args, *kwargs.values())))
+
+
+define("torch.result_type", _result_type)

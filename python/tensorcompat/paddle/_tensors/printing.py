@@ -9,9 +9,9 @@ import paddle
 from paddle import Tensor
 
 from .._declare import covers
-from .._rules.dtypes import Default, Kind, complex_of, info, widen
+from .._rules.dtypes import Default, Kind, complex_of, info
 from .._rules.grads import node_name
-from ._reading import item
+from ._reading import item, values_of
 
 _OPENING = "tensor("
 
@@ -123,7 +123,7 @@ def _values(tensor: Tensor, indent: int) -> str:
     if 0 in tensor.shape:
         return "[]"
     kind = info(tensor.dtype).kind
-    array = (widen(tensor.detach()) if kind == Kind.FLOAT else tensor).numpy()
+    array = values_of(tensor)
     rows = _shown(array, array.size > _options.threshold)
     column = (_ComplexColumn if kind == Kind.COMPLEX else _Column)(list(_leaves(rows)))
     return _block(rows, array.ndim, indent, column)
