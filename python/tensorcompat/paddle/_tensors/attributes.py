@@ -11,7 +11,7 @@ from .._rules.devices import CPU_DEVICE, device
 from .._rules.dims import Size, axis
 from .._rules.dtypes import Kind, info, kind
 from .._rules.errors import unsupported
-from .._rules.layouts import has_format, layout, memory_format
+from .._rules.layouts import layout
 from .._tensor_lookup import set_attribute
 
 define("torch.Size", Size)
@@ -77,21 +77,6 @@ _QUESTIONS = {
 }
 for name, question in _QUESTIONS.items():
     operation(f"torch.{name} Tensor.{name}")(question)
-
-
-@covers("Tensor.dim_order")
-def dim_order(self: Tensor, *, ambiguity_check: Any = False) -> tuple[int, ...]:
-    shape, strides = self.shape, self.strides
-    if ambiguity_check:
-        formats = [] if ambiguity_check is True else ambiguity_check
-        fitting = sum(has_format(self, format) for format in formats)
-        if fitting > 1 or (not fitting and (1 in shape or len(set(strides)) < len(strides))):
-            raise RuntimeError("the tensor has more than one order of dimensions")
-    if has_format(self, memory_format.contiguous_format):
-        return tuple(range(len(shape)))
-    if 0 in strides:
-        raise unsupported("Tensor.dim_order", "an expanded tensor", "its order is not defined")
-    return tuple(sorted(range(len(shape)), key=lambda dim: (-strides[dim], -shape[dim])))
 
 
 @covers("Tensor.share_memory_")
