@@ -66,6 +66,12 @@ Reply* consult(PyObject* self, Shape* shape, std::atomic<Reply*>& slot) try {
   return nullptr;
 }
 
+// Whether a tracer takes every new Python frame, as in torch.compile(adapter). It would try to
+// compile the planner, so it is given the twin.
+bool is_traced() {
+  return _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) != _PyEval_EvalFrameDefault;
+}
+
 ShapeRef shape_of(PyObject* self, Py_ssize_t positionals, PyObject* kwnames) {
   PlanCache& cache = as_adapter(self)->cache();
   {
@@ -85,7 +91,10 @@ PyObject* call(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* k
   if (!shape) return nullptr;
   for (std::atomic<Reply*>* slot = &shape->root;;) {
     Reply* reply = slot->load(std::memory_order_acquire);
-    if (!reply && !(reply = consult(self, shape.get(), *slot))) return nullptr;
+    if (!reply) {
+      if (is_traced()) return PyObject_Vectorcall(as_adapter(self)->twin, args, nargsf, kwnames);
+      if (!(reply = consult(self, shape.get(), *slot))) return nullptr;
+    }
     if (!reply->is_question()) return reply->run(as_adapter(self)->target, args, nargsf);
     int answer = reply->answer(args);
     if (answer < 0) return nullptr;
@@ -148,9 +157,13 @@ void destroy(PyObject* self) {
 
 // Passing for a function
 
+bool is_named(PyObject* name, const char* expected) {
+  return PyUnicode_Check(name) && PyUnicode_CompareWithASCIIString(name, expected) == 0;
+}
+
 PyObject* get_attribute(PyObject* self, PyObject* name) {
   // The type has a __module__ of its own.
-  if (!PyUnicode_Check(name) || PyUnicode_CompareWithASCIIString(name, "__module__") != 0) {
+  if (!is_named(name, "__module__")) {
     PyObject* own = PyObject_GenericGetAttr(self, name);
     if (own || !PyErr_ExceptionMatches(PyExc_AttributeError)) return own;
     PyErr_Clear();
@@ -159,7 +172,11 @@ PyObject* get_attribute(PyObject* self, PyObject* name) {
 }
 
 int set_attribute(PyObject* self, PyObject* name, PyObject* value) {
-  return PyObject_SetAttr(as_adapter(self)->twin, name, value);
+  if (PyObject_SetAttr(as_adapter(self)->twin, name, value) == 0) return 0;
+  // The signature that is made on demand is not stored, yet deleting it must work.
+  if (value || !is_named(name, "__signature__")) return -1;
+  PyErr_Clear();
+  return 0;
 }
 
 PyObject* bind(PyObject* self, PyObject* instance, PyObject*) {
@@ -182,11 +199,14 @@ PyObject* get_doc(PyObject* self, void*) {
   return PyObject_GetAttrString(as_adapter(self)->twin, "__doc__");
 }
 
-// Made on demand, unless one was set. Without it, getfullargspec would describe the twin.
+// Made on demand, unless one was set. Without it, getfullargspec would describe the twin. Paddle's
+// tracer wants just that, and gets it by deleting __signature__ and __wrapped__ for a moment.
 PyObject* get_signature(PyObject* self, void*) {
-  PyObject* set = PyObject_GetAttrString(as_adapter(self)->twin, "__signature__");
+  PyObject* twin = as_adapter(self)->twin;
+  PyObject* set = PyObject_GetAttrString(twin, "__signature__");
   if (set || !PyErr_ExceptionMatches(PyExc_AttributeError)) return set;
   PyErr_Clear();
+  if (!Ref(PyObject_GetAttrString(twin, "__wrapped__"))) return nullptr;
   return PyObject_CallMethod(as_adapter(self)->planner, "signature", nullptr);
 }
 

@@ -19,8 +19,7 @@ def adapt(function: Any, specs: tuple[Spec, ...]) -> Any:
     """An adapter with these forms, above any that `function` has."""
     if type(function) in (staticmethod, classmethod):
         return type(function)(adapt(function.__func__, specs))
-    if not callable(function):
-        raise DeclarationError(f"only a function can be decorated, not {type(function).__name__}")
+    _check_callable(function)
     shown = function
     if type(function) is Adapter:
         function, specs = function._planner.function, specs + function._planner.specs
@@ -40,6 +39,7 @@ def native_parameters(function: Any) -> Parameters:
     """The parameters that a declaration on `function` is fitted to."""
     if type(function) in (staticmethod, classmethod):
         return native_parameters(function.__func__)
+    _check_callable(function)
     return function._planner.native if type(function) is Adapter else _native(function, ())
 
 
@@ -48,7 +48,8 @@ def translate(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> inspect.Bo
     function, bound = _unbind(f)
     if type(function) is not Adapter:
         return inspect.signature(f).bind(*args, **kwargs)
-    positional, named = rearrange(function._planner, (*bound, *args), kwargs, warn=False)
+    replies = function.__globals__["_replies"]
+    positional, named = rearrange(replies, (*bound, *args), kwargs, warn=False)
     signature = _skip(function._planner.signature(), len(bound))
     return signature.bind(*positional[len(bound) :], **named)
 
@@ -61,6 +62,11 @@ def signatures(f: Callable[..., Any]) -> tuple[inspect.Signature, ...]:
     return tuple(_skip(signature, len(bound)) for signature in function._planner.signatures())
 
 
+def _check_callable(function: object) -> None:
+    if not callable(function):
+        raise DeclarationError(f"only a function can be decorated, not {type(function).__name__}")
+
+
 def _native(function: Any, specs: tuple[Spec, ...]) -> Parameters:
     for spec in specs:
         if spec.native:
@@ -69,12 +75,17 @@ def _native(function: Any, specs: tuple[Spec, ...]) -> Parameters:
         parameters = parameters_of(function)
     except ValueError:
         raise DeclarationError("it has no signature to inspect; give one with .native()") from None
-    # A wrapper around an adapter takes more calls than its signature shows.
-    if hasattr(function, "__wrapped__"):
-        inner = inspect.unwrap(function, stop=lambda f: type(f) is Adapter)
-        if type(inner) is Adapter:
-            return parameters.loosened()
+    # Such a wrapper takes more calls than its signature shows, so it must be their judge.
+    if hasattr(function, "__wrapped__") and _rewrites(inspect.unwrap(function, stop=_rewrites)):
+        parameters = parameters.loosened()
+    if parameters.stars:
+        loose = [spec for spec in specs if spec.into_stars]
+        parameters = parameters.extended(n for s in loose for n in (*s.aliases, *s.converters))
     return parameters
+
+
+def _rewrites(function: object) -> bool:
+    return type(function) is Adapter or hasattr(function, "_rewrites_arguments")
 
 
 def _unbind(f: Any) -> tuple[Any, tuple[object, ...]]:

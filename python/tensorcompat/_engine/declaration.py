@@ -134,6 +134,10 @@ class Declaration:
         """Let `refuse` answer every call that has one of these keywords."""
         return self._with(ban=Ban(frozenset(_names(names)), refuse))
 
+    def _into_kwargs(self) -> Declaration:
+        """Let a source's target be a keyword that the function reads from its **kwargs."""
+        return self._with(into_stars=True)
+
     def _restricted(self, tests: dict[str, object], claims: bool) -> Declaration:
         if tests and self._spec.parameters is None:
             raise DeclarationError("guards test positional values, so .where() needs a signature")
@@ -150,6 +154,11 @@ class Declaration:
 
     def _with(self, **changes: Any) -> Declaration:
         return Declaration(self._spec._replace(**changes))
+
+
+def stack(function: F, declarations: Iterable[Declaration]) -> F:
+    """Decorate with all of these at once, the first on top."""
+    return cast(F, adapt(function, tuple(declaration._spec for declaration in declarations)))
 
 
 def _names(names: Iterable[object]) -> tuple[str, ...]:

@@ -94,21 +94,8 @@ class Form:
             return self.parameters.signature(
                 guards={r.name: r.guard for r in self.spec.restrictions}
             )
-        native, converters = self.native, self.spec.converters
-        added = tuple(name for name, key in self.keys.items() if is_foreign(key))
-        defaults = dict.fromkeys(added, ...) | dict(native.defaults)
-        for converter in converters.values():
-            defaults = defaults | {
-                n: v for n, v in converter.parameters.defaults.items() if n in added
-            }
-        return Parameters(
-            native.positional,
-            native.positional_only,
-            native.star,
-            native.keyword_only + added,
-            native.stars,
-            defaults,
-        ).signature(rename={target: names[0] for target, names in self.spec.aliases.items()})
+        shown = self.native.extended(name for name, key in self.keys.items() if is_foreign(key))
+        return shown.signature(rename={t: names[0] for t, names in self.spec.aliases.items()})
 
     def _add_aliases(self, shared: Sequence[Form]) -> None:
         own = self.parameters
@@ -143,8 +130,16 @@ class Form:
                 self.keys[name] = "~" + name
             elif name in self.native.names or name == own.star == self.native.star:
                 self.keys[name] = name
+            elif own.positional[:1] == (name,) == ("self",) and self._first_is_free(own):
+                self.keys[name] = self.native.positional[0]
             else:
                 self._inherit(name, shared)
+
+    def _first_is_free(self, own: Parameters) -> bool:
+        """Whether `self` can stand for the first native parameter, whatever its name."""
+        first = self.native.positional[:1]
+        taken = {*own.names, *self.spec.aliases, *self.spec.converters}
+        return bool(first) and first[0] not in taken
 
     def _inherit(self, name: str, shared: Sequence[Form]) -> None:
         """Read a parameter as the first declaration without a signature does, if one has it."""

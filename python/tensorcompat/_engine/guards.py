@@ -89,7 +89,8 @@ def holds(guard: Guard, value: Any) -> bool:
 
 def is_tensor(value: object) -> bool:
     """Whether the ``Tensor`` guard holds."""
-    if isinstance(value, (type, np.generic)):
+    # Paddle's tracer cannot ask a list or a tuple for an attribute.
+    if type(value) is list or type(value) is tuple or isinstance(value, (type, np.generic)):
         return False
     return hasattr(value, "shape") and hasattr(value, "dtype")
 

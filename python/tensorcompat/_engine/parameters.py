@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter
 from types import FunctionType
 from typing import Any
@@ -72,6 +72,18 @@ class Parameters:
             self.keyword_only,
             self.stars or "**kwargs",
             {**dict.fromkeys(self.names, ...), **self.defaults},
+        )
+
+    def extended(self, names: Iterable[str]) -> Parameters:
+        """This list with these names as optional keywords, where it does not have them."""
+        added = tuple(name for name in dict.fromkeys(names) if name not in self.names)
+        return Parameters(
+            self.positional,
+            self.positional_only,
+            self.star,
+            self.keyword_only + added,
+            self.stars,
+            {**self.defaults, **dict.fromkeys(added, ...)},
         )
 
     def signature(

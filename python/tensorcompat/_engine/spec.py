@@ -53,3 +53,4 @@ class Spec(NamedTuple):
     exclusive: bool = False
     synonyms: Mapping[str, str] = MappingProxyType({})  # further name -> foreign name
     ban: Ban | None = None
+    into_stars: bool = False

@@ -1,4 +1,7 @@
-"""The adapter again, as a Python function. Tracers cannot see into C, so they follow this."""
+"""The adapter again, as a Python function. Tracers cannot see into C, so they follow this.
+
+What they follow is kept to plain loops and indexing, which is all that Paddle's understands.
+"""
 
 from __future__ import annotations
 
@@ -7,84 +10,167 @@ import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from .guards import holds
-from .plan import Operand, Plan
+from .plan import Check, Operand
 from .planner import Planner
 
+F = TypeVar("F")
 Arguments = tuple[list[Any], dict[str, Any]]
+
+_MAX_REPLIES = 512
 
 
 def make_twin(planner: Planner) -> FunctionType:
     """A function of the same kind as the planner's. Tracers need it to have no closure."""
     function = planner.function
     template: Callable[..., Any] = _function
-    if inspect.iscoroutinefunction(function):
-        template = _coroutine
-    elif inspect.isgeneratorfunction(function):
-        template = _generator
-    elif inspect.isasyncgenfunction(function):
-        template = _async_generator
+    if type(function) is not FunctionType or function.__code__.co_flags & _SUSPENDS:
+        template = next((t for is_kind, t in _KINDS if is_kind(function)), _function)
     # Globals with a __name__ would be taken for those of the module that has that name.
     scope = {
         "__builtins__": builtins,
         "rearrange": rearrange,
-        "_planner": planner,
+        "_replies": Replies(planner),
         "_target": function,
     }
+    # Tracers keep what they compile on the code object, so each twin needs its own.
     return FunctionType(template.__code__.replace(), scope)
 
 
+class Replies:
+    """The planner's replies, as attributes whose names spell a call's shape and the answers.
+
+    No tracer could follow the planner, and none needs to, as it never sees a value. Paddle's
+    reads an attribute without looking inside; PyTorch's looks, and stops at `_learn`.
+    """
+
+    __slots__ = ("known", "planner")
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+        self.known = _Known()
+
+    def __getattr__(self, key: str) -> Any:
+        if key[0] != "#":
+            raise AttributeError(key)
+        reply = None
+        while reply is None:  # another thread may have made room in between
+            _learn(self, key)
+            reply = getattr(self.known, key, None)
+        return reply
+
+
+class _Known:
+    """Holds replies as attributes, since torch.compile would not see a dict grow."""
+
+
+def _run_while_tracing(function: F) -> F:
+    """What `torch.compiler.assume_constant_result` does, without importing torch."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+@_run_while_tracing
+def _learn(replies: Replies, key: str) -> None:
+    """Plan for a key such as ``#2 3 dim7 keepdim yn``: positionals, sized keywords, answers."""
+    known = vars(replies.known)
+    if key in known:
+        return
+    start = key.index(" ") + 1
+    count, keywords = int(key[1:start]), []
+    while key[start] != " ":
+        middle = key.index(" ", start) + 1
+        start = middle + int(key[start:middle])
+        keywords.append(key[middle:start])
+    reply = replies.planner(count, tuple(keywords), tuple(a == "y" for a in key[start + 1 :]))
+    if len(known) >= _MAX_REPLIES:
+        known.clear()
+    known[key] = reply
+
+
+@_run_while_tracing
+def _warn(message: str, category: type[Warning]) -> None:
+    warnings.warn(message, category, stacklevel=4)
+
+
 def rearrange(
-    planner: Planner, args: tuple[Any, ...], kwargs: dict[str, Any], warn: bool = True
+    replies: Replies, args: tuple[Any, ...], kwargs: dict[str, Any], warn: bool = True
 ) -> Arguments:
     """The arguments of the native call."""
-    values = [*args, *kwargs.values()]
-    answers: tuple[bool, ...] = ()
-    reply = planner(len(args), tuple(kwargs), answers)
-    while not isinstance(reply, Plan):
-        answer = all(holds(g, v) for start, stop, g in reply.checks for v in values[start:stop])
-        answers = (*answers, answer)
-        reply = planner(len(args), tuple(kwargs), answers)
-    size = len(values)
-    for function, operands, keywords in reply.steps:
-        positional, named = _gather(values, operands, keywords)
+    values = list(args)
+    key = "#" + str(len(args)) + " "
+    for name, value in kwargs.items():
+        values.append(value)
+        key += str(len(name)) + " " + name
+    key += " "
+    reply = getattr(replies, key)
+    while len(reply) == 1:  # a Question
+        key += "y" if _all_hold(reply[0], values) else "n"
+        reply = getattr(replies, key)
+    steps, notices, operands, keywords = reply
+    if operands is None:
+        operands = range(len(values))
+    for function, step_operands, step_keywords in steps:
+        positional, named = _gather(values, step_operands, step_keywords)
         values.append(positional if function is None else function(*positional, **named))
-    for message, category in reply.warnings if warn else ():
-        warnings.warn(message, category, stacklevel=3)
-    return _gather(
-        values, range(size) if reply.operands is None else reply.operands, reply.keywords
-    )
+    if warn:
+        for message, category in notices:
+            _warn(message, category)
+    return _gather(values, operands, keywords)
+
+
+def _all_hold(checks: tuple[Check, ...], values: list[Any]) -> bool:
+    for start, stop, guard in checks:
+        for index in range(start, stop):
+            if not holds(guard, values[index]):
+                return False
+    return True
 
 
 def _gather(values: list[Any], operands: Sequence[Operand], keywords: tuple[str, ...]) -> Arguments:
-    found = [values[operand] if isinstance(operand, int) else operand[0] for operand in operands]
-    count = len(found) - len(keywords)
-    return found[:count], dict(zip(keywords, found[count:], strict=True))
+    positional: list[Any] = []
+    named = {}
+    count = len(operands) - len(keywords)
+    for operand in operands:
+        value = values[operand] if isinstance(operand, int) else operand[0]
+        if len(positional) < count:
+            positional.append(value)
+        else:
+            named[keywords[len(named)]] = value
+    return positional, named
 
 
 # The templates. Each twin has its own globals, where these two names are bound.
-_planner: Planner
+_replies: Replies
 _target: Callable[..., Any]
 
 
 def _function(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_planner, args, kwargs)  # noqa: F821
+    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
     return _target(*positional, **named)  # noqa: F821
 
 
 def _generator(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_planner, args, kwargs)  # noqa: F821
+    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
     return (yield from _target(*positional, **named))  # noqa: F821
 
 
 async def _coroutine(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_planner, args, kwargs)  # noqa: F821
+    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
     return await _target(*positional, **named)  # noqa: F821
 
 
 async def _async_generator(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_planner, args, kwargs)  # noqa: F821
+    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
     async for item in _target(*positional, **named):  # noqa: F821
         yield item
+
+
+_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_KINDS: list[tuple[Callable[[Any], bool], Callable[..., Any]]] = [
+    (inspect.iscoroutinefunction, _coroutine),
+    (inspect.isgeneratorfunction, _generator),
+    (inspect.isasyncgenfunction, _async_generator),
+]
