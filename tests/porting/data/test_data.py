@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
 
@@ -107,3 +110,16 @@ def test_workers_draw_different_numbers():
         list(torch.utils.data.DataLoader(range(2), num_workers=2, collate_fn=draw))
     """)["value"]
     assert len({number for pair in drawn for number in pair}) == 4
+
+
+def test_workers_end_when_their_parent_is_killed(tmp_path):
+    script = tmp_path / "killed.py"
+    script.write_text(
+        "import os, torch\n"
+        "batches = iter(torch.utils.data.DataLoader(range(9), num_workers=2))\n"
+        "print(next(batches), flush=True)\n"
+        "os._exit(0)\n"
+    )
+    # The output ends only when every process that shares it has.
+    command = [sys.executable, "-m", "tensorcompat.paddle", script]
+    assert subprocess.check_output(command, text=True, timeout=60) == "tensor([0])\n"

@@ -1,7 +1,9 @@
 """The processes that load batches. They are forked, so the user's code stays ported in them."""
 
 import multiprocessing
+import os
 import random
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -88,6 +90,14 @@ def _start(
     random.seed(info.seed)
     np.random.seed(info.seed % 2**32)
     torch.manual_seed(info.seed)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's worker would wait for ever after its parent was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _begin_epoch() -> None:
