@@ -50,7 +50,8 @@ def pick(samples, key):
 
 def gradients(result, inputs):
     """The gradients of a seeded mix of the outputs, in whichever library they belong to."""
-    outputs = [tensor for tensor in tensors_in(result) if tensor.requires_grad]
+    # Paddle's grad() passes over an output that is itself an input, hence the copies.
+    outputs = [tensor.clone() for tensor in tensors_in(result) if tensor.requires_grad]
     inputs = [tensor for tensor in inputs if tensor.requires_grad]
     if not outputs or not inputs:
         return []
@@ -161,7 +162,7 @@ def _attempts(op, call, how):
     for group in [*([way] for way in ways), by_keyword]:
         for path, way, spelt in group:
             try:
-                want = _observe(torch, path, way, _fresh(spelt), how)
+                want = _observe(torch, path, way, _fresh(spelt, way == "strided"), how)
             except Exception:
                 continue
             yield f"{path} {way}", functools.partial(_observe_port, path, way, spelt, how), want
@@ -172,10 +173,15 @@ def _where(path, args, kwargs):
     return (args if "Tensor" in path else (args[1], args[0], *args[2:])), kwargs
 
 
-def _fresh(call):
-    return tree_map_only(
-        torch.Tensor, lambda t: t.detach().clone().requires_grad_(t.requires_grad), call
-    )
+def _fresh(call, strided):
+    """A copy of the call whose tensors are laid out as `to_port` lays them out."""
+
+    def copy(tensor):
+        order = list(range(tensor.ndim))[:: -1 if strided and tensor.numel() else 1]
+        turned = tensor.detach().permute(order).clone(memory_format=torch.contiguous_format)
+        return turned.permute(order).detach().requires_grad_(tensor.requires_grad)
+
+    return tree_map_only(torch.Tensor, copy, call)
 
 
 def _observe_port(path, way, call, how):

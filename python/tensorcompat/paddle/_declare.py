@@ -18,9 +18,9 @@ T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PREFIXES = {"Tensor": "torch.Tensor", "nn": "torch.nn", "F": "torch.nn.functional"}
-# PyTorch's built-in operations also take NumPy's words for these parameters.
+# PyTorch's built-in operations also take NumPy's words for these parameters, and their own `self`.
 _NUMPY_NAMES = {
-    "input": ("x", "a", "x1"),
+    "input": ("x", "a", "x1", "self"),
     "other": ("x2",),
     "dim": ("axis",),
     "keepdim": ("keepdims",),
