@@ -41,7 +41,7 @@ test_results = snippet_test(
     torch.autograd.grad((torch.sparse_coo_tensor(at, w, (4, 6)).to_dense() * x).sum(), w)
     z = s.coalesce().requires_grad_(); (z.to_dense() * x).sum().backward(); seen(z.grad)
     z = torch.sparse_coo_tensor(at, [1.0] * 5, requires_grad=True); z.requires_grad, z.to_dense()
-    repr(s), str(c)
+    repr(s), str(s)
     """,
     check=lambda snippet: agree(SETUP + snippet),
 )

@@ -54,7 +54,7 @@ def take_history(tensor: Tensor, history: Tensor) -> None:
 
 def spliced(base: Tensor, part: Tensor, value: Tensor) -> Tensor:
     """A copy of `base` with `value` where its view `part` lies, with gradients to both."""
-    flat = _C_ops.scatter(_flat(base), _positions(base, part), _flat(value), True)
+    flat = _C_ops.index_put(_flat(base), [_positions(base, part)], _flat(value), False)
     return _shaped_like(flat, base)
 
 

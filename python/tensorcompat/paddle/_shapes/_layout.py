@@ -31,7 +31,9 @@ def unchanged(tensor: Tensor, unused: Tensor) -> Tensor:
 
 
 def reshaped(tensor: Tensor, shape: Sequence[int]) -> Tensor:
-    """Paddle's reshape, which would read a size of 0 as "the same as before"."""
+    """Paddle's reshape would copy a 0-d tensor, and read a size of 0 as "the same as before"."""
+    if not tensor.ndim:
+        return _C_ops.unsqueeze(tensor, [0] * len(shape))
     return _C_ops.reshape(tensor, shape) if tensor.size else zeros(shape, tensor.dtype, tensor)
 
 

@@ -13,9 +13,13 @@ from paddle import Tensor, _C_ops
 
 from .._rules.dtypes import info
 from .._rules.promotion import CPU
+from .._rules.writing import tracked
 from ._layout import by_parts, moved, reshaped, unchanged, zeros
 
 Indices: TypeAlias = NDArray[Any]
+
+# From this width of a row on, scatter is far faster than index_put, but has no second derivative.
+_WIDE = 16
 
 
 def to_tensor(indices: Indices) -> Tensor:
@@ -58,12 +62,14 @@ def replaced(input: Tensor, rank: int, positions: Indices, values: Tensor, add: 
     width = math.prod(shape[rank:])
     if not positions.size or not width:
         return unchanged(input, values)
-    index = to_tensor(positions.reshape(-1, 1) if add else positions.ravel())
+    index = to_tensor(positions.ravel())
 
     def kernel(target: Tensor, source: Tensor) -> Tensor:
         target, source = (_C_ops.reshape(item, [-1, width]) for item in (target, source))
-        if add:
-            return _C_ops.scatter_nd_add(target, index, source)
+        if add:  # not index_put, whose threads lose additions to a repeated index
+            return _C_ops.index_add(target, index, source, 0)
+        if width < _WIDE and (tracked(target) or tracked(source)):
+            return _C_ops.index_put(target, [index], source, False)
         return _C_ops.scatter(target, index, source, True)
 
     return reshaped(by_parts(kernel, input, values), shape)

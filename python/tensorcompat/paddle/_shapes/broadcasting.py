@@ -64,7 +64,7 @@ def sum_to_size(input: Tensor, *sizes: Any, size: Any = None) -> Tensor:
     dims = [
         dim for dim in range(len(have)) if dim < len(have) - len(shape) or padded[dim] != have[dim]
     ]
-    return reshaped(torch.sum(input, dims, True), shape) if dims else input
+    return reshaped(torch.sum(input, dims, True), shape) if dims or not shape else input
 
 
 @operation("torch.meshgrid")

@@ -14,6 +14,7 @@ from .._rules.dtypes import Kind, info, kind
 from .._rules.writing import check_writable, direct, tracked, write
 from ._layout import converted, fill_value, filled_out, inverse, permuted, reshaped, zeros
 from ._positions import Indices, replaced, taken, to_tensor, within
+from .gathering import slices_at
 from .storage import fill_
 
 _ALL = slice(None)
@@ -131,13 +132,13 @@ def _apply_basic(input: Tensor, items: Sequence[Any]) -> tuple[Tensor, dict[int,
     if 0 in shape:
         return zeros(shape, input.dtype, input), arrays
     if not cuts:
-        return (input if arrays and len(shape) == rank else _C_ops.reshape(input, shape)), arrays
+        return (input if arrays and len(shape) == rank else reshaped(input, shape)), arrays
     dims, starts, stops, steps = zip(*cuts, strict=True)
     if stepped:
         view = _C_ops.strided_slice(input, dims, starts, stops, steps)
     else:
         view = _C_ops.slice(input, dims, starts, stops, steps, dropped)
-    return (view if view.shape == shape else _C_ops.reshape(view, shape)), arrays
+    return (view if view.shape == shape else reshaped(view, shape)), arrays
 
 
 class _Selection(NamedTuple):
@@ -186,6 +187,10 @@ def getitem(input: Tensor, key: Any) -> Tensor:
     view, arrays = _apply_basic(input, items)
     if not arrays:
         return link(view, input)
+    if len(arrays) == 1:
+        ((dim, array),) = arrays.items()
+        if array.ndim == 1:
+            return slices_at(view, dim, within(array, view.shape[dim], dim, from_end=True))
     chosen = _Selection.of(view, arrays)
     found = taken(_in_order(view, chosen.order), chosen.rank, chosen.positions)
     return _C_ops.assign(permuted(found, chosen.result_order())) if chosen.place else found
@@ -234,10 +239,10 @@ def _put(input: Tensor, items: Sequence[Any], value: Tensor, add: bool = False) 
     chosen = _Selection.of(part, arrays)
     if tracked(input):
         source = _apply_basic(input, items)[0]
-    elif _can_put_directly(part, chosen, value):
+    elif not add and _can_put_directly(part, chosen, value):
         rows = _C_ops.reshape(part, [-1, *part.shape[chosen.rank :]])
         values = _C_ops.reshape(_arranged(value, part, chosen), [-1, *part.shape[chosen.rank :]])
-        _C_ops.index_put_(rows, [to_tensor(chosen.positions.ravel())], values, add)
+        _C_ops.index_put_(rows, [to_tensor(chosen.positions.ravel())], values, False)
         return
     else:
         source = part

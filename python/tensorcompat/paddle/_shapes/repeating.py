@@ -17,6 +17,8 @@ from .gathering import slices_at
 from .joining import stack
 from .permuting import transpose
 
+_TILE_RANK = 6  # the most dimensions that Paddle's kernel takes
+
 
 @operation("torch.flip")
 def flip(input: Tensor, dims: Sequence[int]) -> Tensor:
@@ -63,8 +65,11 @@ def roll(input: Tensor, shifts: Dims, dims: Dims | None = ()) -> Tensor:
         return _C_ops.assign(input)
     if not dims:
         return reshaped(roll(reshaped(input, [-1]), shifts, 0), shape)
-    shifts = [shift % shape[dim] for shift, dim in zip(shifts, dims, strict=True)]
-    return moved(_C_ops.roll, input, shifts, dims)
+    for shift, dim in zip(shifts, dims, strict=True):
+        moving = shift % shape[dim]
+        pieces = _C_ops.split(input, [shape[dim] - moving, moving], dim) if moving else [input]
+        input = _C_ops.concat(pieces[::-1], dim)
+    return input
 
 
 @operation("Tensor.repeat")
@@ -84,9 +89,6 @@ def repeat(input: Tensor, *each: Any, repeats: Any = None) -> Tensor:
     for dim, count in enumerate(times):
         input = _C_ops.concat([input] * count, dim)
     return input
-
-
-_TILE_RANK = 6  # the most dimensions that Paddle's kernel takes
 
 
 @operation("torch.tile")

@@ -79,7 +79,7 @@ def _straighten(input: Tensor) -> bool:
 
 
 def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tensor:
-    if input.is_contiguous() and 0 not in shape and input.size:
+    if input.size > 1 and input.is_contiguous() and 0 not in shape:
         try:
             return link(_C_ops.reshape(input, shape), input)
         except ValueError:
@@ -89,7 +89,7 @@ def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tenso
     if not input.size:
         return zeros(shape, input.dtype, input)
     if _viewable(tuple(input.shape), tuple(input.strides), tuple(shape)):
-        return link(_C_ops.reshape(input, shape), input)
+        return link(reshaped(input, shape), input)
     if not may_copy:
         if _straighten(input):
             return link(_C_ops.reshape(input, shape), input)
