@@ -31,7 +31,8 @@ def _choices(text):
 
 def _program(rng):
     grad = rng.random() < 0.7
-    start = rng.choice([f"rand(2, 3, 4, grad={grad})", "rand(4, 4)", f"rand(4, 6, grad={grad})"])
+    start = rng.choice(["2, 3, 4", "2, 3, 4", "4, 4", "4, 6", "6", "1", ""])
+    start = f"rand(*[{start}], grad={grad and rng.random() < 0.7})"
     lines, names = [f"leaves = [{start}]", "t0 = leaves[0] * 1"], ["t0"]
     scope = {"torch": torch, "rand": lambda *shape, grad=False: torch.randn(shape)}
     exec("\n".join(lines), scope)
@@ -46,7 +47,7 @@ def _program(rng):
             ]
         try:
             exec("\n".join(step), scope)
-        except (RuntimeError, IndexError):  # it does not suit this shape
+        except (RuntimeError, IndexError, TypeError):  # it does not suit this shape
             continue
         lines += step
         names += [new] * (new in scope)

@@ -80,7 +80,8 @@ def test_any_key_reads_and_writes_what_it_does_in_torch(seed, assign):
         try:
             _run_real(program)
         except IndexError:
-            both_refuse(program)
+            if "..." not in program:  # after it, torch miscounts masks that are not tensors
+                both_refuse(program)
         except RuntimeError:  # such as a value that cannot be broadcast
             continue
         else:

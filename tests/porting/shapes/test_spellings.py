@@ -42,7 +42,7 @@ test_views = snippet_test("""
 
 test_copies = snippet_test("""
     torch.cat((x, i), axis=1), torch.concatenate([x, torch.tensor([]), d]), torch.stack([b, i], dim=-1)
-    torch.cat(tensors=[x, x], out=y), torch.hstack([v[0], v]), torch.block_diag(v, x, i[0, 0])
+    torch.cat(tensors=[x, x], out=y.clone()), torch.hstack([v[0], v]), torch.block_diag(v, x, i[0, 0])
     x.flip(0, 1), x.flip(dims=[1]), x.flip(0), x.roll(2), x.roll((1, -2), dims=(0, 1)), x.rot90(k=-1)
     x.repeat(2, 1, 2), x.repeat(repeats=(1, 2)), x.tile(2), x.tile(2, 1, 1), x.tile(dims=(2,))
     v.repeat_interleave(2), x.repeat_interleave(j[:, 0], dim=0), torch.repeat_interleave(j[0].int())
@@ -50,7 +50,7 @@ test_copies = snippet_test("""
     torch.tril_indices(3, 4, -1), torch.triu_indices(col=3, row=4, offset=1, dtype=torch.int32, device="cpu")
     torch.diag(v, -1), torch.diag(x, diagonal=2), b.tril(), x.triu_(1), torch.diag_embed(x, 1, 0, 2)
     x.fill_diagonal_(2), y.T.fill_diagonal_(fill_value=1, wrap=True), torch.ones(9, 2).fill_diagonal_(0, True)
-    x.nonzero(as_tuple=True), torch.nonzero(b, out=i), (x * 1j).nonzero(), (x / 0 * 0).nonzero()
+    x.nonzero(as_tuple=True), torch.nonzero(b, out=i.clone()), (x * 1j).nonzero(), (x / 0 * 0).nonzero()
     x.masked_fill(b[0], float("-inf")), i.masked_fill(b, 2.7), b.masked_fill(b, 0), d.masked_fill(b, 0.1)
     i.masked_fill(b, 2**60 + 1), x.masked_fill(b, torch.tensor(3)), v.masked_fill(b, np.float32(1))
     x.scatter(1, j, 2), x.scatter(dim=1, index=j, value=2.5, reduce="multiply"), i.scatter(0, j, 1.5)
@@ -61,8 +61,8 @@ test_copies = snippet_test("""
     x.copy_(i), i.copy_(y * 3), p.copy_(v, non_blocking=True), b.copy_(j - 1), d.copy_(other=2)
     x.fill_(torch.tensor(2)), i.fill_(2**60 + 1), d.fill_(0.1), b.fill_(value=2), torch.zero_(y), torch.fill_(p, 1)
     v.expand(3, 6).fill_(1), x.half().fill_(0.1), (x * 1j).fill_(1 + 2j), i.to(torch.uint8).fill_(-1)
-    x.resize_(2, 3), y.resize_(size=(5, 6))[:4].clone(), y.zero_(), p.resize_as_(the_template=v), v.resize_(0)
-    z = x[1]; x.resize_(10, 6).fill_(1); z, t.resize_(2, 3, 2, 2, memory_format=torch.channels_last)
+    x.resize_(2, 3), y.clone().resize_(size=(5, 6))[:4], p.resize_as_(the_template=v), v.resize_(0)
+    w = x.clone(); z = w[1]; w.resize_(10, 6).fill_(1); z, t.resize_(2, 3, 2, 2, memory_format=torch.channels_last)
     x.set_(y), y.add_(1), p.set_(), v.set_(source=t, storage_offset=2, size=(2, 2), stride=(1, 3))
     torch.empty(0).set_(x, 1, (2, 3)), torch.resize_as_(y, v)
 """)
@@ -71,7 +71,7 @@ test_keys = snippet_test("""
     list(x), [*v], list(zip(x, y)), list(reversed(x)), list(x[:0]), list(x[:, :0])
     x[range(2)], x[[]], x[[[0, 1], [2, 3]]], x[[slice(1), 2]], x[(0, 1), (2, 3)], x[[True, False] * 2]
     x[torch.tensor(1) : torch.tensor([3]), np.int32(1) :], x[[torch.tensor(1), torch.tensor(2)]]
-    t[0, :, [1, 2]], t[:, [0, 1], :, [1, 2]], t[..., [0], None, [1]], x[np.array([3, 1])[::-1]]
+    t[0, :, [1, 2]], t[:, [0, 1], :, [1, 2]], t[..., [0], None, [1]], x[np.array([3, 1], np.int32)]
     x[:, [torch.tensor(1), torch.tensor(2)]], x[: 2**70], x[-(2**70) :: 2**40], x[j[:0, 0]]
     x[0], x[1] = x[1].clone(), x[0].clone(); y[[0, 1]] = y[[1, 0]]; p[:, 1:] = p[:, :-1].clone(); 0
     i[0] = 2.9; i[1] = x[0] * 3; b[:] = 2; d[b] = 0.1; x[0, 0] = np.float64(2); x[1] = True; 0

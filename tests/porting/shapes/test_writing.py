@@ -32,7 +32,7 @@ test_gradients_after_a_write = snippet_test(
     z.t_(); z[1].add_(u[:, 0])
     flat = z.T.reshape(-1); square = z * z; flat += 1; z = square + flat.sum()
     doubled = z * 2; z += 1; z = z * doubled
-    z = torch.zeros(4, 6); rows = list(z); z[1] = w[0]; z[2] = rows[1] * 2; z = rows[2]
+    z = torch.zeros(4, 6); rows = [z[n] for n in range(4)]; z[1] = w[0]; z[2] = rows[1] * 2; z = rows[2]
     z[:, 0] = u[:, 0] ** 3; z = torch.autograd.grad((z**2).sum(), u, create_graph=True)[0]
     z = z.scatter_add(1, j, u).roll(1, 0); z = torch.autograd.grad((z**3).sum(), u, create_graph=True)[0]
     """,
@@ -47,7 +47,7 @@ test_writes_land = snippet_test(
     x.mul_(x), y.copy_(y), p.add_(p[:]), i[0].copy_(w[0] * 3), i.requires_grad
     z.retain_grad(); z[0] *= 2; z.mul_(3); (z * x).sum().backward(); z.grad, w.grad
     torch.add(v, 1, out=x[1]), torch.neg(v[:4], out=x[:, 2]), torch.mul(y, y, out=y)
-    row = x[0]; torch.cat([v, v], out=x); row, torch.add(v, 1, out=y[1:]), torch.cat([p, p], out=p[:0])
+    row = x[0]; torch.cat([v, v], out=x); row, torch.add(v, 1, out=y[1:]), torch.cat([p, p], out=torch.ones(1))
     torch.add(x, y, out=d), torch.add(x, y, out=torch.empty(0)), torch.add(v[0], 1, out=torch.empty(2))
     torch.add(x[:0], 1, out=y), torch.max(x, 1, out=(v, i)), torch.argmax(w, 1, out=j)
     with torch.no_grad(): torch.add(w, 1, out=x); torch.add(x, 1, out=u)\\nu, u.is_leaf

@@ -22,7 +22,7 @@ _CPU = paddle.CPUPlace()
 
 def link(view: Tensor, source: Tensor) -> Tensor:
     """Record that `view`, a new tensor, shares the memory of `source`, and return it."""
-    base = view.__dict__[BASE] = source.__dict__.get(BASE, source)
+    base = view.__dict__[BASE] = base_of(source)
     # Addresses are used again, so dead entries are overwritten and do not pile up.
     base.__dict__.setdefault(VIEWS, {})[id(view)] = ref(view)
     return view

@@ -7,11 +7,13 @@ import numpy as np
 import paddle
 from paddle import Tensor, _C_ops
 
-from .._rules.aliasing import base_of, on_memory_of, picked
+from .._rules.aliasing import on_memory_of, picked
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.pointwise import select
 from .._rules.promotion import CPU, as_tensor, operand
 from .._rules.writing import tracked
+
+KERNEL_RANK = 6  # the most dimensions that Paddle's slice and tile take
 
 
 def zeros(shape: Sequence[int], dtype: paddle.dtype, *sources: Tensor) -> Tensor:
@@ -42,7 +44,23 @@ def permuted(tensor: Tensor, order: list[int]) -> Tensor:
 
 
 def sliced(tensor: Tensor, dim: int, start: int, stop: int) -> Tensor:
-    return _C_ops.slice(tensor, [dim], [start], [stop], [1], [])
+    return cut(tensor, [(dim, start, stop, 1)])
+
+
+def cut(tensor: Tensor, cuts: list[tuple[int, int, int, int]], drop: Sequence[int] = ()) -> Tensor:
+    """A view, not empty, of a (dim, start, stop, step) each, less the dimensions in `drop`."""
+    dims, starts, stops, steps = zip(*cuts, strict=True)
+    if tensor.ndim <= KERNEL_RANK:
+        if max(steps) == 1:
+            return _C_ops.slice(tensor, dims, starts, stops, steps, drop)
+        view = _C_ops.strided_slice(tensor, dims, starts, stops, steps)
+    else:
+        shape, strides, offset = list(tensor.shape), tensor.strides, tensor.offset
+        for dim, start, stop, step in cuts:
+            offset += start * strides[dim] * tensor.element_size()
+            shape[dim], strides[dim] = len(range(start, stop, step)), strides[dim] * step
+        view = restrided(tensor, shape, strides, offset)
+    return _C_ops.squeeze(view, drop) if drop else view
 
 
 def restrided(tensor: Tensor, shape: list[int], strides: list[int], offset: int) -> Tensor:
@@ -52,8 +70,7 @@ def restrided(tensor: Tensor, shape: list[int], strides: list[int], offset: int)
     view = _C_ops.as_strided(tensor.detach(), shape, strides, offset)
     if not tracked(tensor):
         return view
-    base = base_of(tensor)
-    return on_memory_of(view, picked(tensor if base.stop_gradient else base, view))
+    return on_memory_of(view, picked(tensor, view))
 
 
 def moved(kernel: Callable[..., Tensor], tensor: Tensor, *args: Any) -> Tensor:

@@ -12,7 +12,7 @@ from .._rules.aliasing import BASE, base_of, link
 from .._rules.dims import integer
 from .._rules.dtypes import Kind, info, kind
 from .._rules.writing import check_writable, direct, tracked, write
-from ._layout import converted, fill_value, filled_out, inverse, permuted, reshaped, zeros
+from ._layout import KERNEL_RANK, cut, unchanged, converted, fill_value, filled_out, inverse, permuted, reshaped, zeros
 from ._positions import Indices, replaced, taken, to_tensor, within
 from .gathering import slices_at
 from .storage import fill_
@@ -79,7 +79,6 @@ def _apply_basic(input: Tensor, items: Sequence[Any]) -> tuple[Tensor, dict[int,
     arrays: dict[int, Indices] = {}
     cuts: list[tuple[int, int, int, int]] = []
     dropped: list[int] = []
-    stepped = False
     for at, item in enumerate(items):
         form = type(item)
         if item is None:
@@ -107,14 +106,17 @@ def _apply_basic(input: Tensor, items: Sequence[Any]) -> tuple[Tensor, dict[int,
             raise error(f"too many indices for a {rank}-d tensor" + ": use item()" * (not rank))
         length = sizes[dim]
         if form is slice:
-            start, stop, step = item.indices(length)
-            if step != 1:
-                if step < 0:
-                    raise ValueError("the step of a slice must be positive: use flip()")
-                stepped = True
+            try:
+                start, stop, step = item.indices(length)
+            except TypeError:  # Paddle's __index__ takes no 1-d tensor
+                bounds = (item.start, item.stop, item.step)
+                item = slice(*(None if bound is None else integer(bound) for bound in bounds))
+                start, stop, step = item.indices(length)
+            if step < 0:
+                raise ValueError("the step of a slice must be positive: use flip()")
             count = (stop - start + step - 1) // step
             if count != length:
-                cuts.append((dim, start, stop, step))
+                cuts.append((dim, start, stop, step) if count != 1 else (dim, start, start + 1, 1))
             shape.append(count if count > 0 else 0)
         elif form is int:
             if not -length <= item < length:
@@ -133,12 +135,8 @@ def _apply_basic(input: Tensor, items: Sequence[Any]) -> tuple[Tensor, dict[int,
         return zeros(shape, input.dtype, input), arrays
     if not cuts:
         return (input if arrays and len(shape) == rank else reshaped(input, shape)), arrays
-    dims, starts, stops, steps = zip(*cuts, strict=True)
-    if stepped:
-        view = _C_ops.strided_slice(input, dims, starts, stops, steps)
-    else:
-        view = _C_ops.slice(input, dims, starts, stops, steps, dropped)
-    return (view if view.shape == shape else reshaped(view, shape)), arrays
+    view = cut(input, cuts, dropped)
+    return (view if view.ndim == len(shape) else reshaped(view, shape)), arrays
 
 
 class _Selection(NamedTuple):
@@ -179,8 +177,9 @@ def _in_order(tensor: Tensor, order: list[int]) -> Tensor:
 
 @covers("Tensor.__getitem__")
 def getitem(input: Tensor, key: Any) -> Tensor:
-    if type(key) is int and (shape := input.shape) and 0 <= key < shape[0] and input.size:
-        return link(_C_ops.slice(input, [0], [key], [key + 1], [1], [0]), input)
+    if type(key) is int and 0 < input.ndim <= KERNEL_RANK and input.size:
+        if 0 <= key < input.shape[0]:
+            return link(_C_ops.slice(input, [0], [key], [key + 1], [1], [0]), input)
     items = key if type(key) is tuple else _items(key)
     if not _BASIC.issuperset(map(type, items)):
         items = [_plain(item) for item in items]
@@ -230,6 +229,8 @@ def _put(input: Tensor, items: Sequence[Any], value: Tensor, add: bool = False) 
     # No history is needed for the part: a recorded write goes to the base.
     part, arrays = _apply_basic(input.detach(), items)
     part.__dict__[BASE] = base_of(input)
+    if not part.size and tracked(value):  # nothing is written, but the value joins the history
+        write(input, unchanged(input, value))
     if not arrays:
         if not value.ndim:
             fill_(part, value)

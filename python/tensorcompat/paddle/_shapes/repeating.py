@@ -10,14 +10,12 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._rules.dims import Dims, axes, axis, integer, integers, packed
 from .._rules.dtypes import cast
-from ._layout import moved, reshaped, zeros
+from ._layout import KERNEL_RANK, moved, reshaped, zeros
 from ._positions import indices_of, taken, to_tensor
 from .broadcasting import meshgrid
 from .gathering import slices_at
 from .joining import stack
 from .permuting import transpose
-
-_TILE_RANK = 6  # the most dimensions that Paddle's kernel takes
 
 
 @operation("torch.flip")
@@ -83,7 +81,7 @@ def repeat(input: Tensor, *each: Any, repeats: Any = None) -> Tensor:
         return zeros(result, input.dtype, input)
     if result == shape:
         return reshaped(_C_ops.assign(input), shape)
-    if len(shape) <= _TILE_RANK:
+    if len(shape) <= KERNEL_RANK:
         return moved(_C_ops.tile, reshaped(input, shape), times)
     input = reshaped(input, shape)
     for dim, count in enumerate(times):

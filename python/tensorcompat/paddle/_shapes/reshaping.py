@@ -137,9 +137,13 @@ def _reinterpreted(input: Tensor, dtype: Any) -> Tensor:
                 f"{info(dtype).name}, whose elements have another size"
             )
         shape[-1] = shape[-1] * old // new
+        strides[:-1] = [step * old // new for step in strides[:-1]]
     if not input.size:
         return zeros(shape, dtype)
-    return input.detach() if dtype is input.dtype else _C_ops.view_dtype(input.detach(), dtype)
+    # Paddle's view_dtype loses the offset, so it is given all of the memory.
+    count = input._holder_size() // max(old, new) * max(old, new) // old
+    memory = _C_ops.view_dtype(_C_ops.as_strided(input.detach(), [count], [1], 0), dtype)
+    return _C_ops.as_strided(memory, shape, strides, input.offset)
 
 
 @operation("Tensor.view_as")

@@ -12,7 +12,7 @@ from .._rules.aliasing import on_memory_of
 from .._rules.dims import axis
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.writing import tracked
-from ._layout import fill_value, filled_out, inverse, permuted, reshaped, zeros
+from ._layout import cut, fill_value, filled_out, inverse, permuted, reshaped, zeros
 from ._positions import Indices, indices_of, replaced, taken, to_tensor, within
 from .gathering import along, line_indices
 
@@ -102,9 +102,8 @@ def _scattered(
             f"{api}: an index of shape {list(indices.shape)} does not fit a source of shape "
             f"{list(src.shape)}"
         )
-    rank = src.ndim
-    if rank:
-        src = _C_ops.slice(src, list(range(rank)), [0] * rank, sizes, [1] * rank, [])
+    if src.ndim:
+        src = cut(src, [(dim, 0, size, 1) for dim, size in enumerate(sizes)])
     return positions, src
 
 

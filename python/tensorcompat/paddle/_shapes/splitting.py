@@ -11,7 +11,7 @@ from .._declare import operation
 from .._rules.aliasing import link, on_memory_of
 from .._rules.dims import Dims, axis, integer, integers
 from .._rules.writing import tracked
-from ._layout import sliced, zeros
+from ._layout import KERNEL_RANK, cut, sliced, zeros
 
 
 def dim_and_length(input: Tensor, dim: int, api: str) -> tuple[int, int]:
@@ -103,8 +103,8 @@ def tensor_split(
             raise RuntimeError(f"tensor_split: sections must be positive, not {count}")
         size, larger = divmod(length, count)
         return _pieces(input, [size + (at < larger) for at in range(count)], dim)
-    cuts = pairwise([0, *integers(where), length])
-    return tuple(_between(input, dim, *slice(*cut).indices(length)[:2]) for cut in cuts)
+    spans = pairwise([0, *integers(where), length])
+    return tuple(_between(input, dim, *slice(*span).indices(length)[:2]) for span in spans)
 
 
 def _split_along(api: str, dim: int, least_rank: int) -> None:
@@ -130,7 +130,7 @@ _split_along("dsplit", dim=2, least_rank=3)
 @operation("torch.unbind Tensor.unbind")
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     dim, length = dim_and_length(input, dim, "unbind")
-    if not input.size:
+    if not input.size or input.ndim > KERNEL_RANK:
         return tuple(select(input, dim, at) for at in range(length))
     return tuple(link(piece, input) for piece in _C_ops.unbind(input, dim))
 
@@ -143,7 +143,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     if not input.size:
         return zeros([*input.shape[:dim], *input.shape[dim + 1 :]], input.dtype, input)
     index %= length
-    return link(_C_ops.slice(input, [dim], [index], [index + 1], [1], [dim]), input)
+    return link(cut(input, [(dim, index, index + 1, 1)], [dim]), input)
 
 
 @operation("torch.narrow Tensor.narrow")

@@ -11,7 +11,7 @@ from .._rules.layouts import has_format
 from .._rules.layouts import memory_format as formats
 from .._rules.promotion import operand
 from .._rules.writing import dense_strides, write
-from ._layout import converted, fill_value, filled_out, in_order
+from ._layout import converted, cut, fill_value, filled_out, in_order
 
 _ORDERS = {formats.channels_last: [0, 2, 3, 1], formats.channels_last_3d: [0, 2, 3, 4, 1]}
 
@@ -100,9 +100,8 @@ def copy_(input: Tensor, other: Any, non_blocking: bool = False) -> Tensor:
 def fill_(input: Tensor, value: Any) -> Tensor:
     value, target = fill_value(value, input.dtype, "fill_"), input
     if 0 in input.strides and input.size:  # unlike other writes, this is allowed after expand()
-        dims = [dim for dim, step in enumerate(input.strides) if not step]
-        ones = [1] * len(dims)
-        target = link(_C_ops.slice(input, dims, [0] * len(dims), ones, ones, []), input)
+        firsts = [(dim, 0, 1, 1) for dim, step in enumerate(input.strides) if not step]
+        target = link(cut(input, firsts), input)
     write(target, filled_out(value, target.shape))
     return input
 

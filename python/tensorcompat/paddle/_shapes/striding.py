@@ -7,7 +7,7 @@ from typing import Any
 from paddle import Tensor
 
 from .._declare import operation
-from .._rules.aliasing import BASE, link, take_history
+from .._rules.aliasing import BASE, base_of, link, take_history
 from .._rules.dims import axis, integer, integers, packed
 from .._rules.dtypes import info
 from .._rules.errors import unsupported
@@ -43,7 +43,9 @@ def as_strided(
             f"as_strided: size {shape}, stride {strides} and offset {start} reach outside a "
             f"storage of {held(input)} elements"
         )
-    return link(restrided(input, shape, strides, start * itemsize), input)
+    base = base_of(input)  # the view may reach parts of it that `input` does not
+    source = base if tracked(input) and tracked(base) and base.dtype is input.dtype else input
+    return link(restrided(source, shape, strides, start * itemsize), input)
 
 
 @operation("Tensor.unfold")

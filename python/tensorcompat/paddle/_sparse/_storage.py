@@ -67,16 +67,16 @@ class Parts(NamedTuple):
             return _C_ops.sparse_sparse_coo_tensor(self.values, to_tensor(self.indices), self.shape)
         rows, columns = to_tensor(self.row_starts()), to_tensor(self.indices[1])
         frozen = self.values.stop_gradient
-        return paddle.base.core.eager.sparse_csr_tensor(rows, columns, self.values, self.shape, frozen)
+        return paddle.base.core.eager.sparse_csr_tensor(
+            rows, columns, self.values, self.shape, frozen
+        )
 
 
 # The attributes that ported code sees on a sparse tensor in place of a dense one's.
 SPARSE: dict[str, Any] = {}
 # Those of all tensors that work on sparse ones too.
 _SHARED = frozenset(
-    """_indices _nnz _values coalesce col_indices crow_indices dense_dim device indices is_coalesced
-    is_cpu is_cuda is_sparse is_sparse_csr sparse_dim to_dense to_sparse to_sparse_coo
-    to_sparse_csr values""".split()
+    ["_indices", "_nnz", "_values", "coalesce", "col_indices", "crow_indices", "dense_dim", "device", "indices", "is_coalesced", "is_cpu", "is_cuda", "is_sparse", "is_sparse_csr", "sparse_dim", "to_dense", "to_sparse", "to_sparse_coo", "to_sparse_csr", "values"]
 )
 
 

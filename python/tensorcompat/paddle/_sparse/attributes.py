@@ -20,7 +20,8 @@ define("Tensor.is_sparse_csr", property(lambda self: Tensor.is_sparse_csr(self))
 define("Tensor._nnz", lambda self: parts_of(self, "_nnz").indices.shape[1])
 define("Tensor._values", lambda self: detach(parts_of(self, "_values", layout.sparse_coo).values))
 define(
-    "Tensor._indices", lambda self: to_tensor(parts_of(self, "_indices", layout.sparse_coo).indices.copy())
+    "Tensor._indices",
+    lambda self: to_tensor(parts_of(self, "_indices", layout.sparse_coo).indices.copy()),
 )
 
 
@@ -70,7 +71,9 @@ def sparse_dim(self: Tensor) -> int:
 
 @covers("Tensor.dense_dim")
 def dense_dim(self: Tensor) -> int:
-    return len(self.shape if is_dense(self) else parts_of(self, "dense_dim").shape) - sparse_dim(self)
+    return len(self.shape if is_dense(self) else parts_of(self, "dense_dim").shape) - sparse_dim(
+        self
+    )
 
 
 def _of_parts(read: Callable[..., Any]) -> Callable[..., Any]:

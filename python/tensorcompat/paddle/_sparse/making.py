@@ -127,7 +127,9 @@ def to_dense(input: Tensor, dtype: Any = None, *, masked_grad: bool | None = Non
     if dtype is not None:
         raise RuntimeError("to_dense takes no dtype for a sparse tensor")
     if masked_grad is False:
-        raise unsupported("torch.Tensor.to_dense", "masked_grad=False", "only entries have gradients")
+        raise unsupported(
+            "torch.Tensor.to_dense", "masked_grad=False", "only entries have gradients"
+        )
     return parts_of(input, "to_dense").dense()
 
 
@@ -164,7 +166,9 @@ def to_sparse(
         if parts.layout is layout:
             return input
     if layout is layouts.sparse_csr and (parts.rank, len(parts.shape)) != (2, 2):
-        raise unsupported("torch.Tensor.to_sparse_csr", "batch or dense dimensions", "only matrices")
+        raise unsupported(
+            "torch.Tensor.to_sparse_csr", "batch or dense dimensions", "only matrices"
+        )
     return sparse(parts.merged()._replace(layout=layout, index_dtype=paddle.int64))
 
 

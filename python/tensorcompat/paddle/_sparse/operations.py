@@ -97,7 +97,11 @@ def spmm(input: Tensor, mat2: Tensor) -> Tensor:
 @covers("torch.sparse.addmm")
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
     product = torch.mul(_product(mat1, mat2), alpha)
-    return torch.add(product, torch.broadcast_to(input, product.shape), alpha=beta) if beta else product
+    return (
+        torch.add(product, torch.broadcast_to(input, product.shape), alpha=beta)
+        if beta
+        else product
+    )
 
 
 def _matmul(self: Tensor, other: Tensor) -> Tensor:
@@ -124,7 +128,9 @@ def _on_values(name: str) -> Callable[..., Tensor]:
 
     def apply(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         if any(isinstance(item, Tensor) and item.ndim for item in (*args, *kwargs.values())):
-            raise unsupported("torch.Tensor", "a sparse tensor and another", "call to_dense() first")
+            raise unsupported(
+                "torch.Tensor", "a sparse tensor and another", "call to_dense() first"
+            )
         parts = parts_of(self, name)
         values = TENSOR[name](parts.values, *args, **kwargs)
         return self if values is parts.values else sparse(parts._replace(values=values))
@@ -133,7 +139,7 @@ def _on_values(name: str) -> Callable[..., Tensor]:
 
 
 SPARSE.update(
-    {name: _on_values(name) for name in "clone cpu detach div double float mul neg to".split()},
+    {name: _on_values(name) for name in ["clone", "cpu", "detach", "div", "double", "float", "mul", "neg", "to"]},
     mm=lambda self, mat2: _product(self, mat2),
     matmul=_matmul,
     t=lambda self: _transpose(self, 0, -1),
