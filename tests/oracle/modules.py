@@ -29,7 +29,9 @@ _PLAIN = (bool, int, float, str, tuple, type(None))
 def carry(value):
     """`to_port`, for layers and functions too."""
     if isinstance(value, torch.nn.Module):
-        cls = getattr(port.nn, type(value).__name__, port.nn.Linear)  # or a private kind of Linear
+        cls = getattr(
+            port.nn.modules.linear, type(value).__name__
+        )  # all of nn, and a private Linear
         twin = cls.__new__(cls)
         port.nn.Module.__init__(twin)
         vars(twin).update({k: carry(v) for k, v in vars(value).items() if "hook" not in k})

@@ -3,27 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-from paddle.autograd import PyLayer
+from paddle import Tensor
 from paddle.nn import Layer
 
+from .._rules.steps import attach
 from .._rules.writing import tracked
 
 Gradients = tuple[Tensor | None, ...]
-
-
-class _Tap(PyLayer):
-    """Passes tensors on as they are, and their gradients through a callback."""
-
-    @staticmethod
-    def forward(context: Any, callback: Any, *tensors: Tensor) -> tuple[Tensor, ...]:
-        context.callback = callback
-        context.set_materialize_grads(False)
-        return tuple(_C_ops.assign(tensor) for tensor in tensors)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> Gradients:
-        return context.callback(gradients)
 
 
 def _tap(values: tuple[Any, ...], callback: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:
@@ -32,13 +18,13 @@ def _tap(values: tuple[Any, ...], callback: Callable[[Gradients], Gradients]) ->
     if not places:
         return values
 
-    def spread(gradients: Gradients) -> Gradients:
+    def spread(*gradients: Tensor | None) -> Gradients:
         found = dict(zip(places, gradients, strict=True))
         changed = callback(tuple(map(found.get, range(len(values)))))
         return tuple(changed[place] for place in places)
 
-    tapped = _Tap.apply(spread, *(values[place] for place in places))
-    found = dict(zip(places, tapped if isinstance(tapped, tuple | list) else [tapped], strict=True))
+    tensors = [values[place] for place in places]
+    found = dict(zip(places, attach(tensors, tensors, spread, "BackwardHook"), strict=True))
     return tuple(found.get(place, value) for place, value in enumerate(values))
 
 

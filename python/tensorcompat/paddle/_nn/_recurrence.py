@@ -54,18 +54,25 @@ def step(mode: str, input: Tensor, state: State, weights: Weights) -> State:
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
+def _entangled(tensors: list[Tensor]) -> list[Tensor]:
+    """Copies that all come out of one operation, so that each needs a gradient if any does.
+
+    The backward kernel fails unless it is asked for the gradient of every weight, which it is not
+    if one is frozen, or is of no interest to `autograd.grad`.
+    """
+    joined = _C_ops.concat([_C_ops.reshape(tensor, [-1]) for tensor in tensors], 0)
+    pieces = _C_ops.split(joined, [tensor.numel() for tensor in tensors], 0)
+    return [_C_ops.reshape(piece, t.shape) for piece, t in zip(pieces, tensors, strict=True)]
+
+
 def _fused(mode: str, input: Tensor, state: State, weights: Weights) -> tuple[Tensor, State]:
     gates, width = weights.weight_hh.shape
-    tensors = [input.new_zeros(gates) if tensor is None else tensor for tensor in weights[:4]]
-    recorded = any(map(tracked, (input, *state, *tensors)))
-    if recorded:  # the backward kernel fails unless every weight takes a gradient
-        tensors = [t if t.requires_grad else t.detach().requires_grad_() for t in tensors]
+    tensors = [input, *(tensor.unsqueeze(0) for tensor in state)]
+    tensors += [input.new_zeros(gates) if tensor is None else tensor for tensor in weights[:4]]
+    recorded = any(map(tracked, tensors))
+    tensors = _entangled(tensors) if recorded else [tensor.contiguous() for tensor in tensors]
     output, _, last = _C_ops.rnn(
-        input.contiguous(),
-        [tensor.unsqueeze(0).contiguous() for tensor in state],
-        [tensor.contiguous() for tensor in tensors],
-        None,
-        _C_ops.empty([0], paddle.uint8, CPU),
+        *(tensors[0], tensors[1:-4], tensors[-4:], None, _C_ops.empty([0], paddle.uint8, CPU)),
         *(0.0, False, input.shape[2], width, 1, mode, 0, not recorded),
     )
     return output, [tensor.squeeze(0) for tensor in last]
@@ -79,7 +86,7 @@ def sweep(
         output, state = sweep(mode, input.flip(0), state, weights, False)
         return output.flip(0), state
     has_kernel = input.dtype is paddle.float32 or input.dtype is paddle.float64
-    if has_kernel and weights.weight_hr is None and input.numel():
+    if has_kernel and weights.weight_hr is None and len(input) > 1 and input.numel():
         return _fused(mode, input, state, weights)
     outputs = []
     for row in input.unbind():

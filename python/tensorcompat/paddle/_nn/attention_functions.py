@@ -31,7 +31,10 @@ def _weights(
 ) -> Tensor:
     scale = 1 / math.sqrt(query.shape[-1] or 1) if scale is None else scale
     scores = (query * scale) @ key.transpose(-2, -1)
-    weights = (scores if mask is None else scores + mask).softmax(-1)
+    masked = scores if mask is None else scores + mask
+    if mask is not None and masked.shape != scores.shape:
+        raise RuntimeError(f"a mask of shape {mask.shape} does not fit scores of {scores.shape}")
+    weights = masked.softmax(-1)
     return torch.nn.functional.dropout(weights, dropout_p) if dropout_p else weights
 
 

@@ -108,6 +108,8 @@ def embedding_bag(
     include_last_offset: bool = False,
     padding_idx: int | None = None,
 ) -> Tensor:
+    if weight.dtype is paddle.int64 and input.is_floating_point():  # the order of old versions
+        input, weight = weight, input
     if mode not in ("sum", "mean", "max") or (mode == "max" and (scale_grad_by_freq or sparse)):
         raise ValueError(
             f"mode is 'sum', 'mean' or, with plain gradients only, 'max': got {mode!r}"

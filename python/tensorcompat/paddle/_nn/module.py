@@ -14,9 +14,11 @@ from ..._core import Switch
 from .._builtins import PORTED
 from .._declare import covers
 from .._patches import LAYER_NAMES
+from .._registry import GAPS, not_covered
 from . import module_casts, module_state  # noqa: F401 (spares a search of every family)
 from .module_hooks import GLOBAL_HOOKS, PADDLE_NAMES, TABLES, call_with_hooks
 from .module_members import set_attribute
+from .parameter import Parameter
 
 __builtins__ = PORTED
 
@@ -59,6 +61,8 @@ class Module(Layer):
                 return members[name]
             if name in (members := state["_buffers"]):
                 return members[name]
+        if (path := f"torch.nn.Module.{name}") in GAPS:
+            raise not_covered(path)
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
     # For every caller, as Paddle's version looks in __dict__ for its own names.
@@ -78,7 +82,19 @@ class Module(Layer):
         return sorted(name for name in names if not name[0].isdigit())
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__.copy()
+        # Paddle pickles a parameter as a plain tensor.
+        names = [name for name, value in self._parameters.items() if isinstance(value, Parameter)]
+        return {**self.__dict__, "_parameter_names": names}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        for name in self.__dict__.pop("_parameter_names", ()):
+            tensor = self._parameters.get(name)
+            if tensor is not None and not isinstance(tensor, Parameter):
+                promoted = Parameter(tensor, tensor.requires_grad)
+                self._parameters[name] = vars(tensor).setdefault(
+                    "_promoted", promoted
+                )  # stays tied
 
 
 class _Nothing:

@@ -94,7 +94,7 @@ def cuda(self: Layer, device: Any = None) -> Layer:
 
 @covers("nn.Module.xpu")
 def xpu(self: Layer, device: Any = None) -> Layer:
-    return self.to("xpu")
+    return self._apply(lambda tensor: tensor.to("xpu"))
 
 
 @covers("nn.Module.share_memory")

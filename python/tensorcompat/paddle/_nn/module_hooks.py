@@ -9,7 +9,7 @@ from typing import Any
 from paddle.nn import Layer
 
 from .._builtins import PORTED
-from .._declare import covers, define
+from .._declare import covers, define, leave_out
 from .._rules.errors import unsupported
 from .._rules.handles import RemovableHandle, add_hook
 from ._backward_hooks import BackwardHooks
@@ -91,6 +91,12 @@ def register_full_backward_pre_hook(
     self: Layer, hook: Hook, prepend: bool = False
 ) -> RemovableHandle:
     return add_hook(_backward_table(self, "_backward_pre_hooks"), hook, prepend)
+
+
+leave_out(
+    "nn.Module.register_backward_hook",
+    "what it reports depends on PyTorch's own graph: use register_full_backward_hook",
+)
 
 
 @covers("nn.Module.register_state_dict_pre_hook")
