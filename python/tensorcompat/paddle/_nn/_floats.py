@@ -39,6 +39,14 @@ def _widened(value: Any) -> Any:
     return widen(value) if is_float else value
 
 
+def linear_map(kernel: Callable[[Tensor], Tensor], input: Tensor) -> Tensor:
+    """Apply a linear kernel on real numbers to a floating point or complex tensor."""
+    if input.is_complex():
+        return _C_ops.complex(kernel(_C_ops.real(input)), kernel(_C_ops.imag(input)))
+    check_floating(input, "this operation")
+    return cast(kernel(widen(input)), input.dtype)
+
+
 def check_floating(input: Tensor, api: str) -> None:
     if not isinstance(input, Tensor):
         raise TypeError(f"{api}: expected a tensor, not {type(input).__name__}")

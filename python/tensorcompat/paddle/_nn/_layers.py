@@ -24,13 +24,14 @@ def layer(
     base: Any = Module,
     shows: str | Callable[[Any], str] | None = None,
     prepare: Callable[[Settings], object] | None = None,
+    buffers: tuple[str, ...] = (),
 ) -> Any:
     """Make and cover the class `nn.<name>`, and bind it in the calling module, where pickle looks.
 
     The constructor has `signature`, lets `prepare` check or change its arguments, and stores them
-    as attributes. `forward` passes on those, and `training`, where `function` has a parameter for
-    them. `shows` is a template or a function for `extra_repr`, which otherwise lists every argument.
-    Without a signature or a function, the methods are inherited.
+    as attributes or `buffers`. `forward` passes on those, and `training`, where `function` has a
+    parameter for them. `shows` is a template or a function for `extra_repr`, which otherwise lists
+    every argument. Without a signature or a function, the methods are inherited.
     """
     scope = sys._getframe(1).f_globals
     cls = scope[name] = type(base)(name, (base,), {"__module__": scope["__name__"]})
@@ -39,7 +40,7 @@ def layer(
         parameters = _parse(signature)
         cls._settings = tuple(parameters.parameters)[1:]
         cls._first_declared = getattr(base, "_first_declared", cls)
-        methods["__init__"] = _constructor(cls._first_declared, parameters, prepare)
+        methods["__init__"] = _constructor(cls._first_declared, parameters, prepare, buffers)
         methods["extra_repr"] = _extra_repr(cls._settings, shows)
     if function:
         methods["forward"] = _forward(function, getattr(cls, "_settings", ()))
@@ -64,7 +65,10 @@ def _parse(signature: str) -> inspect.Signature:
 
 
 def _constructor(
-    root: Any, parameters: inspect.Signature, prepare: Callable[[Settings], object] | None
+    root: Any,
+    parameters: inspect.Signature,
+    prepare: Callable[[Settings], object] | None,
+    buffers: tuple[str, ...],
 ) -> Method:
     def construct(self: Any, /, *args: Any, **kwargs: Any) -> None:
         try:
@@ -76,6 +80,8 @@ def _constructor(
         if prepare:
             prepare(settings)
         super(root, self).__init__()
+        for name in buffers:
+            self.register_buffer(name, settings.pop(name))
         for name, value in settings.items():
             setattr(self, name, value)
 

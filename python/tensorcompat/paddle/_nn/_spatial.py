@@ -27,7 +27,7 @@ def per_axis(value: Any, rank: int, name: str, least: int = 1) -> list[int]:
 
 
 def repeater(count: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
-    """A function that repeats a single value `count` times, and leaves a sequence as long as it is."""
+    """A function that makes a tuple of a sequence, or of `count` times a single value."""
 
     def parse(x: Any) -> tuple[Any, ...]:
         return tuple(x) if isinstance(x, Iterable) else (x,) * count
@@ -45,16 +45,6 @@ def spatial_shape(input: Tensor, rank: int) -> list[int]:
             f"not one of shape {list(shape)}"
         )
     return list(shape)[-rank:]
-
-
-def reshaped(input: Tensor, shape: list[int]) -> Tensor:
-    """Paddle's `reshape` reads a size of 0 as "keep this one"; `view_shape` does not."""
-    if 0 in shape:
-        return _C_ops.add(
-            _C_ops.full(shape, 0, input.dtype, input.place),
-            _C_ops.sum(input, [], input.dtype, False),
-        )
-    return _C_ops.reshape(input, shape)
 
 
 def on_images(kernel: Callable[[Tensor], Tensor], input: Tensor, rank: int) -> Tensor:

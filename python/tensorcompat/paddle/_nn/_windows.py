@@ -1,12 +1,15 @@
 """Where the windows of a pooling lie, and the largest element of each."""
 
+import inspect
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import paddle
 from paddle import Tensor, _C_ops
 
+from .._declare import operation
 from .._rules.dims import integers
 from .._rules.dtypes import Kind, cast, kind, widen
 from ._floats import empty_result
@@ -124,6 +127,17 @@ def largest(input: Tensor, windows: Any, counts: list[int]) -> tuple[Tensor, Ten
     shape = [*leading, *counts]
     result = _C_ops.reshape(_C_ops.take_along_axis(planes, best, 1), shape)
     return cast(result, input.dtype), _C_ops.reshape(best, shape)
+
+
+def always_with_indices(names: str, pool: Callable[..., Any]) -> None:
+    """Cover the names with a pooling function, as if its `return_indices` were true."""
+    signature = inspect.signature(pool)
+
+    def with_indices(*args: Any, **kwargs: Any) -> Any:
+        return pool(**{**signature.bind(*args, **kwargs).arguments, "return_indices": True})
+
+    vars(with_indices)["__signature__"] = signature
+    operation(names)(with_indices)
 
 
 def no_maxima(input: Tensor, counts: list[int]) -> tuple[Tensor, Tensor]:

@@ -148,7 +148,7 @@ def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     return applied(_elu, input, inplace, scalar(alpha), 1, 1 / scalar(alpha))
 
 
-@operation("F.gelu")
+@operation("F.gelu", out=True)
 @in_floats
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     if approximate not in ("none", "tanh"):
@@ -289,17 +289,17 @@ Hardtanh = layer(
     prepare=_limits,
 )
 layer("LeakyReLU", leaky_relu, "negative_slope=0.01, inplace=False")
-layer("LogSigmoid", logsigmoid)
+layer("LogSigmoid", logsigmoid, "")
 layer("Mish", mish, "inplace=False")
 layer("ReLU", relu, "inplace=False")
 layer("ReLU6", None, "inplace=False", base=Hardtanh, prepare=_zero_to_six)
 layer("RReLU", rrelu, f"lower={1 / 8}, upper={1 / 3}, inplace=False")
 layer("SELU", selu, "inplace=False")
-layer("Sigmoid", sigmoid)
+layer("Sigmoid", sigmoid, "")
 layer("SiLU", silu, "inplace=False")
 layer("Softplus", softplus, "beta=1.0, threshold=20.0")
 layer("Softshrink", softshrink, "lambd=0.5", shows="{lambd}")
-layer("Softsign", softsign)
-layer("Tanh", tanh)
-layer("Tanhshrink", tanhshrink)
+layer("Softsign", softsign, "")
+layer("Tanh", tanh, "")
+layer("Tanhshrink", tanhshrink, "")
 layer("Threshold", threshold, "threshold, value, inplace=False")

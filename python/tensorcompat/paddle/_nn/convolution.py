@@ -1,6 +1,7 @@
 """Convolutions and transposed convolutions, in one to three dimensions."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -34,6 +35,11 @@ def _kernel(x: Tensor, weight: Tensor, geometry: _Geometry) -> Tensor:
         if len(stride) == 2:
             return _C_ops.conv2d(x, weight, stride, padding, "EXPLICIT", dilation, groups, "NCHW")
         return _C_ops.conv3d(x, weight, stride, padding, "EXPLICIT", groups, dilation, "NCDHW")
+    if any(map(operator.ge, extra, stride)):  # which a dilation allows, but the kernel does not
+        none = [0] * len(stride)
+        whole = _kernel(x, weight, geometry._replace(padding=none, output_padding=none))
+        after = constant_pad_nd(whole, [side for more in extra[::-1] for side in (0, more)])
+        return constant_pad_nd(after, [-pad for pad in padding[::-1] for _ in range(2)])
     transposed = _C_ops.conv2d_transpose if len(stride) == 2 else _C_ops.conv3d_transpose
     return transposed(x, weight, stride, padding, extra, [], "EXPLICIT", groups, dilation, "NCHW")
 
@@ -201,4 +207,4 @@ def convolution(
 def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int = 0) -> Tensor:
     """The input is (time, batch, channels) and the weight (width, in, out)."""
     result = CONV[1](input.transpose([1, 2, 0]), weight.transpose([2, 1, 0]), bias, 1, pad)
-    return result.transpose([2, 0, 1]).contiguous()
+    return _C_ops.assign(result.transpose([2, 0, 1]))

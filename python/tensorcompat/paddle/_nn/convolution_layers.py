@@ -158,7 +158,7 @@ class _ConvTransposeNd(_ConvNd):
             least = (input.shape[at] - 1) * stride[at] - 2 * padding[at] + reach
             if not least <= output_size[at] < least + stride[at]:
                 raise ValueError(
-                    f"an input size of {input.shape[at]} gives {least} to {least + stride[at] - 1}, "
+                    f"a size of {input.shape[at]} gives {least} to {least + stride[at] - 1}, "
                     f"not the {output_size[at]} in output_size"
                 )
             found.append(output_size[at] - least)

@@ -61,11 +61,23 @@ def _blend(running: Tensor, observed: Tensor, momentum: float) -> None:
     _C_ops.assign_out_(cast(value, running.dtype), alias(running))
 
 
+def _differentiable(tensor: Tensor) -> Tensor:
+    """The tensor, or if it is frozen a stand-in whose gradient goes nowhere."""
+    if tensor.stop_gradient:
+        tensor = tensor.detach()
+        tensor.stop_gradient = False
+    return tensor
+
+
 def _complete(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor, Tensor]:
-    """The gradient of Paddle's batch norm crashes without a weight and a bias."""
+    """Paddle's batch norm finds the gradients of both weight and bias, or of neither."""
     if weight is None:
         weight = _C_ops.full([x.shape[1]], 1, float32, x.place)
-    return weight, _C_ops.full([x.shape[1]], 0, float32, x.place) if bias is None else bias
+    if bias is None:
+        bias = _C_ops.full([x.shape[1]], 0, float32, x.place)
+    if weight.stop_gradient != bias.stop_gradient:
+        return _differentiable(weight), _differentiable(bias)
+    return weight, bias
 
 
 def _use_statistics(
@@ -242,6 +254,9 @@ def layer_norm(
     if input.dtype is not float32 or not 0 <= eps <= _LARGEST_EPS:
         return _affine(_standardized(input, [*range(first, len(shape))], eps)[0], weight, bias)
     check_same_dtype(input, weight, bias)
+    if weight is not None and not input.stop_gradient:
+        # The kernel leaves a frozen weight out of the input's gradient.
+        weight = _differentiable(weight)
     if first == len(shape) - 1 > 0:
         return _C_ops.layer_norm(input, weight, bias, eps, first)
     weight, bias = (x if x is None else _C_ops.reshape(x, [-1]) for x in (weight, bias))

@@ -160,7 +160,7 @@ class SyncBatchNorm(_BatchNorm):
         if isinstance(module, _BatchNorm):
             settings = module.eps, module.momentum, module.affine, module.track_running_stats
             result = SyncBatchNorm(module.num_features, *settings, process_group)
-            for name in ["weight", "bias", "running_mean", "running_var", "num_batches_tracked", "training"]:
+            for name in (*module._parameters, *module._buffers, "training"):
                 setattr(result, name, getattr(module, name))
         for name, child in module.named_children():
             result.add_module(name, cls.convert_sync_batchnorm(child, process_group))

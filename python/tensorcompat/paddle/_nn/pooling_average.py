@@ -12,7 +12,7 @@ from .._namespace import torch
 from .._rules.dims import integer
 from .._rules.dtypes import cast
 from .._rules.errors import unsupported
-from ._floats import constant, empty_result, float64, in_floats, scalar, unsaved
+from ._floats import constant, empty_result, float64, in_floats, linear_map, scalar, unsaved
 from ._layers import Settings, layer
 from ._spatial import Sizes, on_images, repeater
 from ._windows import Sliding, adaptive_counts, sliding
@@ -96,22 +96,19 @@ AVG_POOL = {rank: _avg_pool(rank) for rank in (1, 2, 3)}
 
 
 def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
-    @in_floats
-    def adaptive_avg_pool(input: Tensor, counts: list[int]) -> Tensor:
+    @operation(f"F.adaptive_avg_pool{rank}d" + " torch.adaptive_avg_pool1d" * (rank == 1))
+    def adaptive_avg_pool(input: Tensor, output_size: Any) -> Tensor:
+        counts = adaptive_counts(input, rank, output_size)
         if 0 in input.shape or 0 in counts:
             return empty_result([*input.shape[:-rank], *counts], input)
         counts = [1, *counts] if rank == 1 else counts
-        return _kernel(input, rank, (counts, [1] * len(counts), [0] * len(counts)), True, True)
+        sizes = counts, [1] * len(counts), [0] * len(counts)
+        return linear_map(lambda x: _kernel(x, rank, sizes, True, True), input)
 
-    @operation(f"F.adaptive_avg_pool{rank}d" + " torch.adaptive_avg_pool1d" * (rank == 1))
-    def apply(input: Tensor, output_size: Any) -> Tensor:
-        if input.is_complex():
-            return _C_ops.complex(
-                apply(input.real(), output_size), apply(input.imag(), output_size)
-            )
-        return adaptive_avg_pool(input, adaptive_counts(input, rank, output_size))
+    return adaptive_avg_pool
 
-    return apply
+
+ADAPTIVE_AVG_POOL = {rank: _adaptive_avg_pool(rank) for rank in (1, 2, 3)}
 
 
 def _lp_pool(rank: int) -> Callable[..., Tensor]:
@@ -162,5 +159,5 @@ for _rank in (1, 2, 3):
         shows="kernel_size={kernel_size}, stride={stride}, padding={padding}",
         prepare=default_stride if _rank > 1 else _as_tuples,
     )
-    layer(f"AdaptiveAvgPool{_rank}d", _adaptive_avg_pool(_rank), base=_AdaptiveAvgPoolNd)
+    layer(f"AdaptiveAvgPool{_rank}d", ADAPTIVE_AVG_POOL[_rank], base=_AdaptiveAvgPoolNd)
     layer(f"LPPool{_rank}d", _lp_pool(_rank), base=_LPPoolNd)

@@ -14,6 +14,7 @@ from ._windows import (
     Sliding,
     adaptive_counts,
     adaptive_positions,
+    always_with_indices,
     flat_windows,
     largest,
     no_maxima,
@@ -67,38 +68,25 @@ def _max_pool(rank: int) -> Callable[..., Any]:
         result = _with_indices(input, windows)
         return result if return_indices else result[0]
 
-    @operation(f"F.max_pool{rank}d_with_indices" + " torch.max_pool1d_with_indices" * (rank == 1))
-    def with_indices(
-        input: Tensor,
-        kernel_size: Sizes,
-        stride: Sizes | None = None,
-        padding: Sizes = 0,
-        dilation: Sizes = 1,
-        ceil_mode: bool = False,
-        return_indices: bool = False,
-    ) -> Any:
-        return max_pool(input, kernel_size, stride, padding, dilation, ceil_mode, True)
-
+    builtin = " torch.max_pool1d_with_indices" * (rank == 1)
+    always_with_indices(f"F.max_pool{rank}d_with_indices{builtin}", max_pool)
     return max_pool
 
 
 def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
-    @operation(
-        f"F.adaptive_max_pool{rank}d_with_indices" + " torch.adaptive_max_pool1d" * (rank == 1)
-    )
-    def with_indices(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
+    @operation(f"F.adaptive_max_pool{rank}d")
+    def adaptive_max_pool(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
         check_floating(input, "adaptive_max_pool")
         counts, size = adaptive_counts(input, rank, output_size), spatial_shape(input, rank)
         if not input.size or 0 in counts:
-            return no_maxima(input, counts)
-        flat, _ = flat_windows(size, list(map(adaptive_positions, size, counts)))
-        return largest(input, flat[None], counts)
-
-    @operation(f"F.adaptive_max_pool{rank}d")
-    def adaptive_max_pool(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
-        result = with_indices(input, output_size)
+            result = no_maxima(input, counts)
+        else:
+            flat, _ = flat_windows(size, list(map(adaptive_positions, size, counts)))
+            result = largest(input, flat[None], counts)
         return result if return_indices else result[0]
 
+    builtin = " torch.adaptive_max_pool1d" * (rank == 1)
+    always_with_indices(f"F.adaptive_max_pool{rank}d_with_indices{builtin}", adaptive_max_pool)
     return adaptive_max_pool
 
 

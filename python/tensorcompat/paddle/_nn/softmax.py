@@ -105,5 +105,5 @@ def _gumbel_softmax(input: Tensor, tau: float, hard: bool, dim: int) -> Tensor:
 
 layer("LogSoftmax", _with_default_dim("log_softmax", log_softmax), "dim=None")
 layer("Softmax", _with_default_dim("softmax", softmax), "dim=None")
-layer("Softmax2d", _softmax_over_channels)
+layer("Softmax2d", _softmax_over_channels, "")
 layer("Softmin", _with_default_dim("softmin", _softmin), "dim=None")
