@@ -4,7 +4,7 @@ import random
 
 import pytest
 import torch
-from oracle.snippets import agree, _run_real
+from oracle.snippets import _run_real, agree
 
 # What is a view of `{}` in torch, and what is a copy.
 DERIVED = """

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from oracle.snippets import agree, both_refuse, _run_real
+from oracle.snippets import _run_real, agree, both_refuse
 
 
 def _array(rng, length, shape):
@@ -46,7 +46,9 @@ def _key(rng, shape):
 
 
 def _program(rng, assign):
-    shape = [rng.choice([1, 2, 3, 3, 4, 4, 4, 5, 5, 0]) for _ in range(rng.choice([0, 1, 2, 3, 3, 4]))]
+    shape = [
+        rng.choice([1, 2, 3, 3, 4, 4, 4, 5, 5, 0]) for _ in range(rng.choice([0, 1, 2, 3, 3, 4]))
+    ]
     grad = rng.random() < 0.5
     source = rng.choice(["w * 1", "(w * 1).permute(*[range(w.dim())[::-1]])"])
     convert = "" if grad else rng.choice(["", ".double()", ".half()", ".mul(9).long()", ".gt(0)"])

@@ -10,7 +10,9 @@ from oracle.snippets import agree, both_refuse, run_ported, snippet_test
 from tensorcompat.paddle._namespace import torch as port
 
 SETUP = "w, u = rand(4, 6, grad=True), rand(4, 6, grad=True); z = w * 1\n"
-BACKWARD = "\nz, torch.autograd.grad((z * rand(*z.shape)).sum().real, [w, u], materialize_grads=True)"
+BACKWARD = (
+    "\nz, torch.autograd.grad((z * rand(*z.shape)).sum().real, [w, u], materialize_grads=True)"
+)
 
 test_gradients_after_a_write = snippet_test(
     """

@@ -12,6 +12,7 @@ import numpy as np
 import paddle
 from paddle import Tensor, _C_ops
 
+from .dims import numel
 from .dtypes import cast, widen
 
 # The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
@@ -22,7 +23,7 @@ _CPU = paddle.CPUPlace()
 
 def link(view: Tensor, source: Tensor) -> Tensor:
     """Record that `view`, a new tensor, shares the memory of `source`, and return it."""
-    base = view.__dict__[BASE] = base_of(source)
+    base = view.__dict__[BASE] = base_of(source) if BASE in source.__dict__ else source
     # Addresses are used again, so dead entries are overwritten and do not pile up.
     base.__dict__.setdefault(VIEWS, {})[id(view)] = ref(view)
     return view
@@ -67,13 +68,20 @@ def refresh_views(base: Tensor, written: Tensor) -> None:
     """After a recorded write to a part of `base`, bring the history of its views up to date."""
     for view in views_of(base):
         own_gradient = view.is_leaf and not view.stop_gradient
-        if view.size and not own_gradient and (view.stop_gradient or _overlap(view, written)):
+        if numel(view) and not own_gradient and (view.stop_gradient or _overlap(view, written)):
             take_history(view, picked(base, view))
 
 
 def extent(tensor: Tensor) -> int:
     """How many elements of memory lie between the first of a tensor and its last."""
     return 1 + sum((n - 1) * step for n, step in zip(tensor.shape, tensor.strides, strict=True))
+
+
+def index_tensor(indices: Any) -> Tensor:
+    """A copy of an array of indices, at a fraction of the cost of `paddle.to_tensor`."""
+    tensor = _C_ops.empty([0], paddle.int64, _CPU)
+    tensor.get_tensor().set(np.asarray(indices, np.int64, order="C"), _CPU)
+    return tensor
 
 
 def _is_complex(tensor: Tensor) -> bool:
@@ -95,27 +103,38 @@ def _shaped_like(flat: Tensor, model: Tensor) -> Tensor:
     return cast(_C_ops.reshape(flat, model.shape), model.dtype)
 
 
-def _layout(tensor: Tensor, memory: Any, itemsize: int, start: int = 0) -> Any:
-    """An array that lies in `memory` as the tensor does in its own, from byte `start` on."""
-    strides = [step * itemsize for step in tensor.strides]
-    offset = (tensor.offset - start) // tensor.element_size() * itemsize
-    return np.ndarray(tensor.shape, f"i{itemsize}", memory, offset, strides)
-
-
 def _positions(base: Tensor, part: Tensor) -> Tensor:
     """Where each element of `part` stands in the flattened `base`."""
     base, part = _reals(base.detach()), _reals(part.detach())
-    start = min(base.offset, part.offset)
-    end = max(found.offset + extent(found) * found.element_size() for found in (base, part))
-    slots = np.full((end - start) // base.element_size(), -1, np.int64)
-    _layout(base, slots, 8, start)[...] = np.arange(base.size).reshape(base.shape)
-    positions = _layout(part, slots, 8, start).flatten()
-    if positions.min() < 0:
+    positions = _addresses(part)
+    if base.is_contiguous():
+        positions -= base.offset // base.element_size()
+        inside = positions[0] >= 0 and positions[-1] < numel(base)
+    else:
+        own = _addresses(base)
+        slots = np.full(max(own[-1], positions[-1]) + 1, -1)
+        slots[own] = np.arange(own.size)
+        positions = slots[positions]
+        inside = positions.min() >= 0
+    if not inside:
         raise RuntimeError("gradients cannot flow through a view that reaches outside its base")
-    return Tensor(positions, _CPU)
+    return index_tensor(positions)
+
+
+def _addresses(tensor: Tensor) -> Any:
+    """Where in memory each element lies. The first is the lowest and the last the highest."""
+    found = np.array([tensor.offset // tensor.element_size()], np.int64)
+    for size, step in zip(tensor.shape, tensor.strides, strict=True):
+        found = (found[:, None] + np.arange(size) * step).ravel()
+    return found
 
 
 def _overlap(a: Tensor, b: Tensor) -> bool:
-    a, b = _reals(a.detach()), _reals(b.detach())
-    memory = np.empty(a._holder_size() // a.element_size(), np.int8)  # never touched
-    return bool(np.shares_memory(_layout(a, memory, 1), _layout(b, memory, 1)))
+    memory = np.empty(a._holder_size(), np.int8)  # never touched
+
+    def array(tensor: Tensor) -> Any:
+        itemsize = tensor.element_size()
+        strides = [step * itemsize for step in tensor.strides]
+        return np.ndarray(tensor.shape, f"V{itemsize}", memory, tensor.offset, strides)
+
+    return a is b or np.shares_memory(array(a), array(b))

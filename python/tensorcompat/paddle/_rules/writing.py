@@ -10,6 +10,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .aliasing import BASE, VIEWS, base_of, refresh_views, spliced, take_history, views_of
+from .dims import numel
 from .dtypes import Kind, cast, info, kind
 from .promotion import CPU, can_cast
 
@@ -53,11 +54,11 @@ def write(target: Tensor, value: Tensor) -> Tensor:
     if kind(target) < Kind.FLOAT:
         return overwrite(target, value)
     check_writable(target)
-    if base is not target and not target.size:
+    if base is not target and not numel(target):
         return target
     if base is target and not value.stop_gradient:
         history = _C_ops.unsqueeze(value, [])  # only a new tensor
-    elif target.size:  # what is overwritten gets a gradient of zero
+    elif numel(target):  # what is overwritten gets a gradient of zero
         history = spliced(base, target, value)
     else:
         return target
@@ -69,7 +70,7 @@ def write(target: Tensor, value: Tensor) -> Tensor:
 
 def overwrite(target: Tensor, value: Tensor) -> Tensor:
     """Copy values of the same shape and dtype, and leave the history of `target` as it is."""
-    if target.size:
+    if numel(target):
         if not value.stop_gradient:
             value = value.detach()
         if value._is_shared_buffer_with(target):
@@ -139,7 +140,7 @@ def dense_strides(shape: Sequence[int]) -> list[int]:
 
 def held(tensor: Tensor) -> int:
     """How many elements fit in the memory that a tensor lies in."""
-    return int(tensor._holder_size() // tensor.element_size()) if tensor.size else 0
+    return int(tensor._holder_size() // tensor.element_size()) if numel(tensor) else 0
 
 
 def reserve(tensor: Tensor, count: int) -> None:
@@ -164,7 +165,7 @@ def resize(tensor: Tensor, shape: list[int]) -> None:
     if 0 in shape:
         tensor._set_impl(_C_ops.empty(shape, tensor.dtype, CPU))
         return
-    start = tensor.offset if tensor.size else 0
+    start = tensor.offset if numel(tensor) else 0
     reserve(tensor, start // tensor.element_size() + math.prod(shape))
     tensor._set_impl(_C_ops.as_strided(tensor.detach(), shape, dense_strides(shape), start))
 
@@ -179,7 +180,7 @@ def _distinct(tensor: Tensor) -> bool:
     strides = tensor.strides
     return (
         0 not in strides
-        or not tensor.size
+        or not numel(tensor)
         or all(step or n == 1 for n, step in zip(tensor.shape, strides, strict=True))
     )
 

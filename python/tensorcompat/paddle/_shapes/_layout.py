@@ -34,9 +34,10 @@ def unchanged(tensor: Tensor, unused: Tensor) -> Tensor:
 
 def reshaped(tensor: Tensor, shape: Sequence[int]) -> Tensor:
     """Paddle's reshape would copy a 0-d tensor, and read a size of 0 as "the same as before"."""
-    if not tensor.ndim:
+    have = tensor.shape
+    if not have:
         return _C_ops.unsqueeze(tensor, [0] * len(shape))
-    return _C_ops.reshape(tensor, shape) if tensor.size else zeros(shape, tensor.dtype, tensor)
+    return _C_ops.reshape(tensor, shape) if all(have) else zeros(shape, tensor.dtype, tensor)
 
 
 def permuted(tensor: Tensor, order: list[int]) -> Tensor:
@@ -110,6 +111,8 @@ def filled_out(tensor: Tensor, shape: Sequence[int]) -> Tensor:
     check_expands(tensor.shape, shape)
     if 0 in shape:
         return zeros(shape, tensor.dtype, tensor)
+    if tensor.dtype is paddle.float32 or tensor.dtype is paddle.bool:
+        return _C_ops.expand(tensor, shape)
     return by_parts(lambda part: _C_ops.expand(part, shape), tensor)
 
 

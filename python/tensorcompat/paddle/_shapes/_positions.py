@@ -11,8 +11,9 @@ import paddle
 from numpy.typing import NDArray
 from paddle import Tensor, _C_ops
 
+from .._rules.aliasing import index_tensor
+from .._rules.dims import numel
 from .._rules.dtypes import info
-from .._rules.promotion import CPU
 from .._rules.writing import tracked
 from ._layout import by_parts, moved, reshaped, unchanged, zeros
 
@@ -22,14 +23,10 @@ Indices: TypeAlias = NDArray[Any]
 _WIDE = 16
 
 
-def to_tensor(indices: Indices) -> Tensor:
-    return Tensor(np.array(indices, np.int64, order="C", copy=None), CPU)
-
-
 def indices_of(index: Tensor, api: str) -> Indices:
     if not isinstance(index, Tensor):
         raise TypeError(f"{api}: index must be a tensor, not {type(index).__name__}")
-    if index.dtype is not paddle.int64 and index.dtype is not paddle.int32 and index.size:
+    if index.dtype is not paddle.int64 and index.dtype is not paddle.int32 and numel(index):
         raise RuntimeError(f"{api}: index must be int64 or int32, not {info(index.dtype).name}")
     return np.asarray(index.numpy(), np.int64)
 
@@ -52,7 +49,7 @@ def taken(input: Tensor, rank: int, positions: Indices) -> Tensor:
     if 0 in result:
         return zeros(result, input.dtype, input)
     rows = input if rank == 1 else _C_ops.reshape(input, [-1, *shape[rank:]])
-    found = moved(_C_ops.gather, rows, to_tensor(positions.ravel()), 0)
+    found = moved(_C_ops.gather, rows, index_tensor(positions.ravel()), 0)
     return found if positions.ndim == 1 else _C_ops.reshape(found, result)
 
 
@@ -62,7 +59,7 @@ def replaced(input: Tensor, rank: int, positions: Indices, values: Tensor, add: 
     width = math.prod(shape[rank:])
     if not positions.size or not width:
         return unchanged(input, values)
-    index = to_tensor(positions.ravel())
+    index = index_tensor(positions.ravel())
 
     def kernel(target: Tensor, source: Tensor) -> Tensor:
         target, source = (_C_ops.reshape(item, [-1, width]) for item in (target, source))

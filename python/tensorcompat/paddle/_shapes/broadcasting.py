@@ -8,7 +8,7 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._namespace import torch
 from .._rules.aliasing import link, on_memory_of
-from .._rules.dims import Size, integers, packed
+from .._rules.dims import Size, integers, numel, packed
 from .._rules.writing import tracked
 from ._layout import broadcast_shape, check_expands, filled_out, reshaped, zeros
 
@@ -78,9 +78,9 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
     places = list(range(len(tensors)))
     if indexing == "xy":
         places[:2] = places[:2][::-1]
-    shape = [tensors[place].size for place in places]
+    shape = [numel(tensors[place]) for place in places]
     lines = (
-        link(reshaped(item, [item.size] + [1] * (len(shape) - 1 - place)), item)
+        link(reshaped(item, [numel(item)] + [1] * (len(shape) - 1 - place)), item)
         for item, place in zip(tensors, places, strict=True)
     )
     return tuple(broadcast_to(line, shape) for line in lines)

@@ -5,6 +5,7 @@ from paddle import Tensor, _C_ops
 
 from .._declare import define, operation
 from .._rules.aliasing import link
+from .._rules.dims import numel
 from .._rules.dtypes import Kind, complex_of, info, kind, real_of
 from .._rules.errors import unsupported
 from ._layout import zeros
@@ -16,7 +17,7 @@ from .storage import copy_
 def view_as_real(input: Tensor) -> Tensor:
     if kind(input) != Kind.COMPLEX:
         raise RuntimeError(f"expected a complex tensor, not a {info(input.dtype).name} one")
-    if not input.size:
+    if not numel(input):
         return zeros([*input.shape, 2], real_of(input.dtype), input)
     return link(_C_ops.as_real(input), input)
 
@@ -30,7 +31,7 @@ def view_as_complex(input: Tensor) -> Tensor:
     shape, strides = list(input.shape), input.strides
     if shape[-1:] != [2]:
         raise RuntimeError(f"view_as_complex needs a last dimension of size 2, not shape {shape}")
-    if not input.size:
+    if not numel(input):
         return zeros(shape[:-1], complex_of(input.dtype), input)
     steps = [step for size, step in zip(shape[:-1], strides, strict=False) if size > 1]
     if strides[-1] != 1 or any(n % 2 for n in (*steps, input.offset // input.element_size())):

@@ -8,13 +8,12 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
-from .._rules.aliasing import link
+from .._rules.aliasing import index_tensor, link
 from .._rules.devices import check_device
-from .._rules.dims import axes, integer
+from .._rules.dims import axes, integer, numel
 from .._rules.dtypes import as_dtype, cast
 from .._rules.errors import unsupported
 from ._layout import moved, reshaped, restrided, zeros
-from ._positions import to_tensor
 from .storage import copy_, fill_
 
 
@@ -23,7 +22,7 @@ def _triangle(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
         shape = input.shape
         if len(shape) < 2:
             raise RuntimeError("a triangle is taken of a tensor with at least 2 dimensions")
-        if not input.size:
+        if not numel(input):
             return zeros(shape, input.dtype, input)
         return moved(kernel, input, max(-shape[-2], min(integer(diagonal), shape[-1])))
 
@@ -53,7 +52,7 @@ def _triangle_indices(api: str, find: Callable[..., Any]) -> None:
         dtype, row, col = as_dtype(dtype, paddle.int64), integer(row), integer(col)
         if min(row, col) < 0 or requires_grad or dtype not in (paddle.int64, paddle.int32):
             raise RuntimeError(f"{api} takes sizes that are not negative, and makes int64 or int32")
-        return cast(to_tensor(np.stack(find(row, integer(offset), col))), dtype)
+        return cast(index_tensor(np.stack(find(row, integer(offset), col))), dtype)
 
 
 _triangle_indices("torch.tril_indices", np.tril_indices)
@@ -88,7 +87,7 @@ def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -
     *shape, length = input.shape
     for dim in sorted(axes([dim1, dim2], input.ndim + 1)):
         shape.insert(dim, length + abs(integer(offset)))
-    if not input.size:
+    if not numel(input):
         return zeros(shape, input.dtype, input)
     result = zeros(shape, input.dtype)
     copy_(diagonal(result, offset, dim1, dim2), input)
@@ -106,7 +105,7 @@ def diag(input: Tensor, diagonal: int = 0) -> Tensor:
 
 @operation("torch.diagflat Tensor.diagflat")
 def diagflat(input: Tensor, offset: int = 0) -> Tensor:
-    return diag_embed(reshaped(input, [input.size]), offset)
+    return diag_embed(reshaped(input, [numel(input)]), offset)
 
 
 @operation("Tensor.fill_diagonal_")

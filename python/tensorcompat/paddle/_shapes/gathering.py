@@ -4,11 +4,12 @@ import numpy as np
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
-from .._rules.dims import axis
+from .._rules.aliasing import index_tensor
+from .._rules.dims import axis, numel
 from .._rules.errors import unsupported
 from .._rules.writing import dense_strides, tracked
 from ._layout import broadcast_shape, filled_out, moved, reshaped, zeros
-from ._positions import Indices, indices_of, taken, to_tensor, within
+from ._positions import Indices, indices_of, taken, within
 
 
 def along(input: Tensor, dim: int, indices: Indices, api: str) -> Indices:
@@ -45,14 +46,16 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 
 @operation("torch.take Tensor.take", out=True)
 def take(input: Tensor, index: Tensor) -> Tensor:
-    return taken(input, input.ndim, within(indices_of(index, "take"), input.size, 0, from_end=True))
+    return taken(
+        input, input.ndim, within(indices_of(index, "take"), numel(input), 0, from_end=True)
+    )
 
 
 @operation("torch.take_along_dim Tensor.take_along_dim", out=True)
 def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
     found = indices_of(indices, "take_along_dim")
     if dim is None:
-        return taken(input, input.ndim, within(found.ravel(), input.size, 0, from_end=False))
+        return taken(input, input.ndim, within(found.ravel(), numel(input), 0, from_end=False))
     if input.ndim != found.ndim:
         raise RuntimeError("take_along_dim: the input and indices differ in number of dimensions")
     dim, have, sizes = axis(dim, input.ndim), list(input.shape), list(found.shape)
@@ -84,8 +87,8 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
 def slices_at(input: Tensor, dim: int, indices: Indices) -> Tensor:
     if not input.ndim:
         return reshaped(taken(input, 0, indices), [])
-    if not input.size or not indices.size:
+    if not numel(input) or not indices.size:
         shape = list(input.shape)
         shape[dim] = indices.size
         return zeros(shape, input.dtype, input)
-    return moved(_C_ops.gather, input, to_tensor(indices), dim)
+    return moved(_C_ops.gather, input, index_tensor(indices), dim)

@@ -8,13 +8,25 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import covers, operation
-from .._rules.aliasing import BASE, base_of, link
-from .._rules.dims import integer
+from .._rules.aliasing import BASE, base_of, index_tensor, link
+from .._rules.dims import integer, numel
 from .._rules.dtypes import Kind, info, kind
 from .._rules.writing import check_writable, direct, tracked, write
-from ._layout import KERNEL_RANK, cut, unchanged, converted, fill_value, filled_out, inverse, permuted, reshaped, zeros
-from ._positions import Indices, replaced, taken, to_tensor, within
+from ._layout import (
+    KERNEL_RANK,
+    converted,
+    cut,
+    fill_value,
+    filled_out,
+    inverse,
+    permuted,
+    reshaped,
+    unchanged,
+    zeros,
+)
+from ._positions import Indices, replaced, taken, within
 from .gathering import slices_at
+from .masking import masked_fill
 from .storage import fill_
 
 _ALL = slice(None)
@@ -61,7 +73,7 @@ def _plain(item: Any) -> Any:
 
 def _unwrapped(item: Any) -> Any:
     if isinstance(item, Tensor):
-        return item.item() if item.size == 1 else item.tolist()
+        return item.item() if numel(item) == 1 else item.tolist()
     return [_unwrapped(part) for part in item] if isinstance(item, list | tuple) else item
 
 
@@ -177,8 +189,9 @@ def _in_order(tensor: Tensor, order: list[int]) -> Tensor:
 
 @covers("Tensor.__getitem__")
 def getitem(input: Tensor, key: Any) -> Tensor:
-    if type(key) is int and 0 < input.ndim <= KERNEL_RANK and input.size:
-        if 0 <= key < input.shape[0]:
+    if type(key) is int:
+        shape = input.shape
+        if 0 < len(shape) <= KERNEL_RANK and 0 <= key < shape[0] and 0 not in shape:
             return link(_C_ops.slice(input, [0], [key], [key + 1], [1], [0]), input)
     items = key if type(key) is tuple else _items(key)
     if not _BASIC.issuperset(map(type, items)):
@@ -198,7 +211,7 @@ def getitem(input: Tensor, key: Any) -> Tensor:
 def _as_value(value: Any, dtype: paddle.dtype) -> Tensor:
     if isinstance(value, Tensor):
         return converted(value, dtype)
-    if isinstance(value, np.ndarray | list | tuple):
+    if isinstance(value, (np.ndarray, list, tuple)):
         raise TypeError(f"cannot assign a {type(value).__name__} to a tensor: make it a tensor")
     return fill_value(value, dtype, "assignment")
 
@@ -229,7 +242,7 @@ def _put(input: Tensor, items: Sequence[Any], value: Tensor, add: bool = False) 
     # No history is needed for the part: a recorded write goes to the base.
     part, arrays = _apply_basic(input.detach(), items)
     part.__dict__[BASE] = base_of(input)
-    if not part.size and tracked(value):  # nothing is written, but the value joins the history
+    if not numel(part) and tracked(value):  # nothing is written, but the value joins the history
         write(input, unchanged(input, value))
     if not arrays:
         if not value.ndim:
@@ -243,18 +256,18 @@ def _put(input: Tensor, items: Sequence[Any], value: Tensor, add: bool = False) 
     elif not add and _can_put_directly(part, chosen, value):
         rows = _C_ops.reshape(part, [-1, *part.shape[chosen.rank :]])
         values = _C_ops.reshape(_arranged(value, part, chosen), [-1, *part.shape[chosen.rank :]])
-        _C_ops.index_put_(rows, [to_tensor(chosen.positions.ravel())], values, False)
+        _C_ops.index_put_(rows, [index_tensor(chosen.positions.ravel())], values, False)
         return
     else:
         source = part
-    if part.size:
+    if numel(part):
         write(part, _with_put(source, chosen, value, add))
 
 
 def _can_put_directly(part: Tensor, chosen: _Selection, value: Tensor) -> bool:
     """Whether a few rows of a large buffer can be set without copying all of it."""
     in_front = chosen.order == sorted(chosen.order)
-    return bool(in_front and part.size and chosen.positions.size) and direct(part, value)
+    return bool(in_front and numel(part) and chosen.positions.size) and direct(part, value)
 
 
 def _same_view(value: Tensor, part: Tensor) -> bool:
@@ -268,7 +281,12 @@ def _same_view(value: Tensor, part: Tensor) -> bool:
 
 @covers("Tensor.__setitem__")
 def setitem(input: Tensor, key: Any, value: Any) -> None:
-    _put(input, [_plain(item) for item in _items(key)], _as_value(value, input.dtype))
+    value = _as_value(value, input.dtype)
+    is_mask = isinstance(key, Tensor) and key.dtype is paddle.bool and key.shape == input.shape
+    if is_mask and not value.shape:
+        write(input, masked_fill(input, key, value))
+    else:
+        _put(input, [_plain(item) for item in _items(key)], value)
 
 
 @operation("torch.index_put_ Tensor.index_put_")

@@ -6,7 +6,7 @@ from functools import reduce
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
-from .._rules.dims import axis
+from .._rules.dims import axis, numel
 from .._rules.dtypes import Default, cast
 from .._rules.promotion import promote_types
 from ._layout import reshaped, zeros
@@ -15,7 +15,7 @@ from .reshaping import at_least
 
 def _listed(tensors: Sequence[Tensor], api: str) -> list[Tensor]:
     """The tensors, in the dtype of the result."""
-    if not isinstance(tensors, list | tuple):
+    if not isinstance(tensors, (list, tuple)):
         raise TypeError(f"{api} takes a list or tuple of tensors, not {type(tensors).__name__}")
     if not tensors:
         raise ValueError(f"{api} needs at least one tensor")
@@ -48,13 +48,13 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
             or shape[dim + 1 :] != first[dim + 1 :]
         ):
             raise RuntimeError(f"cat: shapes {first} and {shape} differ outside dimension {dim}")
-    filled = [item for item in tensors if item.size]
-    if len(filled) == len(tensors):
+    if len(shapes) == len(tensors) and all(map(all, shapes)):
         return _C_ops.concat(tensors, dim)
+    filled = [item for item in tensors if numel(item)]
     shape = [*first[:dim], sum(shape[dim] for shape in shapes), *first[dim + 1 :]]
     if not filled:
         return zeros(shape, tensors[0].dtype, *tensors)
-    wanting = [item for item in tensors if not item.size and not item.stop_gradient]
+    wanting = [item for item in tensors if not numel(item) and not item.stop_gradient]
     shape[dim] = 0
     return _C_ops.concat(filled + [reshaped(item, shape) for item in wanting], dim)
 
@@ -91,7 +91,7 @@ def dstack(tensors: Sequence[Tensor]) -> Tensor:
 @operation("torch.column_stack", out=True)
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     tensors = _listed(tensors, "column_stack")
-    return cat([item if item.ndim > 1 else reshaped(item, [item.size, 1]) for item in tensors], 1)
+    return cat([item if item.ndim > 1 else reshaped(item, [numel(item), 1]) for item in tensors], 1)
 
 
 @operation("torch.block_diag")

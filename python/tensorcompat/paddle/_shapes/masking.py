@@ -7,11 +7,12 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
-from .._rules.dims import integer
+from .._rules.aliasing import index_tensor
+from .._rules.dims import integer, numel
 from .._rules.dtypes import cast, info, widen
 from .._rules.writing import store
 from ._layout import broadcast_shape, fill_value, filled_out, reshaped, sliced, zeros
-from ._positions import Indices, replaced, taken, to_tensor
+from ._positions import Indices, replaced, taken
 
 
 def _check_mask(mask: Tensor, api: str) -> None:
@@ -55,20 +56,20 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     input, positions = _chosen(input, mask, "masked_scatter")
     if source.dtype is not input.dtype:
         raise RuntimeError("masked_scatter: the source must have the dtype of the tensor")
-    if source.size < positions.size:
+    if numel(source) < positions.size:
         raise RuntimeError(
-            f"masked_scatter: the mask takes {positions.size} elements of only {source.size}"
+            f"masked_scatter: the mask takes {positions.size} elements of only {numel(source)}"
         )
     if positions.size:
-        source = sliced(reshaped(source, [source.size]), 0, 0, positions.size)
+        source = sliced(reshaped(source, [numel(source)]), 0, 0, positions.size)
     return replaced(input, input.ndim, positions, source, False)
 
 
 @operation("torch.argwhere Tensor.argwhere")
 def argwhere(input: Tensor) -> Tensor:
-    if input.size and input.ndim:
+    if numel(input) and input.ndim:
         return _C_ops.nonzero(cast(input.detach(), paddle.bool))
-    return zeros([input.size and int(bool(input.item())), input.ndim], paddle.int64)
+    return zeros([numel(input) and int(bool(input.item())), input.ndim], paddle.int64)
 
 
 @operation("Tensor.nonzero")
@@ -76,7 +77,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     if not as_tuple:
         return argwhere(input)
     found = argwhere(input if input.ndim else reshaped(input, [1]))
-    return tuple(to_tensor(column) for column in found.numpy().T)
+    return tuple(index_tensor(column) for column in found.numpy().T)
 
 
 @operation("torch.nonzero")
@@ -93,4 +94,4 @@ def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
     if (size := integer(size)) < 0:
         raise RuntimeError(f"nonzero_static: size must not be negative, got {size}")
     found = argwhere(input).numpy()[:size]
-    return to_tensor(np.vstack([found, np.full((size - len(found), input.ndim), fill_value)]))
+    return index_tensor(np.vstack([found, np.full((size - len(found), input.ndim), fill_value)]))

@@ -64,7 +64,7 @@ def _reversed(input: Tensor) -> Tensor:
 def _matrix_transpose(input: Tensor) -> Tensor:
     if input.ndim == 1:
         raise RuntimeError("expected a matrix or a batch of matrices, not a 1-d tensor")
-    return transpose(input, -2, -1) if input.ndim else _reversed(input)
+    return transpose(input, -2, -1) if input.ndim else input
 
 
 @operation("torch.adjoint Tensor.adjoint")

@@ -8,10 +8,11 @@ import numpy as np
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
-from .._rules.dims import Dims, axes, axis, integer, integers, packed
+from .._rules.aliasing import index_tensor
+from .._rules.dims import Dims, axes, axis, integer, integers, numel, packed
 from .._rules.dtypes import cast
 from ._layout import KERNEL_RANK, moved, reshaped, zeros
-from ._positions import indices_of, taken, to_tensor
+from ._positions import indices_of, taken
 from .broadcasting import meshgrid
 from .gathering import slices_at
 from .joining import stack
@@ -21,7 +22,7 @@ from .permuting import transpose
 @operation("torch.flip")
 def flip(input: Tensor, dims: Sequence[int]) -> Tensor:
     dims = axes(dims, input.ndim)
-    return moved(_C_ops.flip, input, dims) if dims and input.size > 1 else _C_ops.assign(input)
+    return moved(_C_ops.flip, input, dims) if dims and numel(input) > 1 else _C_ops.assign(input)
 
 
 @operation("Tensor.flip")
@@ -59,7 +60,7 @@ def roll(input: Tensor, shifts: Dims, dims: Dims | None = ()) -> Tensor:
     if len(shifts) != max(len(dims), 1):
         raise RuntimeError(f"roll: there are {len(shifts)} shifts for {len(dims)} dimensions")
     dims = [axis(dim, len(shape)) for dim in dims]
-    if input.size <= 1:
+    if numel(input) <= 1:
         return _C_ops.assign(input)
     if not dims:
         return reshaped(roll(reshaped(input, [-1]), shifts, 0), shape)
@@ -118,7 +119,7 @@ def repeat_interleave(
     input: Tensor, repeats: Any, dim: int | None = None, *, output_size: int | None = None
 ) -> Tensor:
     if dim is None:
-        input, dim = reshaped(input, [input.size]), 0
+        input, dim = reshaped(input, [numel(input)]), 0
     dim = axis(dim, input.ndim)
     return slices_at(input, dim, _repeated_indices(repeats, input.shape[dim], output_size))
 
@@ -136,7 +137,7 @@ def _repeat_interleave(
     counts = repeats if input is None else input
     if not isinstance(counts, Tensor) or counts.ndim != 1 or dim is not None:
         raise TypeError("repeat_interleave takes a tensor and repeats, or a 1-d tensor of repeats")
-    return cast(to_tensor(_repeated_indices(counts, counts.size, output_size)), counts.dtype)
+    return cast(index_tensor(_repeated_indices(counts, counts.size, output_size)), counts.dtype)
 
 
 @operation("torch.cartesian_prod")
@@ -145,7 +146,7 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
         raise RuntimeError("cartesian_prod takes 1-d tensors")
     if len(tensors) == 1:
         return tensors[0]
-    return stack([reshaped(grid, [grid.size]) for grid in meshgrid(*tensors)], 1)
+    return stack([reshaped(grid, [numel(grid)]) for grid in meshgrid(*tensors)], 1)
 
 
 @operation("torch.combinations")
@@ -155,4 +156,4 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     if not r:
         return zeros([0], input.dtype)
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
-    return taken(input, 1, np.array([*choose(range(input.size), r)], np.int64).reshape(-1, r))
+    return taken(input, 1, np.array([*choose(range(numel(input)), r)], np.int64).reshape(-1, r))

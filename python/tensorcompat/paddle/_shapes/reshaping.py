@@ -12,7 +12,7 @@ from paddle.base.framework import EagerParamBase
 
 from .._declare import operation
 from .._rules.aliasing import base_of, link, views_of
-from .._rules.dims import Dims, axes, axis, integers, packed
+from .._rules.dims import Dims, axes, axis, integers, numel, packed
 from .._rules.dtypes import as_dtype, info
 from .._rules.layouts import has_format
 from ._layout import permuted, reshaped, zeros
@@ -52,7 +52,7 @@ def _straighten(input: Tensor) -> bool:
     """
     base, shape, strides = base_of(input), list(input.shape), input.strides
     in_memory = sorted(range(len(shape)), key=lambda dim: -strides[dim])
-    whole = base is not input and base.size == input.size and base.is_contiguous()
+    whole = base is not input and numel(base) == numel(input) and base.is_contiguous()
     if (
         not whole
         or isinstance(base, EagerParamBase)
@@ -79,14 +79,14 @@ def _straighten(input: Tensor) -> bool:
 
 
 def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tensor:
-    if input.size > 1 and input.is_contiguous() and 0 not in shape:
+    if input.is_contiguous() and 0 not in shape and (have := input.shape) and 0 not in have:
         try:
             return link(_C_ops.reshape(input, shape), input)
         except ValueError:
-            _resolved(shape, input.size)
+            _resolved(shape, numel(input))
             raise
-    shape = _resolved(shape, input.size)
-    if not input.size:
+    shape = _resolved(shape, numel(input))
+    if not numel(input):
         return zeros(shape, input.dtype, input)
     if _viewable(tuple(input.shape), tuple(input.strides), tuple(shape)):
         return link(reshaped(input, shape), input)
@@ -138,7 +138,7 @@ def _reinterpreted(input: Tensor, dtype: Any) -> Tensor:
             )
         shape[-1] = shape[-1] * old // new
         strides[:-1] = [step * old // new for step in strides[:-1]]
-    if not input.size:
+    if not numel(input):
         return zeros(shape, dtype)
     # Paddle's view_dtype loses the offset, so it is given all of the memory.
     count = input._holder_size() // max(old, new) * max(old, new) // old
@@ -170,7 +170,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 @operation("torch.ravel Tensor.ravel")
 def ravel(input: Tensor) -> Tensor:
-    return _with_shape(input if input.is_contiguous() else _C_ops.assign(input), [input.size])
+    return _with_shape(input if input.is_contiguous() else _C_ops.assign(input), [numel(input)])
 
 
 @operation("torch.unflatten Tensor.unflatten")

@@ -8,12 +8,12 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._namespace import torch
-from .._rules.aliasing import on_memory_of
-from .._rules.dims import axis
+from .._rules.aliasing import index_tensor, on_memory_of
+from .._rules.dims import axis, numel
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.writing import tracked
 from ._layout import cut, fill_value, filled_out, inverse, permuted, reshaped, zeros
-from ._positions import Indices, indices_of, replaced, taken, to_tensor, within
+from ._positions import Indices, indices_of, replaced, taken, within
 from .gathering import along, line_indices
 
 
@@ -44,7 +44,7 @@ def _totals(values: Tensor, groups: Indices) -> Tensor:
 
 def _mean(values: Tensor, groups: Indices) -> Tensor:
     totals = widen(_totals(values, groups))
-    counts = cast(to_tensor(np.bincount(groups)), totals.dtype)
+    counts = cast(index_tensor(np.bincount(groups)), totals.dtype)
     divide = torch.floor_divide if kind(values) < Kind.FLOAT else torch.div
     return cast(divide(totals, counts), values.dtype)
 
@@ -70,7 +70,7 @@ def _reduced(
     if not positions.size or (reduce == "sum" and include_self):
         return replaced(input, input.ndim, positions, values, True)
     places, groups = np.unique(positions.ravel(), return_inverse=True)
-    values, own = reshaped(values, [values.size]), taken(input, input.ndim, places)
+    values, own = reshaped(values, [numel(values)]), taken(input, input.ndim, places)
     if include_self:
         values, groups = _C_ops.concat([own, values], 0), np.append(np.arange(places.size), groups)
     order = np.argsort(groups, kind="stable")
@@ -205,7 +205,7 @@ def index_reduce(
 @operation("torch.put Tensor.put Tensor.put_")
 def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
     _check_source(input, source, "put")
-    positions = within(indices_of(index, "put"), input.size, 0, from_end=True)
-    if positions.size != source.size:
-        raise IndexError(f"put: there are {positions.size} indices for {source.size} values")
+    positions = within(indices_of(index, "put"), numel(input), 0, from_end=True)
+    if positions.size != numel(source):
+        raise IndexError(f"put: there are {positions.size} indices for {numel(source)} values")
     return replaced(input, input.ndim, positions, source, accumulate)

@@ -9,7 +9,7 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.aliasing import link, on_memory_of
-from .._rules.dims import Dims, axis, integer, integers
+from .._rules.dims import Dims, axis, integer, integers, numel
 from .._rules.writing import tracked
 from ._layout import KERNEL_RANK, cut, sliced, zeros
 
@@ -23,7 +23,7 @@ def dim_and_length(input: Tensor, dim: int, api: str) -> tuple[int, int]:
 
 
 def _between(input: Tensor, dim: int, start: int, stop: int) -> Tensor:
-    if start < stop and input.size:
+    if start < stop and numel(input):
         return link(sliced(input, dim, start, stop), input)
     shape = list(input.shape)
     shape[dim] = max(stop - start, 0)
@@ -32,7 +32,7 @@ def _between(input: Tensor, dim: int, start: int, stop: int) -> Tensor:
 
 def _pieces(input: Tensor, sizes: list[int], dim: int) -> tuple[Tensor, ...]:
     bounds = pairwise(accumulate(sizes, initial=0))
-    if not tracked(input) or 0 in sizes or not input.size:
+    if not tracked(input) or 0 in sizes or not numel(input):
         return tuple(_between(input, dim, start, stop) for start, stop in bounds)
     # One split has a far cheaper backward pass than many slices, but it makes copies.
     memory = input.detach()
@@ -130,7 +130,7 @@ _split_along("dsplit", dim=2, least_rank=3)
 @operation("torch.unbind Tensor.unbind")
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     dim, length = dim_and_length(input, dim, "unbind")
-    if not input.size or input.ndim > KERNEL_RANK:
+    if not numel(input) or input.ndim > KERNEL_RANK:
         return tuple(select(input, dim, at) for at in range(length))
     return tuple(link(piece, input) for piece in _C_ops.unbind(input, dim))
 
@@ -140,7 +140,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     (dim, length), index = dim_and_length(input, dim, "select"), integer(index)
     if not -length <= index < length:
         raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {length}")
-    if not input.size:
+    if not numel(input):
         return zeros([*input.shape[:dim], *input.shape[dim + 1 :]], input.dtype, input)
     index %= length
     return link(cut(input, [(dim, index, index + 1, 1)], [dim]), input)

@@ -2,15 +2,16 @@
 
 from typing import Any
 
+import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import define, operation
 from .._rules.aliasing import base_of, link
-from .._rules.dims import axis
+from .._rules.dims import axis, numel
 from .._rules.layouts import has_format
 from .._rules.layouts import memory_format as formats
 from .._rules.promotion import operand
-from .._rules.writing import dense_strides, write
+from .._rules.writing import dense_strides, direct, tracked, write
 from ._layout import converted, cut, fill_value, filled_out, in_order
 
 _ORDERS = {formats.channels_last: [0, 2, 3, 1], formats.channels_last_3d: [0, 2, 3, 4, 1]}
@@ -78,7 +79,7 @@ def dim_order(input: Tensor, *, ambiguity_check: Any = False) -> tuple[int, ...]
 
 @operation("Tensor.stride")
 def stride(input: Tensor, dim: int | None = None) -> Any:
-    strides = tuple(input.strides if input.size else dense_strides(input.shape))
+    strides = tuple(input.strides if numel(input) else dense_strides(input.shape))
     return strides if dim is None else strides[axis(dim, len(strides))]
 
 
@@ -96,10 +97,17 @@ def copy_(input: Tensor, other: Any, non_blocking: bool = False) -> Tensor:
     return write(input, filled_out(converted(other, input.dtype), input.shape))
 
 
+def _unrecorded(input: Tensor) -> bool:
+    return bool(direct(input) and not tracked(input) and numel(input))
+
+
 @operation("torch.fill_ Tensor.fill_")
 def fill_(input: Tensor, value: Any) -> Tensor:
+    if type(value) in (float, int) and input.dtype is paddle.float32 and _unrecorded(input):
+        _C_ops.fill_(input.detach(), float(value))
+        return input
     value, target = fill_value(value, input.dtype, "fill_"), input
-    if 0 in input.strides and input.size:  # unlike other writes, this is allowed after expand()
+    if 0 in input.strides and numel(input):  # unlike other writes, this is allowed after expand()
         firsts = [(dim, 0, 1, 1) for dim, step in enumerate(input.strides) if not step]
         target = link(cut(input, firsts), input)
     write(target, filled_out(value, target.shape))

@@ -8,7 +8,7 @@ from paddle import Tensor
 
 from .._declare import operation
 from .._rules.aliasing import BASE, base_of, link, take_history
-from .._rules.dims import axis, integer, integers, packed
+from .._rules.dims import axis, integer, integers, numel, packed
 from .._rules.dtypes import info
 from .._rules.errors import unsupported
 from .._rules.layouts import has_format
@@ -148,4 +148,4 @@ def set_(
 @operation("Tensor.is_set_to")
 def is_set_to(input: Tensor, tensor: Tensor) -> bool:
     places = [(found.offset, found.shape, found.strides) for found in (input, tensor)]
-    return bool(input.size and input._is_shared_buffer_with(tensor)) and places[0] == places[1]
+    return bool(numel(input) and input._is_shared_buffer_with(tensor)) and places[0] == places[1]

@@ -8,7 +8,7 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.aliasing import extent
-from .._rules.dims import axis
+from .._rules.dims import axis, numel
 from .._rules.errors import unsupported
 from . import broadcasting, complex_views, diagonals, permuting, reshaping, splitting, striding
 from ._layout import unchanged
@@ -75,7 +75,7 @@ def _embedded(input: Tensor, src: Tensor, view: Callable[..., Tensor], *args: An
     part = view(result, *args)
     if src.shape != part.shape:
         raise RuntimeError(f"expected src of shape {list(part.shape)}, not {list(src.shape)}")
-    if not part.size:
+    if not numel(part):
         return unchanged(input, src)
     copy_(part, src)
     return result
@@ -113,7 +113,7 @@ def as_strided_scatter(
     stride: Sequence[int],
     storage_offset: int | None = None,
 ) -> Tensor:
-    if input.offset or extent(input) > input.size:
+    if input.offset or extent(input) > numel(input):
         raise unsupported(
             "torch.as_strided_scatter", "a part of a larger tensor", "clone() the input first"
         )

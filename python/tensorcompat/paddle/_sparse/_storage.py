@@ -13,11 +13,12 @@ from paddle import Tensor, _C_ops
 
 from .._builtins import PORTED
 from .._registry import TENSOR
+from .._rules.aliasing import index_tensor
 from .._rules.dtypes import info
 from .._rules.errors import unsupported
 from .._rules.layouts import layout
 from .._shapes._layout import reshaped, zeros
-from .._shapes._positions import Indices, replaced, to_tensor
+from .._shapes._positions import Indices, replaced
 
 _PORT = __name__.partition("._sparse")[0] + "."
 _NO_KERNELS = ("bool", "int8", "bfloat16", "float8_e4m3fn", "float8_e5m2")
@@ -64,8 +65,10 @@ class Parts(NamedTuple):
                 "torch.sparse_coo_tensor", "bool, int8, bfloat16 or float8", "Paddle has no kernels"
             )
         if self.layout is layout.sparse_coo:
-            return _C_ops.sparse_sparse_coo_tensor(self.values, to_tensor(self.indices), self.shape)
-        rows, columns = to_tensor(self.row_starts()), to_tensor(self.indices[1])
+            return _C_ops.sparse_sparse_coo_tensor(
+                self.values, index_tensor(self.indices), self.shape
+            )
+        rows, columns = index_tensor(self.row_starts()), index_tensor(self.indices[1])
         frozen = self.values.stop_gradient
         return paddle.base.core.eager.sparse_csr_tensor(
             rows, columns, self.values, self.shape, frozen
@@ -76,7 +79,28 @@ class Parts(NamedTuple):
 SPARSE: dict[str, Any] = {}
 # Those of all tensors that work on sparse ones too.
 _SHARED = frozenset(
-    ["_indices", "_nnz", "_values", "coalesce", "col_indices", "crow_indices", "dense_dim", "device", "indices", "is_coalesced", "is_cpu", "is_cuda", "is_sparse", "is_sparse_csr", "sparse_dim", "to_dense", "to_sparse", "to_sparse_coo", "to_sparse_csr", "values"]
+    [
+        "_indices",
+        "_nnz",
+        "_values",
+        "coalesce",
+        "col_indices",
+        "crow_indices",
+        "dense_dim",
+        "device",
+        "indices",
+        "is_coalesced",
+        "is_cpu",
+        "is_cuda",
+        "is_sparse",
+        "is_sparse_csr",
+        "sparse_dim",
+        "to_dense",
+        "to_sparse",
+        "to_sparse_coo",
+        "to_sparse_csr",
+        "values",
+    ]
 )
 
 

@@ -8,11 +8,11 @@ from paddle import Tensor
 
 from .._declare import covers, define
 from .._registry import TENSOR
+from .._rules.aliasing import index_tensor
 from .._rules.dims import Size, axis
 from .._rules.dtypes import cast
 from .._rules.grads import detach, set_requires_grad
 from .._rules.layouts import layout
-from .._shapes._positions import to_tensor
 from ._storage import SPARSE, Parts, is_dense, parts_of, sparse
 
 define("Tensor.is_sparse", property(lambda self: Tensor.is_sparse_coo(self)))
@@ -21,7 +21,7 @@ define("Tensor._nnz", lambda self: parts_of(self, "_nnz").indices.shape[1])
 define("Tensor._values", lambda self: detach(parts_of(self, "_values", layout.sparse_coo).values))
 define(
     "Tensor._indices",
-    lambda self: to_tensor(parts_of(self, "_indices", layout.sparse_coo).indices.copy()),
+    lambda self: index_tensor(parts_of(self, "_indices", layout.sparse_coo).indices),
 )
 
 
@@ -44,7 +44,7 @@ def _settled(tensor: Tensor, api: str, wanted: layout | None = None) -> Parts:
 
 @covers("Tensor.indices")
 def indices(self: Tensor) -> Tensor:
-    return to_tensor(_settled(self, "indices", layout.sparse_coo).indices.copy())
+    return index_tensor(_settled(self, "indices", layout.sparse_coo).indices)
 
 
 @covers("Tensor.values")
@@ -55,13 +55,13 @@ def values(self: Tensor) -> Tensor:
 @covers("Tensor.crow_indices")
 def crow_indices(self: Tensor) -> Tensor:
     parts = parts_of(self, "crow_indices", layout.sparse_csr)
-    return cast(to_tensor(parts.row_starts()), parts.index_dtype)
+    return cast(index_tensor(parts.row_starts()), parts.index_dtype)
 
 
 @covers("Tensor.col_indices")
 def col_indices(self: Tensor) -> Tensor:
     parts = parts_of(self, "col_indices", layout.sparse_csr)
-    return cast(to_tensor(parts.indices[1].copy()), parts.index_dtype)
+    return cast(index_tensor(parts.indices[1]), parts.index_dtype)
 
 
 @covers("Tensor.sparse_dim")

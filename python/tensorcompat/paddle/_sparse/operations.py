@@ -10,12 +10,13 @@ from ..._core import Switch
 from .._declare import covers, operation
 from .._namespace import torch
 from .._registry import TENSOR
+from .._rules.aliasing import index_tensor
 from .._rules.dims import Dims, axes, axis
 from .._rules.dtypes import as_dtype, cast
 from .._rules.errors import unsupported
 from .._rules.layouts import layout
 from .._shapes._layout import reshaped, zeros
-from .._shapes._positions import replaced, taken, to_tensor
+from .._shapes._positions import replaced, taken
 from ._storage import SPARSE, Parts, SparseTensor, is_dense, parts_of, sparse
 
 
@@ -52,7 +53,10 @@ def _normalised(name: str) -> None:
             values = getattr(torch, name)(values, dim - parts.rank + 1)
         elif values.size:
             lines, groups = np.unique(_without(parts, [dim]).positions(), return_inverse=True)
-            blank, index = zeros([lines.size, *values.shape[1:]], values.dtype), to_tensor(groups)
+            blank, index = (
+                zeros([lines.size, *values.shape[1:]], values.dtype),
+                index_tensor(groups),
+            )
             top = torch.index_reduce(blank, 0, index, values.detach(), "amax", include_self=False)
             shifted = torch.sub(values, taken(top, 1, groups))
             totals = taken(replaced(blank, 1, groups, torch.exp(shifted), True), 1, groups)
@@ -139,7 +143,10 @@ def _on_values(name: str) -> Callable[..., Tensor]:
 
 
 SPARSE.update(
-    {name: _on_values(name) for name in ["clone", "cpu", "detach", "div", "double", "float", "mul", "neg", "to"]},
+    {
+        name: _on_values(name)
+        for name in ["clone", "cpu", "detach", "div", "double", "float", "mul", "neg", "to"]
+    },
     mm=lambda self, mat2: _product(self, mat2),
     matmul=_matmul,
     t=lambda self: _transpose(self, 0, -1),
