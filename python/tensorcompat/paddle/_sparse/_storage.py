@@ -1,7 +1,7 @@
 """What a sparse tensor of ported code holds, and what keeps it away from dense kernels.
 
-It is one of Paddle's sparse tensors, which those kernels would misread and crash on. Paddle's sparse
-kernels mishandle repeated indices, so operations work on the indices and values as dense tensors.
+It is one of Paddle's sparse tensors, which those kernels would misread and crash on. Paddle's own
+sparse kernels mishandle repeated indices, so operations work on the indices and the values.
 """
 
 import sys
@@ -78,30 +78,10 @@ class Parts(NamedTuple):
 # The attributes that ported code sees on a sparse tensor in place of a dense one's.
 SPARSE: dict[str, Any] = {}
 # Those of all tensors that work on sparse ones too.
-_SHARED = frozenset(
-    [
-        "_indices",
-        "_nnz",
-        "_values",
-        "coalesce",
-        "col_indices",
-        "crow_indices",
-        "dense_dim",
-        "device",
-        "indices",
-        "is_coalesced",
-        "is_cpu",
-        "is_cuda",
-        "is_sparse",
-        "is_sparse_csr",
-        "sparse_dim",
-        "to_dense",
-        "to_sparse",
-        "to_sparse_coo",
-        "to_sparse_csr",
-        "values",
-    ]
-)
+_SHARED = """
+    _indices _nnz _values coalesce col_indices crow_indices dense_dim device indices is_coalesced
+    is_cpu is_cuda sparse_dim to_dense to_sparse to_sparse_coo to_sparse_csr values
+""".split()  # noqa: SIM905
 
 
 class SparseTensor(Tensor):  # type: ignore[misc]

@@ -15,8 +15,6 @@ from .._rules.grads import detach, set_requires_grad
 from .._rules.layouts import layout
 from ._storage import SPARSE, Parts, is_dense, parts_of, sparse
 
-define("Tensor.is_sparse", property(lambda self: Tensor.is_sparse_coo(self)))
-define("Tensor.is_sparse_csr", property(lambda self: Tensor.is_sparse_csr(self)))
 define("Tensor._nnz", lambda self: parts_of(self, "_nnz").indices.shape[1])
 define("Tensor._values", lambda self: detach(parts_of(self, "_values", layout.sparse_coo).values))
 define(
@@ -103,6 +101,8 @@ SPARSE.update(
     ndim=property(_of_parts(lambda parts: len(parts.shape))),
     dtype=property(_of_parts(lambda parts: parts.values.dtype)),
     layout=property(_of_parts(lambda parts: parts.layout)),
+    is_sparse=property(Tensor.is_sparse_coo),
+    is_sparse_csr=property(Tensor.is_sparse_csr),
     requires_grad=property(_of_parts(lambda parts: not parts.values.stop_gradient)),
     grad=property(_of_parts(_grad)),
     size=_of_parts(_size),

@@ -24,7 +24,8 @@ from ._storage import Parts, compressed, is_dense, parts_of, sparse
 
 leave_out(
     """torch.sparse_csc_tensor torch.sparse_bsr_tensor torch.sparse_bsc_tensor
-    torch.sparse_compressed_tensor Tensor.to_sparse_csc Tensor.to_sparse_bsr Tensor.to_sparse_bsc""",
+    torch.sparse_compressed_tensor Tensor.to_sparse_csc Tensor.to_sparse_bsr
+    Tensor.to_sparse_bsc""",
     "Paddle has only the COO and CSR layouts",
 )
 
