@@ -9,7 +9,7 @@ PACKAGES: dict[str, tuple[str, ...]] = {
     "torch._dynamo": ("_runtime",),
     "torch.accelerator": ("_runtime",),
     "torch.amp": ("_runtime",),
-    "torch.autograd": ("_autograd",),
+    "torch.autograd": ("_autograd", "_runtime"),
     "torch.backends": ("_runtime",),
     "torch.cpu": ("_runtime",),
     "torch.cuda": ("_runtime",),
@@ -69,7 +69,9 @@ IMPORT_PATHS = {
         dirichlet distribution exp_family exponential fishersnedecor gamma geometric gumbel
         half_cauchy half_normal independent kl laplace lkj_cholesky log_normal mixture_same_family
         multinomial multivariate_normal negative_binomial normal one_hot_categorical pareto poisson
-        studentT transformed_distribution transforms uniform weibull""",
+        studentT transformed_distribution transforms uniform weibull constraint_registry
+        inverse_gamma kumaraswamy logistic_normal lowrank_multivariate_normal relaxed_bernoulli
+        relaxed_categorical von_mises wishart""",
     "torch.nn": """modules modules.activation modules.adaptive modules.batchnorm
         modules.channelshuffle modules.container modules.conv modules.distance modules.dropout
         modules.flatten modules.fold modules.instancenorm modules.lazy modules.linear modules.loss modules.module

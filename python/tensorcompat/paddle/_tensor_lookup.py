@@ -40,3 +40,13 @@ def set_attribute(tensor: paddle.Tensor, name: str, value: object) -> None:
         TENSOR[name].__set__(tensor, value)
     else:  # not setattr, which would reach Paddle's `name` or `stop_gradient`
         vars(tensor)[name] = value
+
+
+def delete_attribute(tensor: paddle.Tensor, name: str) -> None:
+    """Paddle's own attributes crash when they are deleted."""
+    if name in vars(tensor):
+        del vars(tensor)[name]
+    elif isinstance(TENSOR[name], property):
+        TENSOR[name].__delete__(tensor)
+    else:
+        raise AttributeError(f"the attribute {name!r} of a tensor cannot be deleted")

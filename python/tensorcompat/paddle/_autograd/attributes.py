@@ -39,11 +39,12 @@ def detach_(input: Tensor) -> Tensor:
 
 
 def _get_grad(self: Tensor) -> Tensor | None:
-    grad = self.grad
+    grad = grads.current_grad(self)
     if grad is None or not grad.is_leaf or not grad.is_dense():
         return grad
     if not grad.is_contiguous() and self.is_contiguous():
-        self.grad_ = grad = _C_ops.assign(grad.detach())
+        grad = _C_ops.assign(grad.detach())
+        grads.store_grad(self, grad)
     # Paddle's gradients require grad. This one does not, and shares shape and memory with it.
     grad = grad.detach()
     vars(grad)["_is_grad"] = True
@@ -63,7 +64,7 @@ def _set_grad(self: Tensor, grad: Tensor | None) -> None:
             f"the grad of a {info(self.dtype).name} tensor of shape {list(self.shape)} cannot be "
             f"a {info(grad.dtype).name} one of shape {list(grad.shape)}"
         )
-    self.grad_ = grads.detach(grad) if grad.is_leaf else grad
+    grads.store_grad(self, grads.detach(grad) if grad.is_leaf else grad)
 
 
 define("Tensor.grad Tensor._grad", property(_get_grad, _set_grad, grads.clear_grad))

@@ -1,7 +1,8 @@
 """The backward pass: `backward` and `grad`."""
 
+import contextlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import paddle
@@ -14,10 +15,10 @@ from .._rules.errors import unsupported
 from .._rules.promotion import CPU
 from .._rules.steps import FAILURE, SECOND_PASS
 from .graph import leaf_addresses, leaves_under
-from .hooks import RETAINING, accumulating, through_hooks
+from .hooks import RETAINING, through_hooks
 from .modes import enable_grad, set_grad_enabled
 
-_eager = paddle.base.core.eager
+_core = paddle.base.core
 
 
 def _listed(tensors: Any) -> list[Any]:
@@ -59,12 +60,24 @@ def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
     return cast(seed, output.dtype)
 
 
-def _run(engine: Callable[..., Any], *args: Any) -> Any:
-    """Run a backward pass, and raise what PyTorch would."""
+@contextlib.contextmanager
+def _composed(on: bool) -> Iterator[None]:
+    before = _core._is_eager_prim_enabled()  # a setting of this thread alone
+    _core.set_prim_eager_enabled(on or before)
     try:
-        if not RETAINING:
-            return engine(*args)
-        with accumulating():
+        yield
+    finally:
+        _core.set_prim_eager_enabled(before)
+
+
+def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
+    """Run a backward pass, and raise what PyTorch would."""
+    if RETAINING:
+        for tensor in list(RETAINING.values()):
+            grads.current_grad(tensor)  # before this pass replaces it
+    try:
+        # Composed gradients can be differentiated again, which many of the kernels cannot.
+        with set_grad_enabled(create_graph), _composed(create_graph):
             return engine(*args)
     except Exception as error:
         raised, FAILURE.error = FAILURE.error, None
@@ -79,6 +92,12 @@ def _run(engine: Callable[..., Any], *args: Any) -> Any:
         raise
 
 
+@enable_grad()
+def _apart(outputs: list[Tensor]) -> list[Tensor]:
+    """Paddle takes no output twice, and stops at one that is also an input."""
+    return [_C_ops.assign(output) for output in outputs]
+
+
 def _partial(
     outputs: list[Tensor], inputs: list[Tensor], seeds: list[Tensor], retain: Any, create: bool
 ) -> list[Tensor | None]:
@@ -86,10 +105,9 @@ def _partial(
     distinct = list({id(tensor): tensor for tensor in inputs}.values())
     retain, create = bool(create if retain is None else retain), bool(create)
     sources = leaf_addresses([*outputs, *seeds]) if create else set()
-    with enable_grad():  # Paddle takes no output twice, and stops at one that is also an input
-        outputs = [_C_ops.assign(output) for output in outputs]
+    outputs = _apart(outputs)
     seeds = [seed.detach() if seed.stop_gradient else seed for seed in seeds]
-    found = _run(paddle.grad, outputs, distinct, seeds, retain, create, True, True)
+    found = _run(create, paddle.grad, outputs, distinct, seeds, retain, create, True, True)
     by_id = {}
     for tensor, grad in zip(distinct, found, strict=True):
         if grad is not None:
@@ -114,20 +132,24 @@ def backward(
     outputs = _listed(tensors)
     seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
     if inputs is None and not create_graph:
-        _run(_eager.run_backward, outputs, seeds, bool(retain_graph), None)
+        if len(outputs) > 1:
+            outputs = _apart(outputs)
+        _run(False, _core.eager.run_backward, outputs, seeds, bool(retain_graph), None)
         return
     inputs = leaves_under(outputs) if inputs is None else _listed(inputs)
     wanted = list({id(tensor): tensor for tensor in inputs}.values())
     if not wanted:
         raise RuntimeError("the inputs of backward() cannot be empty")
     _check_required(wanted, "input")
-    before = [tensor.grad for tensor in wanted]
+    before = [grads.current_grad(tensor) for tensor in wanted]
     found = _partial(outputs, wanted, seeds, retain_graph, create_graph)
     for tensor, old, new in zip(wanted, before, found, strict=True):
         if new is not None:
             with set_grad_enabled(bool(create_graph)):
                 old = old.detach() if old is not None and old.is_leaf else old
-                tensor.grad_ = _C_ops.assign(new) if old is None else _C_ops.add(old, new)
+                grads.store_grad(
+                    tensor, _C_ops.assign(new) if old is None else _C_ops.add(old, new)
+                )
 
 
 @covers("Tensor.backward")

@@ -1,9 +1,8 @@
 """Hooks on gradients, and gradients kept on tensors that are not leaves."""
 
-import contextlib
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from paddle import Tensor, _C_ops
@@ -82,16 +81,3 @@ def retain_grad(self: Tensor) -> None:
 
 
 define("Tensor.retains_grad", property(lambda self: vars(self).get("retains_grad", False)))
-
-
-@contextlib.contextmanager
-def accumulating() -> Iterator[None]:
-    """Retained gradients add up over the backward pass in this block. Paddle replaces them."""
-    before = [(tensor, tensor.grad) for tensor in RETAINING.values()]
-    try:
-        yield
-    finally:
-        for tensor, old in before:
-            new = tensor.grad
-            if old is not None and new is not None and not new._is_shared_buffer_with(old):
-                tensor.grad_ = _C_ops.add(old.detach(), new.detach())

@@ -21,6 +21,7 @@ class _Inference(threading.local):
 
 
 Inference = _Inference()
+_KEPT = "_kept_grad"
 # The tensors that ported code has made require grad, for `backward(create_graph=True)`.
 LEAVES: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
 
@@ -53,10 +54,32 @@ def detach(tensor: Tensor) -> Tensor:
     return alias(tensor)
 
 
+def current_grad(tensor: Tensor) -> Tensor | None:
+    """For a tensor that is no leaf, Paddle holds only the last pass's gradient, and sets none."""
+    grad = tensor.grad
+    if tensor.is_leaf:
+        return grad
+    state = vars(tensor)
+    if grad is not None:
+        old, new = state.get(_KEPT), _C_ops.assign(grad.detach())
+        grad._clear_data()
+        state[_KEPT] = new if old is None else _C_ops.add(old, new)
+    return state.get(_KEPT)
+
+
+def store_grad(tensor: Tensor, grad: Tensor | None) -> None:
+    if not tensor.is_leaf:
+        current_grad(tensor)
+        vars(tensor)[_KEPT] = grad
+    elif grad is not None:
+        tensor.grad_ = grad
+    elif tensor.grad is not None:
+        tensor.grad_ = Tensor.__new__(Tensor)
+
+
 def clear_grad(tensor: Tensor) -> None:
     """`tensor.grad = None`. Paddle's `clear_gradient` would also free a gradient that is held."""
-    if tensor.grad is not None:
-        tensor.grad_ = Tensor.__new__(Tensor)
+    store_grad(tensor, None)
 
 
 # Where PyTorch's name for a step of the backward pass is not Paddle's with another ending.

@@ -12,11 +12,12 @@ from .._rules.dims import Size, axis
 from .._rules.dtypes import Kind, info, kind
 from .._rules.errors import unsupported
 from .._rules.layouts import layout
-from .._tensor_lookup import set_attribute
+from .._tensor_lookup import delete_attribute, set_attribute
 
 define("torch.Size", Size)
 define("torch.device", device)
 define("Tensor.__setattr__", set_attribute)
+define("Tensor.__delattr__", delete_attribute)
 define("Tensor.dtype", property(vars(paddle.Tensor)["dtype"].__get__))
 define("Tensor.device", property(lambda self: CPU_DEVICE))
 define("Tensor.shape", property(lambda self: Size(self.shape)))
@@ -54,8 +55,6 @@ def _constant(value: object) -> property:
 
 
 define("Tensor.layout", property(_layout))
-define("Tensor.is_sparse", property(lambda self: self.is_sparse_coo()))
-define("Tensor.is_sparse_csr", property(lambda self: self.is_sparse_csr()))
 define("Tensor.is_cpu", _constant(True))
 for name in ("cuda", "meta", "mps", "xpu", "xla", "mkldnn", "nested", "quantized"):
     define(f"Tensor.is_{name}", _constant(False))

@@ -137,4 +137,4 @@ def _capsule(self: Tensor, **options: Any) -> Any:
     return self.__dlpack__(**options)
 
 
-define("Tensor.__dlpack_device__", lambda self: self.__dlpack_device__())
+define("Tensor.__dlpack_device__", lambda self: (self.__dlpack_device__()[0], 0))

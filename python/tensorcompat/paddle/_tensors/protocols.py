@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
+import paddle
 from paddle import Tensor
 
 from .._declare import covers, define
+from .._namespace import torch
+from .._rules.grads import detach
 from .._rules.writing import overwrite
 from ._reading import read, values_of
 
@@ -31,6 +34,8 @@ def _deepcopy(self: Tensor, memo: dict[int, Any]) -> Tensor:
 
 @covers("Tensor.__reduce_ex__")
 def _reduce_ex(self: Tensor, proto: int) -> Any:
+    if isinstance(self, paddle.base.framework.EagerParamBase):
+        return torch.nn.Parameter, (detach(self), not self.stop_gradient)
     return self.__reduce_ex__(proto)
 
 

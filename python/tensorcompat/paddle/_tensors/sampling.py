@@ -13,6 +13,7 @@ from .._rules.dims import integer
 from .._rules.dtypes import Default, Kind, cast, info, kind, widen
 from .._rules.factory import factory
 from .._rules.generators import drawing_from
+from .._rules.pointwise import broadcast
 from .._rules.promotion import CPU, as_tensor
 from .._rules.steps import attach
 from .._rules.writing import store, tracked, write
@@ -162,6 +163,16 @@ def poisson(input: Tensor, generator: Any = None) -> Tensor:
     with drawing_from(generator):
         counts = _C_ops.poisson(_C_ops.assign(rates)) if rates.size else rates
     return _constant_in(cast(counts, input.dtype), input)
+
+
+@covers("torch.binomial")
+def binomial(count: Tensor, prob: Tensor, generator: Any = None) -> Tensor:
+    _require(kind(count) == Kind.FLOAT and count.dtype is prob.dtype, "one floating point dtype")
+    trials, chances = broadcast(*(cast(x.detach(), float64) for x in (count, prob)))
+    if trials.size:
+        with drawing_from(generator):
+            trials = _C_ops.binomial(_C_ops.assign(trials), _C_ops.assign(chances))
+    return _constant_in(cast(trials, count.dtype), count, prob)
 
 
 @operation("torch.multinomial Tensor.multinomial", out=True)

@@ -1,0 +1,264 @@
+import io
+import os
+import pickle
+import types
+import zipfile
+from collections import Counter, OrderedDict
+from pathlib import Path
+
+import pytest
+import torch
+from oracle.snippets import PORTED, agree, port, snippet_test
+from oracle.values import difference, snapshot
+
+SAMPLES = Path(__file__).parent / "samples"
+DTYPES = """bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128
+    float8_e4m3fn float8_e5m2"""
+
+
+def in_terms_of_its_library(function):
+    """Run as ported code when the last argument is the port."""
+
+    def run(*args):
+        scope = {**globals(), "__builtins__": PORTED} if args[-1] is port else globals()
+        return types.FunctionType(function.__code__, scope)(*args)
+
+    return run
+
+
+@in_terms_of_its_library
+def contents(library):
+    """What the sample files hold. They are never written again, so this must not change."""
+    grid = library.arange(12.0).reshape(3, 4)
+    state = OrderedDict(weight=library.nn.Parameter(library.ones(2, 2)), steps=library.tensor(7))
+    state._metadata = {"": {"version": 2}}
+    tagged = library.ones(2, requires_grad=True)
+    tagged.note = "kept"
+    return {
+        "dtypes": [grid[0].to(getattr(library, name), copy=True) for name in DTYPES.split()],
+        "views": [grid, grid.T, grid[1:, ::2], grid[2, 3], grid[0].expand(2, 4), grid],
+        "empty": [library.zeros(0), library.zeros(2, 0, dtype=library.int64)],
+        "state": state,
+        "tagged": tagged,
+        "frozen": library.nn.Parameter(library.tensor([1, 2]), requires_grad=False),
+        "constants": (library.float16, library.Size([2, 3]), library.device("cuda", 1)),
+        "plain": [None, True, -1, 300, 2**70, 0.1, 1j, "é\ud800", b"\xff", bytearray(b"a"), ()],
+        (1, "key"): [{3}, Counter({30: 1}), {}],
+    }
+
+
+@in_terms_of_its_library
+def check(loaded, library):
+    assert difference(snapshot(loaded), snapshot(contents(torch))) is None
+    assert type(loaded[1, "key"][1]) is Counter
+    assert loaded["state"]._metadata == {"": {"version": 2}}
+    assert loaded["tagged"].note == "kept"
+    assert isinstance(loaded["frozen"], library.nn.Parameter)
+    views = loaded["views"]
+    assert views[0] is views[-1]
+    assert [view.stride() for view in views[:5]] == [(4, 1), (1, 4), (4, 2), (), (0, 1)]
+    views[0].add_(1)
+    assert [view.min().item() for view in views[:5]] == [1, 1, 5, 12, 1]
+
+
+def saved(library, value, **options):
+    file = io.BytesIO()
+    library.save(value, file, **options)
+    file.seek(0)
+    return file
+
+
+@pytest.mark.parametrize("name", ["torch-2.13.pt", "tensorcompat-0.1.pt"])
+def test_stored_files_still_open(name):
+    check(port.load(SAMPLES / name), port)
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_what_torch_writes_opens(protocol):
+    check(port.load(saved(torch, contents(torch), pickle_protocol=protocol)), port)
+
+
+def test_torch_opens_what_is_written_here(tmp_path):
+    port.save(contents(port), tmp_path / "a.pt")
+    check(torch.load(tmp_path / "a.pt", weights_only=True), torch)
+    check(torch.load(tmp_path / "a.pt", weights_only=True, mmap=True), torch)
+
+
+def test_sharing_survives_a_second_round():
+    check(port.load(saved(port, port.load(saved(port, contents(port))))), port)
+
+
+def test_conjugates_that_torch_put_off():
+    value = torch.tensor([1 + 2j, 3j]).conj()
+    for tensor in (value, value.imag):
+        assert difference(snapshot(port.load(saved(torch, tensor))), snapshot(tensor)) is None
+
+
+def test_a_container_that_holds_itself():
+    loop = []
+    loop.append((loop,))
+    loaded = port.load(saved(port, loop))
+    assert loaded[0][0] is loaded
+
+
+test_spellings = snippet_test(
+    """
+    torch.save(x, f); f.seek(0); torch.load(f, "cpu"), f.closed
+    torch.save(f=f, obj=[x.T, x[1] * 2]); f.seek(0); torch.load(f=f, map_location=torch.device("cpu"), weights_only=False)
+    torch.serialization.save(rand(2, grad=True) * 2, f); f.seek(0); torch.serialization.load(f, lambda s, at: s)
+    import pickle; torch.save(i, f, pickle, 2); f.seek(0); torch.load(f, {"cuda:0": "cpu"}, encoding="ascii")
+    torch.save(torch.get_rng_state(), f); a = torch.rand(2); f.seek(0); torch.set_rng_state(torch.load(f)); a.equal(torch.rand(2))
+    m = nn.BatchNorm1d(6); m(x); torch.save(m.state_dict(), f); f.seek(0); m.load_state_dict(torch.load(f)), m.state_dict()
+    """,
+    check=lambda snippet: agree(f"import io; f = io.BytesIO(); {snippet}"),
+)
+
+
+def rewritten(file, change):
+    """The archive with `change(name, data)` for each record, and right checksums."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(file) as source, zipfile.ZipFile(result, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, change(name, source.read(name)))
+    result.seek(0)
+    return result
+
+
+def with_pickle(data):
+    return rewritten(saved(port, port.ones(4)), lambda n, old: data if ".pkl" in n else old)
+
+
+def test_tensors_from_a_gpu_need_a_map_location():
+    def moved(name, data):
+        return data.replace(b"\x03\x00\x00\x00cpu", b"\x06\x00\x00\x00cuda:0")
+
+    data = rewritten(saved(torch, torch.ones(2)), moved).getvalue()
+    for place in ("cpu", {"cuda:0": "cpu"}, lambda storage, at: storage.cpu()):
+        assert port.load(io.BytesIO(data), place).tolist() == [1, 1]
+    with pytest.raises(RuntimeError, match="map_location='cpu'"):
+        port.load(io.BytesIO(data))
+
+
+@pytest.mark.parametrize("weights_only", [None, True, False])
+def test_a_file_runs_nothing(tmp_path, weights_only):
+    class Maker:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    with pytest.raises(pickle.UnpicklingError, match=r"mkdir', which is not allowed"):
+        port.load(saved(torch, [torch.ones(1), Maker()]), weights_only=weights_only)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_other_kinds_of_file_are_named():
+    with pytest.raises(RuntimeError, match=r"torch\.nn\.modules\.linear\.Linear"):
+        port.load(saved(torch, torch.nn.Linear(1, 1)))
+    with pytest.raises(RuntimeError, match=r"before 1\.6"):
+        port.load(saved(torch, 1, _use_new_zipfile_serialization=False))
+    with pytest.raises(FileNotFoundError):
+        port.load(SAMPLES / "absent.pt")
+
+
+def test_every_truncation_is_an_error():
+    data = saved(port, {"a": port.ones(2)}).getvalue()
+    for length in range(len(data)):
+        with pytest.raises(RuntimeError, match="damaged"):
+            port.load(io.BytesIO(data[:length]))
+
+
+def test_a_changed_number_fails_the_checksum():
+    data = saved(torch, torch.full((4,), 65, dtype=torch.uint8)).getvalue()
+    with pytest.raises(RuntimeError, match="CRC"):
+        port.load(io.BytesIO(data.replace(b"AAAA", b"AABA")))
+
+
+def tensor_pickle(offset=0, size=(4,), stride=(1,), count=4):
+    def code(value):
+        return pickle.dumps(value, 2)[2:-1]
+
+    storage = b"(" + code("storage") + b"ctorch\nFloatStorage\n" + code("0") + code("cpu")
+    storage += code(count) + b"tQ"
+    parts = b"".join(map(code, (offset, size, stride, False, None)))
+    return b"ctorch._utils\n_rebuild_tensor_v2\n(" + storage + parts + b"tR."
+
+
+BAD_PICKLES = {
+    "offset": tensor_pickle(offset=1),
+    "negative offset": tensor_pickle(offset=-1),
+    "stride": tensor_pickle(stride=(2,)),
+    "negative stride": tensor_pickle(offset=3, stride=(-1,)),
+    "size that overflows": tensor_pickle(size=(2**40, 2**40), stride=(0, 0)),
+    "rank": tensor_pickle(size=(1,) * 10, stride=(1,) * 10),
+    "storage": tensor_pickle(count=2**40),
+    "length": b"\x8e" + (2**50).to_bytes(8, "little"),
+    "deep key": b"})" + b"\x85" * 100_000 + b"Ns.",
+    "doubling key": b"})" + b"q\x00h\x00\x86" * 80 + b"Ns.",
+    "bare class": b"]ctorch\nSize\n\x85a.",
+    "attribute of a dtype": b"ctorch\nfloat32\n}b.",
+    "bytearray of a length": b"cbuiltins\nbytearray\n\x8a\x06\x00\x00\x00\x00\x00\x01\x85R.",
+    "copies": b"]cbuiltins\nbytearray\nq\x00B\x00\x00\x01\x00"
+    + bytes(2**16)
+    + b"\x85q\x01Ra"
+    + b"h\x00h\x01Ra" * 1000
+    + b".",
+}
+
+
+@pytest.mark.parametrize("name", BAD_PICKLES)
+def test_bad_pickles(name):
+    assert port.load(with_pickle(tensor_pickle())).tolist() == [1, 1, 1, 1]
+    with pytest.raises(pickle.UnpicklingError, match=r"torch\.load cannot open"):
+        port.load(with_pickle(BAD_PICKLES[name]))
+
+
+def test_a_far_memo_index_allocates_nothing():
+    assert port.load(with_pickle(b"K\x07r\xff\xff\xff\xff.")) == 7
+
+
+def nested(depth):
+    return [nested(depth - 1)] if depth else []
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: port.nn.Linear(1, 1),
+        lambda: port.ones(1).numpy(),
+        lambda: print,
+        frozenset,
+        lambda: 2**3000,
+        lambda: {tuple(range(300)): 1},
+        lambda: nested(150),
+    ],
+)
+def test_what_could_not_be_loaded_is_refused_before_writing(tmp_path, make):
+    path, file = tmp_path / "a.pt", io.BytesIO()
+    path.write_bytes(b"old")
+    for target in (path, file):
+        with pytest.raises(NotImplementedError, match=r"torch\.save"):
+            port.save([port.ones(1), make()], target)
+    assert (path.read_bytes(), file.getvalue(), os.listdir(tmp_path)) == (b"old", b"", ["a.pt"])
+
+
+def test_numpy_numbers_and_the_version_are_saved_as_plain_ones():
+    loaded = port.load(saved(port, [port.ones(2).numpy().sum(), port.__version__]))
+    assert (loaded, list(map(type, loaded))) == ([2.0, "2.13.0+cpu"], [float, str])
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError("no space")
+
+    port.save(1, tmp_path / "a.pt")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="no space"):
+        port.save(2, tmp_path / "a.pt")
+    assert (port.load(tmp_path / "a.pt"), os.listdir(tmp_path)) == (1, ["a.pt"])
+
+
+def test_a_link_and_the_permissions_of_its_file_stay(tmp_path):
+    path, link = tmp_path / "a.pt", tmp_path / "latest.pt"
+    path.touch(0o600)
+    link.symlink_to(path)
+    port.save(2, str(link))
+    assert (link.is_symlink(), port.load(path), path.stat().st_mode & 0o777) == (True, 2, 0o600)
