@@ -18,6 +18,7 @@ test_samples = sample_test(
 
 test_spellings = snippet_test("""
     i.sort(stable=True, descending=True, dim=0), x.argsort(-1, True), torch.msort(x), b.sort(), x[:0].sort()
+    i.flatten().sort(), i.flatten().argsort(stable=True), i.flatten().repeat(2000).argsort()
     x.topk(k=2, dim=0), i.topk(3, largest=False), x.topk(0), i.topk(3, sorted=False), x.kthvalue(2, 0, True)
     torch.unique(i, return_counts=True, return_inverse=True), j.unique(dim=1, return_inverse=True), b.unique()
     torch.unique(j[:, :2], False, True, True, 0), j.unique_consecutive(True, True), x[:0].unique(return_counts=True)

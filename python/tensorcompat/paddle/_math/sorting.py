@@ -10,7 +10,7 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._rules import exact
 from .._rules.dims import integer
-from .._rules.dtypes import cast
+from .._rules.dtypes import Kind, cast, kind
 from .._rules.pointwise import select, tensor_argument
 from .._rules.reduction import along, filled, flag, reduce, restored
 from .._rules.results import named_result
@@ -25,12 +25,14 @@ Finder = Callable[[Tensor, int], Tensor]
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = None
 ) -> Any:
-    """Always stable, as PyTorch's is on the CPU."""
     x, dim = along(input, dim)
     if 0 in x.shape:
         values, index = _C_ops.assign(x), paddle.zeros(x.shape, paddle.int64)
     else:
-        values, index = _C_ops.argsort(x, dim, flag(descending, "descending"), True)
+        # Equal elements fall in PyTorch's order, given that it sorts long integer vectors stably.
+        radix = len(x.shape) == 1 and x.shape[0] >= 2**15 and kind(input) == Kind.INTEGER
+        stable = bool(stable) or (radix and not descending)
+        values, index = _C_ops.argsort(x, dim, flag(descending, "descending"), stable)
         index.stop_gradient = True
     return named_result("sort")(restored(values, input), restored(index, input, paddle.int64))
 
@@ -39,7 +41,7 @@ def sort(
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
-    return sort(tensor_argument(input).detach(), dim, descending).indices
+    return sort(tensor_argument(input).detach(), dim, descending, stable=stable).indices
 
 
 @operation(pure("msort"), out=True)

@@ -180,7 +180,7 @@ def _upper_gamma(a: Tensor, x: Tensor) -> Tensor:
     a, x = broadcast(a, x)
     endless_a, endless_x = a == math.inf, x == math.inf
     ones, zeros = endless_a | exact.zero(x), endless_x | exact.zero(a)
-    undefined = (a < 0) | (x < 0) | (exact.zero(a) & exact.zero(x)) | (endless_a & endless_x)
+    undefined = (a < 0) | (x < 0) | (exact.zero(a) & ~(x > 0)) | (endless_a & endless_x)
     usual = (a > 0) & (x > 0) & ~ones & ~zeros
     result = select(usual, _C_ops.gammaincc(select(usual, a, 1), select(usual, x, 1)), math.nan)
     return select(undefined, math.nan, select(ones, 1, select(zeros, 0, result)))
