@@ -28,6 +28,7 @@ test_attributes = snippet_test(
     a.sum().backward(); a.requires_grad_(False); a.grad
     x.requires_grad_(); (x.T * y.T).sum().backward(); x.grad.view(-1)
     z = a * 2; z.retain_grad(); w = (z * z).sum(); w.backward(retain_graph=True); w.backward(); z.grad, z.retains_grad, a.grad
+    z = a * 2; z.retain_grad(); (z * c).sum().backward(inputs=[z]); g = z.grad; z.grad = None; g, z.grad
     z = a * 2; z.sum().backward(); z.grad, z.retains_grad
     z = torch.autograd.Variable(x, requires_grad=True); z, torch.autograd.Variable(a * 2), isinstance(x, torch.autograd.Variable)
     """,
@@ -77,7 +78,7 @@ test_bad_calls_are_refused = snippet_test(
     x.sum().backward()
     (a * 2).backward(v)
     z = (a * a).sum(); z.backward(); z.backward()
-    z = a.exp(); z.detach().zero_(); z.sum().backward()
+    z = a.tanh(); z.detach().zero_(); z.sum().backward()
     a.sum().backward(inputs=[])
     torch.autograd.grad(a.sum(), c)
     torch.autograd.grad(a.sum(), x)

@@ -78,7 +78,10 @@ CASES = {
         "z = a * 1; w = Op.apply(z); z.sum().backward(); w is z, z, a.grad",
     ),
     "retained": function(
-        *EXP, "z = Op.apply(a); z.backward(c, retain_graph=True); z.backward(c); a.grad"
+        *EXP,
+        "w = nn.Parameter(c.detach()); z = Op.apply(x.requires_grad_()[0, :3] * w); "
+        "z.backward(c, retain_graph=True); z.backward(c, retain_graph=True); z.backward(c); "
+        "x.grad, w.grad",
     ),
     "once": function(*EXP, SIMPLY, ONCE),
     "context": function(*SAME, "hasattr(torch.autograd.function.FunctionCtx, 'mark_dirty')"),

@@ -1,8 +1,7 @@
 """The backward pass: `backward` and `grad`."""
 
-import contextlib
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import paddle
@@ -14,8 +13,9 @@ from .._rules.dtypes import Kind, cast, kind
 from .._rules.errors import unsupported
 from .._rules.promotion import CPU
 from .._rules.steps import FAILURE, SECOND_PASS
-from .graph import leaf_addresses, leaves_under
-from .hooks import RETAINING, through_hooks
+from .._rules.writing import grad_enabled
+from .graph import has_python_steps, leaf_addresses, leaves_under
+from .hooks import RETAINING, run_late_hooks, through_hooks
 from .modes import enable_grad, set_grad_enabled
 
 _core = paddle.base.core
@@ -60,12 +60,12 @@ def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
     return cast(seed, output.dtype)
 
 
-@contextlib.contextmanager
-def _composed(on: bool) -> Iterator[None]:
+def _composed_grad(*args: Any) -> Any:
+    """Composed gradients can be differentiated again, which many of the kernels cannot."""
     before = _core._is_eager_prim_enabled()  # a setting of this thread alone
-    _core.set_prim_eager_enabled(on or before)
+    _core.set_prim_eager_enabled(True)
     try:
-        yield
+        return paddle.grad(*args)
     finally:
         _core.set_prim_eager_enabled(before)
 
@@ -75,10 +75,10 @@ def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
     if RETAINING:
         for tensor in list(RETAINING.values()):
             grads.current_grad(tensor)  # before this pass replaces it
+    recording = grad_enabled()
+    _core._set_has_grad(create_graph)
     try:
-        # Composed gradients can be differentiated again, which many of the kernels cannot.
-        with set_grad_enabled(create_graph), _composed(create_graph):
-            return engine(*args)
+        return engine(*args)
     except Exception as error:
         raised, FAILURE.error = FAILURE.error, None
         if raised is not None and type(raised).__name__ in str(error):
@@ -90,6 +90,8 @@ def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
                 "autograd.grad", "create_graph=True", "a kernel used has no higher derivative"
             ) from error
         raise
+    finally:
+        _core._set_has_grad(recording)
 
 
 @enable_grad()
@@ -107,7 +109,8 @@ def _partial(
     sources = leaf_addresses([*outputs, *seeds]) if create else set()
     outputs = _apart(outputs)
     seeds = [seed.detach() if seed.stop_gradient else seed for seed in seeds]
-    found = _run(create, paddle.grad, outputs, distinct, seeds, retain, create, True, True)
+    engine = _composed_grad if create else paddle.grad
+    found = _run(create, engine, outputs, distinct, seeds, retain, create, True, True)
     by_id = {}
     for tensor, grad in zip(distinct, found, strict=True):
         if grad is not None:
@@ -131,25 +134,36 @@ def backward(
         raise RuntimeError("give grad_tensors or grad_variables, its old name, but not both")
     outputs = _listed(tensors)
     seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
-    if inputs is None and not create_graph:
-        if len(outputs) > 1:
-            outputs = _apart(outputs)
+    # `paddle.grad` works on a copy of the graph, which spares the steps that are written in Python.
+    if inputs is None and (create_graph or (retain_graph and has_python_steps(outputs))):
+        inputs = leaves_under(outputs)
+    if inputs is not None:
+        _accumulate(outputs, _listed(inputs), seeds, retain_graph, bool(create_graph))
+    elif create_graph:
+        raise unsupported(
+            "backward",
+            "create_graph=True, when Paddle code made a leaf",
+            "Paddle builds a graph only for named tensors: give inputs=, or use autograd.grad",
+        )
+    else:
+        outputs = _apart(outputs) if len(outputs) > 1 else outputs
         _run(False, _core.eager.run_backward, outputs, seeds, bool(retain_graph), None)
-        return
-    inputs = leaves_under(outputs) if inputs is None else _listed(inputs)
-    wanted = list({id(tensor): tensor for tensor in inputs}.values())
-    if not wanted:
+
+
+def _accumulate(
+    outputs: list[Tensor], inputs: list[Tensor], seeds: list[Tensor], retain: Any, create: bool
+) -> None:
+    inputs = list({id(tensor): tensor for tensor in inputs}.values())
+    if not inputs:
         raise RuntimeError("the inputs of backward() cannot be empty")
-    _check_required(wanted, "input")
-    before = [grads.current_grad(tensor) for tensor in wanted]
-    found = _partial(outputs, wanted, seeds, retain_graph, create_graph)
-    for tensor, old, new in zip(wanted, before, found, strict=True):
-        if new is not None:
-            with set_grad_enabled(bool(create_graph)):
-                old = old.detach() if old is not None and old.is_leaf else old
-                grads.store_grad(
-                    tensor, _C_ops.assign(new) if old is None else _C_ops.add(old, new)
-                )
+    _check_required(inputs, "input")
+    for tensor, new in zip(inputs, _partial(outputs, inputs, seeds, retain, create), strict=True):
+        if new is not None and (tensor.is_leaf or id(tensor) not in RETAINING):
+            old = grads.current_grad(tensor)
+            old = old.detach() if old is not None and old.is_leaf else old
+            with set_grad_enabled(create):
+                grads.store_grad(tensor, _C_ops.assign(new) if old is None else old + new)
+                run_late_hooks(tensor)
 
 
 @covers("Tensor.backward")

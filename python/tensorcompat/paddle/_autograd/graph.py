@@ -9,8 +9,8 @@ import paddle
 from paddle import Tensor
 
 from .._declare import define
-from .._rules.errors import unsupported
 from .._rules.grads import LEAVES, node_name
+from .._rules.steps import LIVE_STEPS
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,30 +36,37 @@ def _grad_fn(self: Tensor) -> Node | None:
 define("Tensor.grad_fn", property(_grad_fn))
 
 
-def leaf_addresses(tensors: Iterable[Tensor]) -> set[int]:
-    """Where the gradients of these tensors would end up."""
+def _nodes(tensors: Iterable[Tensor]) -> dict[int, str]:
+    """The name of each step in the history of these tensors, by address."""
     waiting = [tensor.grad_fn for tensor in tensors if not tensor.stop_gradient]
-    seen, leaves = set(), set()
+    names = {}
     while waiting:
         node = waiting.pop()
-        if node is not None and node.node_ptr() not in seen:
-            seen.add(node.node_ptr())
+        if node is not None and node.node_ptr() not in names:
+            names[node.node_ptr()] = node.name()
             waiting += node.next_functions
-            if node.name() == "GradNodeAccumulation":
-                leaves.add(node.node_ptr())
-    return leaves
+    return names
 
 
-def leaves_under(outputs: list[Tensor]) -> list[Tensor]:
-    """The leaf tensors themselves, to which Paddle's graph gives no way."""
-    parameter = paddle.base.framework.EagerParamBase
-    known = [*LEAVES.values(), *(x for x in gc.get_objects() if issubclass(type(x), parameter))]
-    by_address = {x.grad_fn.node_ptr(): x for x in known if x.is_leaf and x.grad_fn is not None}
-    wanted = leaf_addresses(outputs)
-    if not wanted.issubset(by_address):
-        raise unsupported(
-            "backward",
-            "create_graph=True, when Paddle code made a leaf",
-            "Paddle builds a graph only for named tensors: give inputs=, or use autograd.grad",
-        )
-    return [by_address[address] for address in wanted]
+def has_python_steps(tensors: Iterable[Tensor]) -> bool:
+    return bool(LIVE_STEPS) and any("PyLayer" in name for name in _nodes(tensors).values())
+
+
+def leaf_addresses(tensors: Iterable[Tensor]) -> set[int]:
+    """Where the gradients of these tensors would end up."""
+    return {address for address, name in _nodes(tensors).items() if name == "GradNodeAccumulation"}
+
+
+def _known_leaves() -> dict[int, Tensor]:
+    leaves = [x for x in list(LEAVES.values()) if x.is_leaf and x.grad_fn is not None]
+    return {leaf.grad_fn.node_ptr(): leaf for leaf in leaves}
+
+
+def leaves_under(outputs: list[Tensor]) -> list[Tensor] | None:
+    """The leaf tensors themselves, to which Paddle's graph gives no way; None if one is unknown."""
+    wanted, known = leaf_addresses(outputs), _known_leaves()
+    if not wanted.issubset(known):
+        parameter = paddle.base.framework.EagerParamBase
+        LEAVES.update({id(x): x for x in gc.get_objects() if issubclass(type(x), parameter)})
+        known = _known_leaves()
+    return [known[address] for address in wanted] if wanted.issubset(known) else None

@@ -11,7 +11,7 @@ from .._declare import covers, define
 from .._rules.handles import RemovableHandle, add_hook
 from .._rules.steps import callback, handed_over
 
-_HOOKS = "_backward_hooks"
+_HOOKS, _LATE_HOOKS = "_backward_hooks", "_post_accumulate_grad_hooks"
 RETAINING: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
 
 define("torch.utils.hooks.RemovableHandle", RemovableHandle)
@@ -57,18 +57,17 @@ def register_post_accumulate_grad_hook(self: Tensor, hook: Callable[..., Any]) -
     _check_required(self, "register a hook on")
     if not self.is_leaf:
         raise RuntimeError("only a leaf tensor accumulates gradients")
-    if "_post_accumulate_grad_hooks" not in vars(self):
-        hooks = vars(self)["_post_accumulate_grad_hooks"] = OrderedDict()
+    if _LATE_HOOKS not in vars(self):
+        vars(self)[_LATE_HOOKS] = OrderedDict()
         owner = weakref.ref(self)
+        self._register_backward_hook(callback(lambda: run_late_hooks(owner())))
+    return add_hook(vars(self)[_LATE_HOOKS], hook)
 
-        @callback
-        def run() -> None:
-            for hook in list(hooks.values()):
-                if (tensor := owner()) is not None:
-                    hook(tensor)
 
-        self._register_backward_hook(run)
-    return add_hook(vars(self)["_post_accumulate_grad_hooks"], hook)
+def run_late_hooks(tensor: Tensor | None) -> None:
+    if tensor is not None:
+        for hook in list(vars(tensor).get(_LATE_HOOKS, {}).values()):
+            hook(tensor)
 
 
 @covers("Tensor.retain_grad")

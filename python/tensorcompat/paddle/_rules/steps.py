@@ -25,6 +25,8 @@ class _Failure(threading.local):
 
 
 FAILURE = _Failure()
+# The steps that can still run. Paddle frees one in `backward`, even with `retain_graph=True`.
+LIVE_STEPS: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
 
 
 def callback(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -73,6 +75,7 @@ def _step(name: str, input: Tensor, outputs: Sequence[Tensor], backward: Any) ->
         return _C_ops.full(shape, 0, dtype, CPU) if grad is None and not is_leaf else grad
 
     alive = weakref.ref(step)
+    LIVE_STEPS.add(step)
 
     @callback
     def guard(grad: Tensor) -> None:
