@@ -3,7 +3,7 @@
 #include "boundary.h"
 #include "integer.h"
 #include "lock.h"
-#include "size.h"
+#include "size_storage.h"
 
 namespace tensorcompat {
 namespace {
@@ -13,7 +13,13 @@ using shapes::fail;
 using shapes::Fault;
 
 int64_t to_int64(PyObject* item, const char* what, Py_ssize_t position) {
-  Ref integer = checked(to_integer(item, what, position));
+  Ref integer = checked(to_integer(item));
+  if (integer.get() == Py_None) {
+    const char* type = Py_TYPE(item)->tp_name;
+    if (position < 0) fail(Fault::kType, what, " must be an integer, not '", type, "'");
+    fail(Fault::kType, "position ", position, " of ", what, " must be an integer, not '", type,
+         "'");
+  }
   int overflow;
   const int64_t value = PyLong_AsLongLongAndOverflow(integer.get(), &overflow);
   if (overflow) fail(Fault::kOverflow, "an integer in ", what, " does not fit in int64");
@@ -59,9 +65,9 @@ Dims read_items(PyObject* sequence, const char* what) {
     const bool is_plain = read_small_int(item, &value) && value >= -1;
     dims.push_back(is_plain ? value : read(Ref::borrow(item).get(), what, dims.size()));
   };
-  if (PyTuple_CheckExact(sequence) || PyList_CheckExact(sequence) || is_plain_size(sequence)) {
+  if (is_plain_sequence(sequence)) {
     ObjectLock lock(sequence);
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(sequence); ++i) {
+    for (Py_ssize_t i = 0; i < length_of(sequence); ++i) {
       take(PySequence_Fast_GET_ITEM(sequence, i));
     }
   } else {
@@ -92,12 +98,13 @@ Dims read_shape(PyObject* value) {
 }
 
 Ref to_python(const Dims& dims) {
-  Ref list = checked(PyList_New(dims.size()));
-  for (int axis = 0; axis < dims.size(); ++axis) {
-    PyObject* size = checked(PyLong_FromLongLong(dims[axis])).release();
-    PyList_SET_ITEM(list.get(), axis, size);
+  Ref size = checked(new_size(dims.size()));
+  for (int64_t value : dims) {
+    const Ref integer = checked(PyLong_FromLongLong(value));
+    PyObject* item = integer.get();
+    push_items(size, &item, 1);
   }
-  return into_size(std::move(list));
+  return size;
 }
 
 }  // namespace tensorcompat

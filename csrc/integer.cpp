@@ -48,25 +48,14 @@ int is_collection(PyObject* object) {
   return PyLong_Check(rank.get()) ? PyObject_IsTrue(rank.get()) : 1;
 }
 
-Ref to_integer(PyObject* item, const char* what, Py_ssize_t position) {
+Ref to_integer(PyObject* item) {
   if (is_integer(item)) return Ref(PyNumber_Index(item));
-  if (PyIndex_Check(item)) {
-    const int floats = holds_floats(item);
-    if (floats < 0) return {};
-    if (!floats) {
-      Ref integer(PyNumber_Index(item));
-      if (integer || !PyErr_ExceptionMatches(PyExc_TypeError)) return integer;
-      PyErr_Clear();
-    }
-  }
-  const char* type = Py_TYPE(item)->tp_name;
-  if (position < 0) {
-    PyErr_Format(PyExc_TypeError, "%s must be an integer, not '%.100s'", what, type);
-  } else {
-    PyErr_Format(PyExc_TypeError, "%s: the item at position %zd must be an integer, not '%.100s'",
-                 what, position, type);
-  }
-  return {};
+  if (!PyIndex_Check(item)) return Ref::borrow(Py_None);
+  if (const int floats = holds_floats(item)) return floats < 0 ? Ref() : Ref::borrow(Py_None);
+  Ref integer(PyNumber_Index(item));
+  if (integer || !PyErr_ExceptionMatches(PyExc_TypeError)) return integer;
+  PyErr_Clear();
+  return Ref::borrow(Py_None);
 }
 
 }  // namespace tensorcompat

@@ -29,8 +29,7 @@ inline bool read_small_int(PyObject* object, Py_ssize_t* value) {
 // 1 for an iterable, 0 for a single value (an array or tensor of rank 0 is one), -1 on error.
 int is_collection(PyObject* object);
 
-// `item` as a plain int, through __index__. Anything else is a TypeError that names `what`, and
-// the item's position in it unless that is negative.
-Ref to_integer(PyObject* item, const char* what, Py_ssize_t position = -1);
+// `item` as a plain int, through __index__, or None if it is no integer. Empty on error.
+Ref to_integer(PyObject* item);
 
 }  // namespace tensorcompat

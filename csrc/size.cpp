@@ -1,87 +1,76 @@
 #include "size.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "integer.h"
 #include "lock.h"
+#include "size_storage.h"
+#include "type_slot.h"
 
 namespace tensorcompat {
 namespace {
 
-PyTypeObject* size_type = nullptr;
-
 bool is_list_or_tuple(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
 
-// A private copy, which an item's __index__ cannot change under us.
-Ref snapshot(PyObject* list) { return Ref(PyList_GetSlice(list, 0, PY_SSIZE_T_MAX)); }
+// A new Size of the items in a list or tuple, which their __index__ cannot change under us.
+// `plain` says whether all are plain ints.
+Ref snapshot(PyObject* sequence, bool* plain) {
+  const Py_ssize_t length = length_of(sequence);
+  Ref size = new_size(length);
+  *plain = size && push_items(size, sequence, 0, length);
+  return size;
+}
 
-bool is_plain_int(PyObject* item) { return PyLong_CheckExact(item); }
-
-template <bool (*holds)(PyObject*)>
-bool all_items(PyObject* list) {
-  ObjectLock lock(list);
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); ++i) {
-    if (!holds(PyList_GET_ITEM(list, i))) return false;
+// A new Size of the items of an iterable, as plain ints. It stops at the first that is no integer.
+Ref convert(PyObject* iterable, const char* function) {
+  Ref iterator(PyObject_GetIter(iterable));
+  const Py_ssize_t expected = iterator ? PyObject_LengthHint(iterable, 0) : -1;
+  Ref size = expected < 0 ? Ref() : new_size(expected);
+  if (!size) return {};
+  while (Ref item{PyIter_Next(iterator.get())}) {
+    Ref integer = to_integer(item.get());
+    if (integer.get() == Py_None) {
+      PyErr_Format(PyExc_TypeError,
+                   "%s(): the item at position %zd must be an integer, not '%.100s'", function,
+                   Py_SIZE(size.get()), Py_TYPE(item.get())->tp_name);
+      return {};
+    }
+    if (!integer || PyList_Append(size.get(), integer.get()) < 0) return {};
+    if (PyErr_CheckSignals() < 0) return {};
   }
-  return true;
+  return PyErr_Occurred() ? Ref() : size;
 }
 
-// Makes every item of a private list a plain int. An error passes through.
-Ref as_integers(Ref list, const char* what) {
-  if (!list) return {};
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list.get()); ++i) {
-    if (is_plain_int(PyList_GET_ITEM(list.get(), i))) continue;
-    Ref item = Ref::borrow(PyList_GET_ITEM(list.get(), i));
-    Ref integer = to_integer(item.get(), what, i);
-    if (!integer || PyList_SetItem(list.get(), i, integer.release()) < 0) return {};
-  }
-  return list;
-}
-
-Ref list_of(PyObject* const* items, Py_ssize_t count) {
-  Ref list(PyList_New(count));
-  for (Py_ssize_t i = 0; list && i < count; ++i) {
-    PyList_SET_ITEM(list.get(), i, Py_NewRef(items[i]));
-  }
-  return list;
-}
-
-// A private plain list of the items of an iterable.
-Ref list_of(PyObject* iterable) {
-  if (PyList_CheckExact(iterable) || is_plain_size(iterable)) return snapshot(iterable);
-  if (!PyTuple_CheckExact(iterable)) return Ref(PySequence_List(iterable));
-  return list_of(&PyTuple_GET_ITEM(iterable, 0), PyTuple_GET_SIZE(iterable));
-}
-
-// The constructor's arguments as a plain list of ints.
 Ref read_arguments(PyObject* const* args, Py_ssize_t count, bool has_keywords) {
   if (has_keywords) {
     PyErr_SetString(PyExc_TypeError, "Size() takes no keyword arguments");
     return {};
   }
-  const int packed = count == 1 ? is_collection(args[0]) : 0;
-  if (packed < 0) return {};
-  return as_integers(packed ? list_of(args[0]) : list_of(args, count), "Size()");
+  Ref items;
+  bool plain = false;
+  if (count == 1 && is_plain_sequence(args[0])) {
+    items = snapshot(args[0], &plain);
+  } else if (const int packed = count == 1 ? is_collection(args[0]) : 0) {
+    return packed < 0 ? Ref() : convert(args[0], "Size");
+  } else {
+    items = new_size(count);
+    plain = items && push_items(items, args, count);
+  }
+  if (!items || plain) return items;
+  return convert(items.get(), "Size");
 }
 
 // Size(...) itself. Subclasses go through __new__ and __init__.
 PyObject* construct(PyObject*, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
   const bool has_keywords = kwnames && PyTuple_GET_SIZE(kwnames) > 0;
-  return into_size(read_arguments(args, PyVectorcall_NARGS(nargsf), has_keywords)).release();
+  return read_arguments(args, PyVectorcall_NARGS(nargsf), has_keywords).release();
 }
 
 int init(PyObject* self, PyObject* args, PyObject* kwargs) {
   const bool has_keywords = kwargs && PyDict_Size(kwargs) > 0;
   Ref items = read_arguments(&PyTuple_GET_ITEM(args, 0), PyTuple_GET_SIZE(args), has_keywords);
   return items ? PyList_SetSlice(self, 0, PY_SSIZE_T_MAX, items.get()) : -1;
-}
-
-void dealloc(PyObject* self) {
-  PyTypeObject* type = Py_TYPE(self);
-  // Only a plain list is recycled, and guarded against overflowing the stack when deeply nested.
-  if (type == size_type) Py_SET_TYPE(self, &PyList_Type);
-  PyList_Type.tp_dealloc(self);
-  Py_DECREF(type);
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
@@ -102,12 +91,16 @@ bool read_position(PyObject* self, PyObject* key, Py_ssize_t* position) {
 }
 
 Ref slice(PyObject* self, PySliceObject* key) {
-  Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX;
+  Py_ssize_t start = 0, stop = PyList_GET_SIZE(self);
   if (key->step == Py_None && (key->start == Py_None || read_position(self, key->start, &start)) &&
-      (key->stop == Py_None || read_position(self, key->stop, &stop))) {
-    return Ref(PyList_GetSlice(self, start, stop));
+      (key->stop == Py_None || read_position(self, key->stop, &stop)) && start >= 0 &&
+      start <= stop && stop <= PyList_GET_SIZE(self)) {
+    Ref size = new_size(stop - start);
+    if (size) push_items(size, self, start, stop - start);
+    return size;
   }
-  return Ref(PyList_Type.tp_as_mapping->mp_subscript(self, reinterpret_cast<PyObject*>(key)));
+  PyObject* any_key = reinterpret_cast<PyObject*>(key);
+  return into_size(Ref(PyList_Type.tp_as_mapping->mp_subscript(self, any_key)));
 }
 
 PyObject* subscript(PyObject* self, PyObject* key) {
@@ -116,26 +109,37 @@ PyObject* subscript(PyObject* self, PyObject* key) {
     return Py_NewRef(PyList_GET_ITEM(self, i));
   }
   if (!PySlice_Check(key)) return PyList_Type.tp_as_mapping->mp_subscript(self, key);
-  return into_size(slice(self, reinterpret_cast<PySliceObject*>(key))).release();
+  return slice(self, reinterpret_cast<PySliceObject*>(key)).release();
 }
 
 PyObject* repeat(PyObject* self, Py_ssize_t count) {
   return into_size(Ref(PyList_Type.tp_as_sequence->sq_repeat(self, count))).release();
 }
 
+// A new Size of the items in two lists or tuples. `plain` says whether all are plain ints.
+Ref join(PyObject* left, PyObject* right, bool* plain) {
+  const Py_ssize_t left_length = length_of(left), right_length = length_of(right);
+  Ref sum = new_size(left_length + right_length);
+  if (!sum) return {};
+  *plain = push_items(sum, left, 0, left_length);
+  *plain &= push_items(sum, right, 0, right_length);
+  return sum;
+}
+
 PyObject* add(PyObject* left, PyObject* right) {
   if (!is_list_or_tuple(left) || !is_list_or_tuple(right)) Py_RETURN_NOTIMPLEMENTED;
+  bool plain;
+  if (Ref sum = join(left, right, &plain); !sum || plain) return sum.release();
+
+  // The Size's own items go on as they are. The other's decide the type of the result.
   const bool size_first = PyObject_TypeCheck(left, size_type);
-  const binaryfunc join = PyList_Type.tp_as_sequence->sq_concat;
-  PyObject* given = size_first ? right : left;
-  if (PyList_Check(given) && all_items<is_plain_int>(given)) {
-    return into_size(Ref(join(left, right))).release();
-  }
-  Ref other = list_of(given);
+  Ref other = snapshot(size_first ? right : left, &plain);
   if (!other) return nullptr;
-  const bool integers = all_items<is_integer>(other.get());
-  if (integers && !(other = as_integers(std::move(other), "Size"))) return nullptr;
-  Ref sum(size_first ? join(left, other.get()) : join(other.get(), right));
+  PyObject** items = PySequence_Fast_ITEMS(other.get());
+  const bool integers = std::all_of(items, items + Py_SIZE(other.get()), is_integer);
+  if (integers && !(other = convert(other.get(), "Size"))) return nullptr;
+  const binaryfunc concat = PyList_Type.tp_as_sequence->sq_concat;
+  Ref sum(size_first ? concat(left, other.get()) : concat(other.get(), right));
   return (integers ? into_size(std::move(sum)) : std::move(sum)).release();
 }
 
@@ -172,6 +176,11 @@ PyObject* compare(PyObject* self, PyObject* other, int op) {
   Py_RETURN_RICHCOMPARE(PyList_GET_SIZE(self), length, op);
 }
 
+PyObject* copy(PyObject* self, PyObject*) {
+  bool plain;
+  return snapshot(self, &plain).release();
+}
+
 // The usual case of numel: small ints, and no step that could leave int64.
 bool small_product(PyObject* self, int64_t* product) {
   constexpr int64_t kLimit = int64_t{1} << 32;
@@ -187,8 +196,8 @@ bool small_product(PyObject* self, int64_t* product) {
 
 PyObject* numel(PyObject* self, PyObject*) {
   if (int64_t product; small_product(self, &product)) return PyLong_FromLongLong(product);
-  Ref factors = as_integers(snapshot(self), "Size.numel()");
-  if (!factors) return nullptr;
+  Ref factors(copy(self, nullptr));
+  if (!factors || !(factors = convert(factors.get(), "Size.numel"))) return nullptr;
   Ref product(PyLong_FromLong(1));
   for (Py_ssize_t i = 0; product && i < PyList_GET_SIZE(factors.get()); ++i) {
     product = Ref(PyNumber_Multiply(product.get(), PyList_GET_ITEM(factors.get(), i)));
@@ -196,14 +205,13 @@ PyObject* numel(PyObject* self, PyObject*) {
   return product.release();
 }
 
-PyObject* copy(PyObject* self, PyObject*) { return into_size(snapshot(self)).release(); }
-
 PyObject* reduce_ex(PyObject* self, PyObject*) {
-  Ref items = snapshot(self);
+  bool plain;
+  Ref items = snapshot(self, &plain);
   if (!items) return nullptr;
   // A plain call is the one form that restricted unpicklers, like torch.load's, can allow.
-  if (is_plain_size(self) && all_items<is_plain_int>(items.get())) {
-    return Py_BuildValue("O(O)", size_type, items.get());
+  if (is_plain_size(self) && plain) {
+    return Py_BuildValue("O(N)", size_type, PySequence_List(items.get()));
   }
   // Protocol 2's recipe keeps attributes, slots and cycles, and every protocol can write it.
   return PyObject_CallMethod(reinterpret_cast<PyObject*>(&PyBaseObject_Type), "__reduce_ex__", "Oi",
@@ -222,23 +230,7 @@ constexpr char kDoc[] =
     "The shape of a tensor: a list of ints that also compares and concatenates with tuples.\n\n"
     "Takes integers, or one iterable of them.";
 
-template <class Function>
-PyType_Slot slot(int id, Function* function) {
-  return {id, reinterpret_cast<void*>(function)};
-}
-
 }  // namespace
-
-bool is_plain_size(PyObject* object) { return Py_IS_TYPE(object, size_type); }
-
-Ref into_size(Ref list) {
-  // The two types have one layout, so this is an assignment to __class__, and copies nothing.
-  if (list) {
-    Py_INCREF(size_type);
-    Py_SET_TYPE(list.get(), size_type);
-  }
-  return list;
-}
 
 bool add_size(PyObject* module) {
   if (!load_integer_types()) return false;
@@ -247,7 +239,7 @@ bool add_size(PyObject* module) {
       {Py_tp_doc, const_cast<char*>(kDoc)},
       {Py_tp_methods, methods},
       slot(Py_tp_init, init),
-      slot(Py_tp_dealloc, dealloc),
+      slot(Py_tp_dealloc, free_size),
       slot(Py_tp_traverse, traverse),
       slot(Py_tp_clear, PyList_Type.tp_clear),
       slot(Py_tp_repr, repr),

@@ -3,6 +3,8 @@
 Each function is a rule in C++, and a declaration here of PyTorch's ways to call it.
 """
 
+import inspect
+
 from . import _core
 from ._engine import accepts
 
@@ -37,6 +39,7 @@ elementwise = (
     .ignoring("alpha")
     .native("x, y=..., /, *tensors")  # A keyword needs a named parameter to go to.
 )(_core.elementwise)
+elementwise.__signature__ = inspect.signature(_core.elementwise)  # type: ignore[attr-defined]
 
 empty = accepts(
     "*size: Dim, dtype=None, out=None, layout=None, device=None, requires_grad=False,"

@@ -48,6 +48,8 @@ def test_from_a_static_tensor_keeps_unknown_dimensions():
     with paddle.pir_utils.IrGuard(), paddle.static.program_guard(paddle.static.Program()):
         value = paddle.static.data("x", [None, 3], "int64")
         assert MetaTensor.from_tensor(value) == MetaTensor("int64", [-1, 3])
+        with pytest.raises(TypeError, match="position 0"):
+            Size(value)  # Iterating over it never ends.
 
 
 @both

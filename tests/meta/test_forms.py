@@ -70,12 +70,15 @@ def test_every_form_agrees_with_the_native_call(name):
     assert others == [native] * len(others)
 
 
-@pytest.mark.parametrize("name", sorted(set(FORMS) - {"broadcast_shapes", "elementwise"}))
+@pytest.mark.parametrize("name", FORMS)
 def test_the_signature_shows_the_real_names_and_defaults(name):
     function, (args, _) = getattr(meta, name), FORMS[name][0]
     bound = inspect.signature(function).bind(*args)
     bound.apply_defaults()
-    assert function(**bound.arguments) == function(*args)
+    if name in ("broadcast_shapes", "elementwise"):
+        assert list(bound.arguments.values()) == [args]
+    else:
+        assert function(**bound.arguments) == function(*args)
 
 
 @pytest.mark.parametrize("name", FORMS)

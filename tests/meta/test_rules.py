@@ -175,7 +175,7 @@ def test_sizes_up_to_the_limit_are_exact():
         (meta.stack, ([t(2), None],), "not 'NoneType'"),
         (meta.sum, (t(2), True), "not 'bool'"),
         (meta.sum, (t(2), 0, None, "no"), "keepdim must be a bool"),
-        (meta.unsqueeze, (t(2), 0.0), "axis must be an integer"),
+        (meta.unsqueeze, (t(2), 0.0), r"unsqueeze\(\): axis must be an integer"),
     ],
     ids=case_id,
 )

@@ -6,6 +6,9 @@ import tracemalloc
 
 _CALLS = 300
 
+# CPython keeps thousands of attribute names alive. The function was renamed in 3.13.
+_clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
 
 def assert_no_leak(call, *watched, raises=()):
     """Fail if `call()` keeps memory, or changes the reference count of a `watched` object.
@@ -23,6 +26,7 @@ def assert_no_leak(call, *watched, raises=()):
             assert not raises, f"the call did not raise {raises}"
         # The young generations are enough, and a full collection is slow beside torch.
         gc.collect(1)
+        _clear_caches()
         return tracemalloc.get_traced_memory()[0], [sys.getrefcount(each) for each in watched]
 
     gc.disable()

@@ -91,6 +91,33 @@ def test_a_comparison_that_empties_the_size_answers_as_a_list_does(compare, kind
     assert compare(size, kind([2, 5])) is compare(model, [2, 5])
 
 
+@pytest.mark.parametrize("derive", [Size, Size.copy, lambda s: s[1:], lambda s: s + s])
+def test_a_finalizer_that_empties_the_size_while_a_result_is_allocated(derive):
+    class Cycle:
+        def __del__(self):
+            size.clear()
+
+    thresholds = gc.get_threshold()
+    try:
+        for threshold in range(1, 8):
+            size = Size(range(1000, 1100))
+            gc.collect(0)
+            gc.set_threshold(threshold)
+            cycle = Cycle()
+            cycle.self = cycle
+            del cycle
+            assert set(derive(size)) <= set(range(1000, 1100))
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def test_a_recycled_size_starts_empty_and_grows():
+    for length in [*range(20), *range(20, -1, -1)]:
+        size = Size(*range(length))
+        size += range(length, 2 * length)
+        assert size == list(range(2 * length)) and gc.is_tracked(size)
+
+
 def test_a_slice_bound_that_empties_the_size():
     size = Size(range(100))
     assert size[Hook(size.clear) : 90] == []
@@ -211,6 +238,7 @@ def test_limits_are_refused_quickly():
         for call in (
             lambda: MetaTensor(shape=itertools.count()),
             lambda: MetaTensor().set_shape(range(10**18)),
+            lambda: Size(itertools.repeat(1.5)),
             lambda: Size(range(10**12)),
             lambda: Size(1, 2) * 2**61,
         ):
@@ -219,7 +247,8 @@ def test_limits_are_refused_quickly():
             except Exception as error:
                 print(type(error).__name__)
     """
-    assert run_isolated(code, megabytes=64).split() == ["ValueError"] * 2 + ["MemoryError"] * 2
+    errors = run_isolated(code, megabytes=64).split()
+    assert errors == ["ValueError", "ValueError", "TypeError", "MemoryError", "MemoryError"]
 
 
 def test_eight_threads_on_one_size():
