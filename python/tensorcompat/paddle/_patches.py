@@ -12,7 +12,7 @@ from ._tensor_lookup import get_attribute
 _ABSENT = object()
 _BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _OTHER = """eq ne lt le gt ge neg pos abs invert getitem setitem len bool int float complex index
-    repr str format array array_ufunc setattr"""
+    repr str format array array_ufunc setattr delattr"""
 # The attributes of torch.nn.Module that Paddle's layers lack, or have with another meaning.
 _LAYER = """__repr__ __setattr__ _apply _forward_hooks _forward_hooks_always_called
     _forward_hooks_with_kwargs _forward_pre_hooks_with_kwargs _load_from_state_dict _named_members
@@ -38,7 +38,7 @@ def apply() -> None:
     _switch(paddle.Tensor, TENSOR, _special(_OTHER) + _special(_BINARY) + _special(_BINARY, "r"))
     for name in _special(_BINARY.replace("matmul", ""), "i"):
         _replace(paddle.Tensor, name, Switch(name, TENSOR, _not_in_place))
-    _switch(paddle.base.framework.EagerParamBase, TENSOR, _special("repr str setattr"))
+    _switch(paddle.base.framework.EagerParamBase, TENSOR, _special("repr str setattr delattr"))
     _switch(paddle.nn.Layer, MODULE, LAYER_NAMES)
     _switch(paddle.dtype, DTYPE, _special("repr str"))
     _switch(paddle.dtype, DTYPE, ["is_floating_point", "is_complex", "is_signed", "itemsize"])

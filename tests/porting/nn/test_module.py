@@ -85,7 +85,25 @@ test_members = snippet_test(
 test_conversions = snippet_test(
     [
         text + "; m.state_dict(keep_vars=True), m.cache, m.plain, w is m.scale, w.grad, before"
-        for call in ["double()", "float()", "half()", "bfloat16()", "cpu()", "type(torch.float64)", 'to("cpu")', "type(torch.DoubleTensor)", "to(torch.float64)", "to(d)", 'to("cpu",torch.half,True)', "to()", "to(dtype=torch.complex64,non_blocking=True)", 'to(device=torch.device("cpu"),dtype=None)', "to(memory_format=torch.channels_last)", "_apply(torch.neg)", "_apply(torch.neg,recurse=False)"]
+        for call in [
+            "double()",
+            "float()",
+            "half()",
+            "bfloat16()",
+            "cpu()",
+            "type(torch.float64)",
+            'to("cpu")',
+            "type(torch.DoubleTensor)",
+            "to(torch.float64)",
+            "to(d)",
+            'to("cpu",torch.half,True)',
+            "to()",
+            "to(dtype=torch.complex64,non_blocking=True)",
+            'to(device=torch.device("cpu"),dtype=None)',
+            "to(memory_format=torch.channels_last)",
+            "_apply(torch.neg)",
+            "_apply(torch.neg,recurse=False)",
+        ]
         for text in on_net(
             f"m(x).sum().backward(); w, before = m.scale, m.scale.detach(); assert m.{call} is m"
         )

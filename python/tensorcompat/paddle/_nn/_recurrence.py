@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import paddle
-from paddle import Tensor, _C_ops
+from paddle import Tensor
 
 from .._builtins import PORTED
 from .._namespace import torch
-from .._rules.promotion import CPU
-from .._rules.writing import tracked
+from ._recurrent_kernel import fused
 from .linear_functions import linear
 
 __builtins__ = PORTED
@@ -54,28 +53,11 @@ def step(mode: str, input: Tensor, state: State, weights: Weights) -> State:
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
-def _entangled(tensors: list[Tensor]) -> list[Tensor]:
-    """Copies that all come out of one operation, so that each needs a gradient if any does.
-
-    The backward kernel fails unless it is asked for the gradient of every weight, which it is not
-    if one is frozen, or is of no interest to `autograd.grad`.
-    """
-    joined = _C_ops.concat([_C_ops.reshape(tensor, [-1]) for tensor in tensors], 0)
-    pieces = _C_ops.split(joined, [tensor.numel() for tensor in tensors], 0)
-    return [_C_ops.reshape(piece, t.shape) for piece, t in zip(pieces, tensors, strict=True)]
-
-
-def _fused(mode: str, input: Tensor, state: State, weights: Weights) -> tuple[Tensor, State]:
-    gates, width = weights.weight_hh.shape
-    tensors = [input, *(tensor.unsqueeze(0) for tensor in state)]
-    tensors += [input.new_zeros(gates) if tensor is None else tensor for tensor in weights[:4]]
-    recorded = any(map(tracked, tensors))
-    tensors = _entangled(tensors) if recorded else [tensor.contiguous() for tensor in tensors]
-    output, _, last = _C_ops.rnn(
-        *(tensors[0], tensors[1:-4], tensors[-4:], None, _C_ops.empty([0], paddle.uint8, CPU)),
-        *(0.0, False, input.shape[2], width, 1, mode, 0, not recorded),
-    )
-    return output, [tensor.squeeze(0) for tensor in last]
+def can_fuse(input: Tensor, weights: Weights) -> bool:
+    """The kernel has no second derivative, for which PyTorch's users turn cuDNN off, too."""
+    has_kernel = input.dtype is paddle.float32 or input.dtype is paddle.float64
+    plain = has_kernel and weights.weight_hr is None and input.numel() > 0
+    return plain and torch.backends.cudnn.enabled
 
 
 def sweep(
@@ -85,9 +67,9 @@ def sweep(
     if reverse:
         output, state = sweep(mode, input.flip(0), state, weights, False)
         return output.flip(0), state
-    has_kernel = input.dtype is paddle.float32 or input.dtype is paddle.float64
-    if has_kernel and weights.weight_hr is None and len(input) > 1 and input.numel():
-        return _fused(mode, input, state, weights)
+    if can_fuse(input, weights):
+        output, state = fused(mode, input, [tensor.unsqueeze(0) for tensor in state], [weights])
+        return output, [tensor.squeeze(0) for tensor in state]
     outputs = []
     for row in input.unbind():
         state = step(mode, row, state, weights)

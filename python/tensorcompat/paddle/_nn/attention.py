@@ -76,11 +76,7 @@ class MultiheadAttention(Module):
         average_attn_weights: bool = True,
         is_causal: bool = False,
     ) -> tuple[Tensor, Tensor | None]:
-        turned = self.batch_first and query.dim() == 3
-        if turned:  # one tensor given three times must stay one, to be projected at once
-            views = {id(rows): rows.transpose(0, 1) for rows in (query, key, value)}
-            query, key, value = views[id(query)], views[id(key)], views[id(value)]
-        output, weights = multi_head_attention_forward(
+        return multi_head_attention_forward(
             *(query, key, value, self.embed_dim, self.num_heads),
             *(self.in_proj_weight, self.in_proj_bias, self.bias_k, self.bias_v),
             *(self.add_zero_attn, self.dropout, self.out_proj.weight, self.out_proj.bias),
@@ -89,5 +85,5 @@ class MultiheadAttention(Module):
             v_proj_weight=self.v_proj_weight,
             average_attn_weights=average_attn_weights,
             is_causal=is_causal,
+            _batch_first=self.batch_first,
         )
-        return output.transpose(0, 1) if turned else output, weights

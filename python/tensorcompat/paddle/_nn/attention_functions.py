@@ -3,7 +3,7 @@
 import math
 
 import paddle
-from paddle import Tensor
+from paddle import Tensor, _C_ops
 
 from .._builtins import PORTED
 from .._declare import covers
@@ -30,7 +30,15 @@ def _weights(
     query: Tensor, key: Tensor, mask: Tensor | None, scale: float | None, dropout_p: float
 ) -> Tensor:
     scale = 1 / math.sqrt(query.shape[-1] or 1) if scale is None else scale
-    scores = (query * scale) @ key.transpose(-2, -1)
+    if (
+        query.dtype is paddle.float32
+        and query.shape[:-2] == key.shape[:-2]
+        and key.numel()
+        and query.numel()
+    ):
+        scores = _C_ops.matmul(query * scale, key, False, True)
+    else:
+        scores = (query * scale) @ key.transpose(-2, -1)
     masked = scores if mask is None else scores + mask
     if mask is not None and masked.shape != scores.shape:
         raise RuntimeError(f"a mask of shape {mask.shape} does not fit scores of {scores.shape}")
@@ -129,11 +137,17 @@ def multi_head_attention_forward(
     static_v: Tensor | None = None,
     average_attn_weights: bool = True,
     is_causal: bool = False,
+    *,
+    _batch_first: bool = False,
 ) -> tuple[Tensor, Tensor | None]:
+    batched = query.dim() == 3
+    across = int(not _batch_first)  # the dimension of the batch
     if (
         query.dim() not in (2, 3)
         or query.shape[-1] != embed_dim_to_check
-        or (key.shape[:-1] != value.shape[:-1] or key.shape[1:-1] != query.shape[1:-1])
+        or key.shape[:-1] != value.shape[:-1]
+        or key.dim() != query.dim()
+        or (batched and key.shape[across] != query.shape[across])
     ):
         raise AssertionError(
             f"attention of width {embed_dim_to_check} cannot take a query, key and value of shapes "
@@ -145,20 +159,19 @@ def multi_head_attention_forward(
         bias_k is not None and (static_k is not None or static_v is not None)
     ):
         raise AssertionError("bias_k and bias_v go together, and not with static keys or values")
-    batched = query.dim() == 3
-    targets, batch, width = query.shape if batched else (len(query), 1, embed_dim_to_check)
+    batch, width = query.shape[across] if batched else 1, embed_dim_to_check
+    batch_first = _batch_first or not batched
 
     def by_head(rows: Tensor) -> Tensor:
-        return rows.reshape(len(rows), batch, num_heads, width // num_heads).permute(1, 2, 0, 3)
+        length = rows.shape[-2 if batch_first else 0]
+        sizes = [batch, length] if batch_first else [length, batch]
+        rows = _C_ops.reshape(rows, [*sizes, num_heads, width // num_heads])
+        return _C_ops.transpose(rows, [0, 2, 1, 3] if batch_first else [1, 2, 0, 3])
 
-    weights = (q_proj_weight, k_proj_weight, v_proj_weight)
-    if not use_separate_proj_weight and query is key is value:
-        projected = linear(query, in_proj_weight, in_proj_bias).chunk(3, -1)
-    else:
-        weights = weights if use_separate_proj_weight else torch.chunk(in_proj_weight, 3)
-        biases = (None,) * 3 if in_proj_bias is None else in_proj_bias.chunk(3)
-        projected = map(linear, (query, key, value), weights, biases)
-    q, k, v = map(by_head, projected)
+    weights = [q_proj_weight, k_proj_weight, v_proj_weight]
+    weights = weights if use_separate_proj_weight else _C_ops.split_with_num(in_proj_weight, 3, 0)
+    biases = [None] * 3 if in_proj_bias is None else _C_ops.split_with_num(in_proj_bias, 3, 0)
+    q, k, v = map(by_head, map(linear, (query, key, value), weights, biases))
     k, v = (
         own if static is None else static.unflatten(0, (batch, num_heads))
         for own, static in ((k, static_k), (v, static_v))
@@ -167,13 +180,13 @@ def multi_head_attention_forward(
     if key_padding_mask is not None and not batched:
         key_padding_mask = key_padding_mask.unsqueeze(0)
     is_causal = is_causal and key_padding_mask is None and not need_weights
-    shape = (batch, num_heads, targets, k.shape[2])
+    shape = (*q.shape[:3], k.shape[2])
     mask = None if is_causal else _merged_mask(attn_mask, key_padding_mask, q.dtype, shape)
     # Further positions, which no mask hides.
     extra = [] if bias_k is None else [(bias_k, bias_v)]
     for more in extra + ([(q.new_zeros(1, 1, width),) * 2] if add_zero_attn else []):
         k, v = (
-            torch.cat([rows, by_head(row.expand(1, batch, width))], 2)
+            torch.cat([rows, row.reshape(num_heads, 1, -1).expand(batch, -1, -1, -1)], 2)
             for rows, row in zip((k, v), more, strict=True)
         )
         mask = None if mask is None else torch.nn.functional.pad(mask, (0, 1))
@@ -186,5 +199,5 @@ def multi_head_attention_forward(
         attention = attention if batched else attention.squeeze(0)
     else:
         attention, mixed = None, scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal)
-    mixed = mixed.permute(2, 0, 1, 3).reshape(query.shape)
-    return linear(mixed, out_proj_weight, out_proj_bias), attention
+    mixed = _C_ops.transpose(mixed, [0, 2, 1, 3] if batch_first else [2, 0, 1, 3])
+    return linear(mixed.reshape(query.shape), out_proj_weight, out_proj_bias), attention

@@ -12,7 +12,17 @@ from .._builtins import PORTED
 from .._declare import covers
 from .._namespace import torch
 from . import init
-from ._recurrence import MODES, State, Weights, check_input, first_state, sweep, sweep_packed
+from ._recurrence import (
+    MODES,
+    State,
+    Weights,
+    can_fuse,
+    check_input,
+    first_state,
+    sweep,
+    sweep_packed,
+)
+from ._recurrent_kernel import fused
 from .module import Module
 from .module_members import changed_settings
 from .parameter import empty_parameter
@@ -122,17 +132,21 @@ class _Stack(RNNBase):
         return first_state(hx, [(len(self._all_weights), *batch, size) for size in widths], input)
 
     def _layers(self, run: Callable[..., Any], rows: Tensor, state: State) -> tuple[Tensor, State]:
-        units = zip(self._all_weights, *(tensor.unbind() for tensor in state), strict=True)
+        units = [
+            Weights(*unit) if self.bias else Weights(*unit[:2], None, None, *unit[2:])
+            for unit in self.all_weights
+        ]
+        dropping = self.dropout and self.training and self.num_layers > 1
+        if run is sweep and not dropping and can_fuse(rows, units[0]):
+            return fused(self.mode, rows, state, units, bool(self.bidirectional))
+        remaining = zip(units, *(tensor.unbind() for tensor in state), strict=True)
         finals = []
         for layer in range(self.num_layers):
-            if layer and self.dropout and self.training:
+            if layer and dropping:
                 rows = torch.nn.functional.dropout(rows, self.dropout)
             outputs = []
             for reverse in (False, True) if self.bidirectional else (False,):
-                names, *first = next(units)
-                weights = Weights(
-                    **{name.rpartition("_l")[0]: getattr(self, name) for name in names}
-                )
+                weights, *first = next(remaining)
                 output, last = run(self.mode, rows, first, weights, reverse)
                 outputs.append(output)
                 finals.append(last)
