@@ -55,7 +55,7 @@ def _drop(
     dims: int | None,
 ) -> Tensor:
     p = _probability(p)
-    if not training or p == 0 or not input.size:
+    if not training or p == 0 or 0 in input.shape:
         return input
     if p == 1 and not input.is_floating_point():
         return applied(lambda x: cast(widen(x) * 0, x.dtype), input, inplace)

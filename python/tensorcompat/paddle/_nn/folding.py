@@ -34,7 +34,11 @@ def _run(kernel: Callable[[Tensor], Tensor], input: Tensor, rank: int, tail: lis
         return cast(_run(kernel, cast(input, float32), rank, tail), paddle.bool)
     if input.ndim == rank:
         return _C_ops.squeeze(_run(kernel, _C_ops.unsqueeze(input, [0]), rank, tail), [0])
-    return linear_map(kernel, input) if input.size else empty_result([input.shape[0], *tail], input)
+    return (
+        linear_map(kernel, input)
+        if 0 not in input.shape
+        else empty_result([input.shape[0], *tail], input)
+    )
 
 
 @operation("F.unfold")

@@ -190,7 +190,7 @@ def batch_norm(
 @in_floats
 def _instances(input: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     weight, bias = _per_channel(input, weight=weight, bias=bias)
-    if not input.size:
+    if 0 in input.shape:
         return empty_result(list(input.shape), input, weight, bias)
     batch, channels = input.shape[:2]
     weight, bias = (x if x is None else _C_ops.tile(x, [batch]) for x in (weight, bias))
@@ -308,7 +308,7 @@ def local_response_norm(
 ) -> Tensor:
     if input.ndim < 3:
         raise ValueError(f"local_response_norm needs at least 3 dimensions, not {input.ndim}")
-    if not input.size:
+    if 0 in input.shape:
         return input
     squares = _C_ops.reshape(input * input, [input.shape[0], 1, input.shape[1], -1])
     padded = constant_pad_nd(squares, [0, 0, size // 2, (size - 1) // 2])

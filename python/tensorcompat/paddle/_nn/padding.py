@@ -51,7 +51,7 @@ def constant_pad_nd(input: Tensor, pad: Sequence[int], value: float = 0) -> Tens
     for dim, before, after in sides:
         amounts[2 * dim : 2 * dim + 2] = max(before, 0), max(after, 0)
         shape[dim] += max(before, 0) + max(after, 0)
-    if not result.size:
+    if 0 in result.shape:
         return cast(empty_result(shape, widen(result)) + value, input.dtype)
     if not any(amounts):
         return _C_ops.assign(result)
@@ -87,7 +87,7 @@ def _copy_edges(input: Tensor, pad: Sequence[int], mode: str) -> Tensor:
         most = {"reflect": size - 1, "circular": size}.get(mode, max(before, after))
         if max(before, after) > most or (mode != "circular" and min(size, shape[dim]) < 1):
             raise RuntimeError(f"{mode} padding by {before, after} does not fit a size of {size}")
-    if not input.size:
+    if 0 in input.shape:
         return cast(empty_result(shape, widen(input)), input.dtype)
     if input.dtype is float32 and min(amounts) >= 0 and mode != "circular" and rank == 2:
 

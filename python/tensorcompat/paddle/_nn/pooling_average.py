@@ -51,7 +51,7 @@ def _divisors(like: Tensor, windows: Sliding, count_include_pad: bool) -> Tensor
 @in_floats
 def _average(input: Tensor, windows: Sliding, include_pad: bool, divisor: int | None) -> Tensor:
     rank = len(windows.size)
-    if not input.size:
+    if 0 in input.shape:
         return empty_result([*input.shape[:-rank], *windows.count], input)
     if divisor is not None:
         return _sums(input, windows) / divisor
@@ -64,7 +64,7 @@ def _average_of_integers(
     input: Tensor, windows: Sliding, include_pad: bool, divisor: int | None
 ) -> Tensor:
     x = cast(input, float64)
-    if not x.size:
+    if 0 in x.shape:
         return cast(_average(x, windows, include_pad, divisor), paddle.int64)
     if x.abs().max().item() * math.prod(windows.kernel) >= 2**50:
         raise unsupported("avg_pool", "integers this large", "they are summed in float64")

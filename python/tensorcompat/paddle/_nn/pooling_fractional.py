@@ -51,7 +51,7 @@ def _fractional_max_pool(rank: int) -> Callable[..., Any]:
         check_same_dtype(input, samples)
         if samples.shape[1:] != wanted[1:] or samples.shape[0] < wanted[0]:
             raise RuntimeError(f"_random_samples needs the shape {wanted}, not {samples.shape}")
-        if not input.size or 0 in counts:
+        if 0 in input.shape or 0 in counts:
             result = no_maxima(input, counts)
         else:
             draws = widen(samples.detach()).numpy()[: wanted[0]].reshape(-1, rank)

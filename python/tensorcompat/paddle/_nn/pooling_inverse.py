@@ -21,7 +21,7 @@ def _max_unpool(input: Tensor, indices: Tensor, size: list[int]) -> Tensor:
     if indices.dtype is not paddle.int64 or indices.shape != input.shape:
         raise RuntimeError(f"indices must be int64, of the input's shape {list(input.shape)}")
     leading, area = list(input.shape)[: -len(size)], math.prod(size)
-    if not input.size:
+    if 0 in input.shape:
         return empty_result([*leading, *size], input)
     if indices.min().item() < 0 or indices.max().item() >= area:
         raise RuntimeError(f"an index lies outside an output of size {size}")

@@ -39,7 +39,7 @@ def _fused(input: Tensor, windows: Sliding) -> Tensor:
 
 
 def _with_indices(input: Tensor, windows: Sliding) -> tuple[Tensor, Tensor]:
-    if not input.size:
+    if 0 in input.shape:
         return no_maxima(input, windows.count)
     flat, hollow = flat_windows(windows.size, windows.positions())
     if hollow.any():
@@ -78,7 +78,7 @@ def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
     def adaptive_max_pool(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
         check_floating(input, "adaptive_max_pool")
         counts, size = adaptive_counts(input, rank, output_size), spatial_shape(input, rank)
-        if not input.size or 0 in counts:
+        if 0 in input.shape or 0 in counts:
             result = no_maxima(input, counts)
         else:
             flat, _ = flat_windows(size, list(map(adaptive_positions, size, counts)))

@@ -12,7 +12,7 @@ from ._layers import layer
 
 
 def _rearranged(input: Tensor, split: list[int], order: list[int], shape: list[int]) -> Tensor:
-    if not input.size:
+    if 0 in input.shape:
         return empty_result(shape, input)
     moved = _C_ops.transpose(_C_ops.reshape(widen(input), split), order)
     return cast(_C_ops.assign(_C_ops.reshape(moved, shape)), input.dtype)

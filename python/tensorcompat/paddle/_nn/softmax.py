@@ -28,7 +28,7 @@ def _sum_of_exp(shifted: Tensor, dim: int) -> Tensor:
 
 @in_floats
 def _softmax(input: Tensor, dim: int) -> Tensor:
-    if not input.ndim or not input.size:
+    if not input.ndim or 0 in input.shape:
         return input * 0 + 1
     if input.dtype is not float32:
         shifted = _shifted(input, dim)
@@ -41,7 +41,7 @@ def _softmax(input: Tensor, dim: int) -> Tensor:
 
 @in_floats
 def _log_softmax(input: Tensor, dim: int) -> Tensor:
-    if not input.ndim or not input.size:
+    if not input.ndim or 0 in input.shape:
         return input - input
     result = _C_ops.log_softmax(input, dim)
     if _C_ops.min(result, [], False).item() > _FLOOR:
