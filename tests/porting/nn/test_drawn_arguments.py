@@ -15,6 +15,7 @@ SCRIPT = """
 tensors = {names}, = {tensors},
 out = F.{call}
 first = out[0] if isinstance(out, tuple) else out
+assert first.numel()  # torch refuses an empty result or not, depending on the kernel
 if first.requires_grad:
     first.backward(rand(*first.shape).to(first.dtype))
 out, tensors, [torch.zeros_like(z) if z.grad is None else z.grad for z in tensors]
@@ -71,7 +72,9 @@ def conv_transpose(d):
 
 def max_pool(d):
     stride = d.choice([None, d.option(1, 4)])
-    options = d.option(1, 4), stride, d.option(0, 1), d.choice([1, 1, 2]), d.flag(), d.flag()
+    # With both, a window can miss the input, and torch's backward pass then crashes.
+    padding, dilation = d.choice([(d.option(0, 1), 1), (0, d.option(1, 2))])
+    options = d.option(1, 4), stride, padding, dilation, d.flag(), d.flag()
     return f"max_pool{d.rank}d({d.image(change=d.awkward())}, *{options})"
 
 
@@ -108,7 +111,7 @@ def unpool(d):
 
 def pad(d):
     mode = d.choice(["constant", "reflect", "replicate", "circular"])
-    amounts = d.sizes(d.choice([-2, 0]), 3, 2 * d.rank)
+    amounts = d.sizes(0 if mode == "circular" else d.choice([-2, 0]), 3, 2 * d.rank)
     return f"pad({d.image(most=7)}, {amounts}, {mode!r}, {0.1 if mode == 'constant' else None})"
 
 
@@ -180,7 +183,8 @@ def group_norm(d):
     groups = d.randint(1, 3)
     channels = groups * d.choice([1, 3])
     image = d.tensor(d.randint(1, 2), channels, *d.sizes(3, 4, 3)[: d.randint(0, 3)])
-    return f"group_norm({image}, {groups}, {d.maybe(channels)}, {d.maybe(channels)}, 1e-3)"
+    weight = d.maybe(channels)
+    return f"group_norm({image}, {groups}, {weight}, {weight and d.maybe(channels)}, 1e-3)"
 
 
 def softmax(d):

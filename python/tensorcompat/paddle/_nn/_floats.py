@@ -80,6 +80,14 @@ def unsaved(output: Tensor) -> Tensor:
     return output if output.stop_gradient else _C_ops.assign(output)
 
 
+def differentiable(tensor: Tensor) -> Tensor:
+    """The tensor, or if it is frozen a stand-in whose gradient goes nowhere."""
+    if tensor.stop_gradient:
+        tensor = tensor.detach()
+        tensor.stop_gradient = False
+    return tensor
+
+
 def _call(input: Tensor, function: Callable[..., Tensor], *args: Any) -> Tensor:
     return function(input, *args)
 

@@ -11,7 +11,15 @@ from .._namespace import torch
 from .._rules.dims import integer, integers
 from .._rules.dtypes import cast, widen
 from .._rules.memory import alias
-from ._floats import check_floating, check_same_dtype, empty_result, float32, in_floats, scalar
+from ._floats import (
+    check_floating,
+    check_same_dtype,
+    differentiable,
+    empty_result,
+    float32,
+    in_floats,
+    scalar,
+)
 from ._layers import layer
 from .padding import constant_pad_nd
 
@@ -61,14 +69,6 @@ def _blend(running: Tensor, observed: Tensor, momentum: float) -> None:
     _C_ops.assign_out_(cast(value, running.dtype), alias(running))
 
 
-def _differentiable(tensor: Tensor) -> Tensor:
-    """The tensor, or if it is frozen a stand-in whose gradient goes nowhere."""
-    if tensor.stop_gradient:
-        tensor = tensor.detach()
-        tensor.stop_gradient = False
-    return tensor
-
-
 def _complete(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor, Tensor]:
     """Paddle's batch norm finds the gradients of both weight and bias, or of neither."""
     if weight is None:
@@ -76,7 +76,7 @@ def _complete(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Te
     if bias is None:
         bias = _C_ops.full([x.shape[1]], 0, float32, x.place)
     if weight.stop_gradient != bias.stop_gradient:
-        return _differentiable(weight), _differentiable(bias)
+        return differentiable(weight), differentiable(bias)
     return weight, bias
 
 
@@ -256,7 +256,7 @@ def layer_norm(
     check_same_dtype(input, weight, bias)
     if weight is not None and not input.stop_gradient:
         # The kernel leaves a frozen weight out of the input's gradient.
-        weight = _differentiable(weight)
+        weight = differentiable(weight)
     if first == len(shape) - 1 > 0:
         return _C_ops.layer_norm(input, weight, bias, eps, first)
     weight, bias = (x if x is None else _C_ops.reshape(x, [-1]) for x in (weight, bias))
@@ -293,6 +293,8 @@ def group_norm(
     shape, groups = list(input.shape), integer(num_groups)
     if groups < 1 or shape[1] % groups:
         raise RuntimeError(f"{shape[1]} channels cannot be split into {groups} groups")
+    if math.prod(shape) == groups and shape[0] == 1:
+        raise ValueError(f"expected more than 1 value in each group, not the shape {shape}")
     if 0 in shape:
         return empty_result(shape, input, weight, bias)
     # Paddle's own kernel divides its output by the weight to find gradients, so a zero breaks it.

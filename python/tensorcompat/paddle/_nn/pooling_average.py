@@ -1,6 +1,7 @@
 """Average and power-average pooling."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -84,6 +85,8 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
         divisor_override: int | None = None,
     ) -> Tensor:
         windows = sliding(input, rank, kernel_size, stride, padding, 1, ceil_mode)
+        if rank == 3 and any(map(operator.lt, windows.size, windows.kernel)):
+            raise RuntimeError(f"the input's size {windows.size} is less than {windows.kernel}")
         if divisor_override is not None and not (divisor_override := integer(divisor_override)):
             raise RuntimeError("divisor_override cannot be 0")
         average = _average_of_integers if input.dtype is paddle.int64 else _average

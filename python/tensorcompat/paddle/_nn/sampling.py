@@ -13,7 +13,15 @@ from .._namespace import torch
 from .._rules.dims import integers
 from .._rules.dtypes import cast
 from .._rules.pointwise import select
-from ._floats import check_same_dtype, constant, empty_result, float32, in_floats, ordinary
+from ._floats import (
+    check_same_dtype,
+    constant,
+    differentiable,
+    empty_result,
+    float32,
+    in_floats,
+    ordinary,
+)
 from ._resampling import cubic_weights
 
 # In the order of PyTorch's codes for them.
@@ -97,6 +105,8 @@ def grid_sample(
     options = mode, padding_mode, bool(align_corners)
     fused = rank == 2 and mode == "bilinear" and padding_mode != "reflection"
     if fused and input.dtype is float32 and ordinary(grid):
+        if not grid.stop_gradient:  # the gradient crashes on a frozen input
+            input = differentiable(input)
         return _C_ops.grid_sample(input, grid, *options)
     return _composed(input, grid, *options)
 

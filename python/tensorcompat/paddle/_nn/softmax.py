@@ -1,5 +1,6 @@
 """Softmax and its relatives."""
 
+import math
 from typing import Any
 
 import paddle
@@ -9,8 +10,9 @@ from .._declare import operation
 from .._namespace import torch
 from .._rules.dims import axis
 from .._rules.dtypes import as_dtype, cast
+from .._rules.exact import exp
 from .._rules.memory import alias
-from ._floats import float32, in_floats
+from ._floats import float32, in_floats, ordinary
 from ._layers import layer
 
 # Paddle's kernels raise every logit to at least this far below the largest.
@@ -22,17 +24,19 @@ def _shifted(input: Tensor, dim: int) -> Tensor:
     return input - _C_ops.max(input.detach(), [dim], True)
 
 
-def _sum_of_exp(shifted: Tensor, dim: int) -> Tensor:
-    return _C_ops.sum(_C_ops.exp(shifted), [dim], None, True)
+def _has_finite_maxima(input: Tensor, dim: int) -> bool:
+    total = _C_ops.sum(input, [], None, False).item()
+    return math.isfinite(total) or (total < 0 and ordinary(_C_ops.max(input, [dim], False)))
 
 
 @in_floats
 def _softmax(input: Tensor, dim: int) -> Tensor:
     if not input.ndim or 0 in input.shape:
         return input * 0 + 1
-    if input.dtype is not float32:
-        shifted = _shifted(input, dim)
-        return _C_ops.exp(shifted) / _sum_of_exp(shifted, dim)
+    # The kernel also gives equal shares to a row that has a NaN, or no finite maximum.
+    if input.dtype is not float32 or not _has_finite_maxima(input, dim):
+        powers = exp(_shifted(input, dim))
+        return powers / _C_ops.sum(powers, [dim], None, True)
     result = _C_ops.softmax(input, dim)
     # A masked logit gets exactly 0, here and in the copy that the gradient reads.
     _C_ops.thresholded_relu_(alias(result), _ABOVE_EXP_FLOOR, 0.0)
@@ -47,7 +51,7 @@ def _log_softmax(input: Tensor, dim: int) -> Tensor:
     if _C_ops.min(result, [], False).item() > _FLOOR:
         return result
     shifted = _shifted(input, dim)
-    return shifted - _C_ops.log(_sum_of_exp(shifted, dim))
+    return shifted - _C_ops.log(_C_ops.sum(exp(shifted), [dim], None, True))
 
 
 @operation("torch.softmax Tensor.softmax torch.special.softmax", out=True)
