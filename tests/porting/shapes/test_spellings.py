@@ -72,6 +72,7 @@ test_keys = snippet_test("""
     x[range(2)], x[[]], x[[[0, 1], [2, 3]]], x[[slice(1), 2]], x[(0, 1), (2, 3)], x[[True, False] * 2]
     x[torch.tensor(1) : torch.tensor([3]), np.int32(1) :], x[[torch.tensor(1), torch.tensor(2)]]
     t[0, :, [1, 2]], t[:, [0, 1], :, [1, 2]], t[..., [0], None, [1]], x[np.array([3, 1], np.int32)]
+    x[None, :, None, 1], t[None, ..., None, -1]
     x[:, [torch.tensor(1), torch.tensor(2)]], x[: 2**70], x[-(2**70) :: 2**40], x[j[:0, 0]]
     x[0], x[1] = x[1].clone(), x[0].clone(); y[[0, 1]] = y[[1, 0]]; p[:, 1:] = p[:, :-1].clone(); 0
     i[0] = 2.9; i[1] = x[0] * 3; b[:] = 2; d[b] = 0.1; x[0, 0] = np.float64(2); x[1] = True; 0

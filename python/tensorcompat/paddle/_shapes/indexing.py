@@ -13,7 +13,6 @@ from .._rules.dims import integer, numel
 from .._rules.dtypes import Kind, info, kind
 from .._rules.writing import check_writable, direct, tracked, write
 from ._layout import (
-    KERNEL_RANK,
     converted,
     cut,
     fill_value,
@@ -32,6 +31,7 @@ from .storage import fill_
 _ALL = slice(None)
 _BASIC = frozenset({int, slice, type(None), type(...)})
 _LONGEST_LIST_OF_KEYS = 31
+_INT32 = 2**31 - 1
 
 
 def _items(key: Any) -> Sequence[Any]:
@@ -187,13 +187,33 @@ def _in_order(tensor: Tensor, order: list[int]) -> Tensor:
     return tensor if order == sorted(order) else permuted(tensor, order)
 
 
+def _is_simple(items: tuple[Any, ...]) -> bool:
+    """Whether Paddle's own indexing, which is faster, reads these right. It misplaces None."""
+    for item in items:
+        if type(item) is slice:
+            for bound in (item.start, item.stop):
+                if bound is not None and not (type(bound) is int and -_INT32 < bound < _INT32):
+                    return False
+            if (step := item.step) is not None and not (type(step) is int and 0 < step < _INT32):
+                return False
+        elif not (item is ... or (type(item) is int and -_INT32 < item < _INT32)):
+            return False
+    return True
+
+
 @covers("Tensor.__getitem__")
 def getitem(input: Tensor, key: Any) -> Tensor:
-    if type(key) is int:
-        shape = input.shape
-        if 0 < len(shape) <= KERNEL_RANK and 0 <= key < shape[0] and 0 not in shape:
-            return link(_C_ops.slice(input, [0], [key], [key + 1], [1], [0]), input)
-    items = key if type(key) is tuple else _items(key)
+    items = key if type(key) is tuple else (key,)
+    if _is_simple(items) and (shape := input.shape):
+        try:
+            view = input._getitem_dygraph(items)
+        except (IndexError, ValueError):  # the long way gives PyTorch's error
+            pass
+        else:
+            # Where nothing is cut off, Paddle returns its input under another name.
+            if 0 not in (sizes := view.shape) and sizes != shape:
+                return link(view, input)
+    items = _items(key)
     if not _BASIC.issuperset(map(type, items)):
         items = [_plain(item) for item in items]
     view, arrays = _apply_basic(input, items)

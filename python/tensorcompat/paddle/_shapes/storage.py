@@ -116,7 +116,7 @@ def fill_(input: Tensor, value: Any) -> Tensor:
 
 @operation("torch.fill")
 def fill(input: Tensor, value: Any) -> Tensor:
-    return fill_(_C_ops.assign(input), value)
+    return fill_(clone(input), value)
 
 
 @operation("torch.zero_ Tensor.zero_")

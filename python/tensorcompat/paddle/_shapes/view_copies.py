@@ -13,7 +13,7 @@ from .._rules.errors import unsupported
 from . import broadcasting, complex_views, diagonals, permuting, reshaping, splitting, striding
 from ._layout import unchanged
 from .indexing import getitem
-from .storage import clone, copy_
+from .storage import clone, contiguous, copy_
 
 
 def _slice(
@@ -31,7 +31,7 @@ def _expand(input: Tensor, size: Sequence[int], *, implicit: bool = False) -> Te
 
 
 def _view(input: Tensor, size: Any = None, *, dtype: Any = None) -> Tensor:
-    return reshaping.view(_C_ops.assign(input), *([] if size is None else [size]), dtype=dtype)
+    return reshaping.view(contiguous(input), *([] if size is None else [size]), dtype=dtype)
 
 
 def _copying(view: Callable[..., Any]) -> Callable[..., Any]:
