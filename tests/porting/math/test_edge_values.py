@@ -1,7 +1,7 @@
 """Zeros, infinities, NaN, ties and huge integers, which torch's own samples rarely hold."""
 
 import pytest
-from oracle.snippets import agree, snippet_test
+from oracle.snippets import agree, run_ported, snippet_test
 
 GRID = """[-np.inf, -300, -7.5, -2, -1, -0.5, -1e-20, -0.0, 0, 1e-20, 0.5, 1, 2, 2.5, 9, 300,
     np.inf, np.nan]"""
@@ -68,3 +68,48 @@ test_long_sums_stay_accurate = snippet_test("""
     a = torch.full((400000, 2), 0.1); a.sum(0), a.mean(0) * 100, a.mean() * 100, a.cumsum(0)[-1], a.T.sum(1)
     (rand(300000) + 100).var(), (rand(300000, 2) + 100).std(0)
 """)
+
+
+FIRST_ORDER_ONLY = """acosh asin asinh atan atanh ceil cosh expm1 frac i0 log10 log1p log2 round sinh
+    tan trunc special.i1 special.i1e remainder amax amin logcumsumexp max(a) median(a) nanmedian(a)
+    quantile nanquantile sort"""
+SMOOTH_CALLS = [
+    *[f"{name}(a)" for name in SMOOTH.split()],
+    *[f"{name}(a, a.flip(1) + 0.05)" for name in SMOOTH_BINARY.split()],
+    *SMOOTH_LINES.replace("pow(0,a)", "").split(),
+]
+COMPLEX_CALLS = [
+    *[
+        f"{name}(a)"
+        for name in ["abs", "acos", "acosh", "angle", "asin", "asinh", "atan", "atanh", "conj", "cos", "cosh", "exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "mean", "neg", "prod", "reciprocal", "rsqrt", "sgn", "sigmoid", "sin", "sinc", "sinh", "sqrt", "square", "std", "sum", "tan", "tanh"]
+    ],
+    *[f"{name}(a, a.flip(1))" for name in ["add", "div", "ldexp", "logaddexp", "mul", "pow", "sub"]],
+    *["cumprod(a,1)", "cumsum(a,1)", "logcumsumexp(a,1)", "logsumexp(a,1)", "pow(a,3)", "pow(2,a)", "mul(a,2j)", "cov(a)", "div(2,a)", "mul(a.real,a)", "polar(a.real.abs(),a.imag)", "complex(a.imag,a.real)", "where(b,a,0)", "lerp(a,a*a,0.3)", "diff(a)"],
+]
+
+
+@pytest.mark.parametrize("call", SMOOTH_CALLS)
+def test_second_derivatives_are_right_or_refused(call):
+    code = f"""
+        a = p.requires_grad_()
+        total = (torch.{call} ** 2).sum() + (a ** 3).sum()
+        (slope,) = torch.autograd.grad(total, a, create_graph=True)
+        torch.autograd.grad((slope * y).sum(), a)
+    """
+    if {call, call.partition("(")[0]}.isdisjoint(FIRST_ORDER_ONLY.split()):
+        agree(code, tolerance=1e-3)
+    else:
+        with pytest.raises(RuntimeError, match="create_graph"):
+            run_ported(code)
+
+
+@pytest.mark.parametrize("call", COMPLEX_CALLS)
+def test_complex_gradients(call):
+    agree(
+        f"""
+        a = torch.complex(x, y).requires_grad_()
+        result = torch.{call}
+        result, torch.autograd.grad((result * (1 + 2j)).real.sum(), a)
+    """,
+        tolerance=1e-3,
+    )

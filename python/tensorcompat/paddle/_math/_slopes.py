@@ -1,29 +1,15 @@
 """Derivatives for kernels whose own are missing, or differ from PyTorch's."""
 
 from collections.abc import Callable
-from typing import Any
 
 from paddle import Tensor, _C_ops
-from paddle.autograd import PyLayer
 
 from .._rules.pointwise import Kernel, broadcast
+from .._rules.steps import attach
 from .._rules.writing import tracked
 
 # Takes the gradient of the result and the operands, and gives the gradient of one operand.
 Backward = Callable[..., Tensor]
-
-
-class _Derived(PyLayer):  # type: ignore[misc]
-    @staticmethod
-    def forward(ctx: Any, kernel: Kernel, rules: tuple[Backward, ...], *inputs: Tensor) -> Tensor:
-        ctx.save_for_backward(*inputs)
-        ctx.rules = [None if x.stop_gradient else r for r, x in zip(rules, inputs, strict=True)]
-        return kernel(*[x.detach() for x in inputs])
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        inputs = ctx.saved_tensor()
-        return tuple(rule and rule(grad, *inputs) for rule in ctx.rules)
 
 
 def with_gradients(kernel: Kernel, *rules: Backward) -> Kernel:
@@ -32,7 +18,15 @@ def with_gradients(kernel: Kernel, *rules: Backward) -> Kernel:
     def apply(*inputs: Tensor) -> Tensor:
         if not any(map(tracked, inputs)):
             return kernel(*inputs)
-        return _Derived.apply(kernel, rules, *broadcast(*inputs))
+        # Copies, so that a later change in place cannot reach the backward pass.
+        saved = [_C_ops.assign(x) for x in broadcast(*inputs)]
+        needed = [(rule, x) for rule, x in zip(rules, saved, strict=True) if not x.stop_gradient]
+
+        def backward(grad: Tensor | None) -> list[Tensor | None]:
+            return [None if grad is None else rule(grad, *saved) for rule, _ in needed]
+
+        result = kernel(*[x.detach() for x in saved])
+        return attach([x for _, x in needed], [result], backward, "Pointwise")[0]
 
     apply.__name__ = kernel.__name__
     return apply

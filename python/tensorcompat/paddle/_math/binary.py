@@ -28,6 +28,7 @@ from .._rules.results import named_result
 from ._names import every_form, pure, updating
 from ._slopes import flat, with_gradients
 from .comparison import everywhere, signbit
+from .powers import exp2
 
 
 def _atan2_slope(top: Tensor, x: Tensor, y: Tensor) -> Tensor:
@@ -65,10 +66,12 @@ def _logaddexp(x: Tensor, y: Tensor) -> Tensor:
 
 
 def _share(g: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    return g * _C_ops.conj(_C_ops.sigmoid(x - y))
+    return g * (
+        _C_ops.conj(_C_ops.exp(x - logaddexp(x, y))) if x.is_complex() else _C_ops.sigmoid(x - y)
+    )
 
 
-logaddexp = with_gradients(_logaddexp, _share, lambda g, x, y: _share(g, y, x))
+logaddexp: Kernel = with_gradients(_logaddexp, _share, lambda g, x, y: _share(g, y, x))
 
 
 def _logaddexp2(x: Tensor, y: Tensor) -> Tensor:
@@ -134,17 +137,15 @@ def nextafter(input: Tensor, other: Tensor) -> Tensor:
 
 def _shifted(x: Tensor, exponent: Tensor) -> Tensor:
     """`x * 2**exponent` in two steps, as the power alone may be out of range."""
-    half, two = _C_ops.floor(exponent * 0.5), paddle.full_like(exponent, 2)
-    return x * _C_ops.elementwise_pow(two, half) * _C_ops.elementwise_pow(two, exponent - half)
+    half = _C_ops.floor(exponent * 0.5)
+    return x * exp2(half) * exp2(exponent - half)
 
 
 @operation(every_form("ldexp"), out=True)
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     if kind(input) == Kind.FLOAT and kind(other) < Kind.FLOAT:
         return compute(_shifted, SAME, input, other)
-    return compute(
-        lambda x, n: x * _C_ops.elementwise_pow(paddle.full_like(n, 2), n), FLOATING, input, other
-    )
+    return compute(lambda x, n: x * exp2(n), FLOATING, input, other)
 
 
 @operation(pure("frexp"), out=True)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from paddle import Tensor
+from paddle import Tensor, _C_ops
 
 from .._declare import define
+from .._rules.pointwise import float32
 from .._rules.writing import in_place
 from . import arithmetic, bitwise, comparison, powers, updates
 
@@ -34,6 +35,12 @@ _UPDATES: dict[str, Binary] = {
     "mul": updates.mul_,
     "truediv": updates.div_,
 }
+_KERNELS: dict[str, Binary] = {
+    "add": _C_ops.add,
+    "sub": _C_ops.subtract,
+    "mul": _C_ops.multiply,
+    "truediv": _C_ops.divide,
+}
 _COMMUTING = ("add", "mul")
 
 
@@ -51,8 +58,20 @@ def _reflected(function: Binary) -> Binary:
     return operator
 
 
+def _hot(function: Binary, kernel: Binary) -> Binary:
+    """`_operator`, sparing two float32 tensors a second call."""
+
+    def operator(self: Tensor, other: Any) -> Any:
+        if type(other) is Tensor and self.dtype is float32 is other.dtype:
+            return kernel(self, other)
+        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return operator
+
+
 for name, function in _ARITHMETIC.items():
-    define(f"Tensor.__{name}__", _operator(function))
+    kernel = _KERNELS.get(name)
+    define(f"Tensor.__{name}__", _hot(function, kernel) if kernel else _operator(function))
     define(f"Tensor.__r{name}__", (_operator if name in _COMMUTING else _reflected)(function))
     update = _UPDATES.get(name) or in_place(function, f"torch.Tensor.__i{name}__")
     define(f"Tensor.__i{name}__", _operator(update))

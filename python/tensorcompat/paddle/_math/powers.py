@@ -10,14 +10,17 @@ from .._rules.pointwise import SAME, Kernel, broadcast, compute, float32, select
 from .._rules.promotion import Operand, as_tensor, operand, promote_types, result_type
 from .._rules.writing import in_place
 from ._names import pure, updating
+from ._slopes import with_gradients
 
 # Not Paddle's `pow`, which rounds its exponent to float32 and loses the sign of an infinity.
+# Products are faster than either of its kernels, and have derivatives of every order.
 _SHORTCUTS: dict[Operand, Kernel] = {
-    2: _C_ops.square,
-    3: lambda x: _C_ops.multiply(_C_ops.square(x), x),
+    2: lambda x: x * x,
+    3: lambda x: x * x * x,
+    4: lambda x: (x * x) * (x * x),
     0.5: exact.sqrt,
     -0.5: _C_ops.rsqrt,
-    -1: _C_ops.reciprocal,
+    -1: lambda x: 1 / x,
 }
 
 
@@ -33,10 +36,22 @@ def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
     return select(vanishes, 0, result)
 
 
+# Paddle's gradient of a complex power has its conjugates in the wrong places.
+_complex_power: Kernel = with_gradients(
+    _C_ops.elementwise_pow,
+    lambda g, x, y: select(exact.zero(y), 0, g * _C_ops.conj(y * _complex_power(x, y - 1))),
+    lambda g, x, y: select(exact.zero(x), 0, g * _C_ops.conj(_complex_power(x, y) * _C_ops.log(x))),
+)
+
+
 def _power(base: Tensor, exponent: Tensor) -> Tensor:
     if kind(base) == Kind.INTEGER:
         return _integer_power(base, exponent)
-    return _C_ops.elementwise_pow(base, exponent)
+    return (_complex_power if base.is_complex() else _C_ops.elementwise_pow)(base, exponent)
+
+
+def exp2(x: Tensor) -> Tensor:
+    return _power(paddle.full_like(x, 2), x)
 
 
 @operation(updating("pow"), out=True)

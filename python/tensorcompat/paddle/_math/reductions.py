@@ -10,9 +10,9 @@ from .._declare import operation
 from .._rules import exact
 from .._rules.dims import Dims, integer
 from .._rules.dtypes import Kind, as_dtype, cast, floating, info, widen
-from .._rules.pointwise import select, tensor_argument
+from .._rules.pointwise import float32, select, tensor_argument
 from .._rules.promotion import as_tensor
-from .._rules.reduction import Reducer, accumulated, count, reduce, reduced_shape, rows
+from .._rules.reduction import MAX_RANK, Reducer, accumulated, count, reduce, reduced_shape, rows
 from .._rules.writing import tracked
 from ._names import pure
 from .bitwise import truth
@@ -36,10 +36,29 @@ def mean_kernel(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
     return sum_kernel(x, over, keepdim) / as_tensor(size, x.dtype)
 
 
+def _usual(input: Tensor, dim: Any, keepdim: bool, dtype: paddle.dtype) -> list[int] | None:
+    """The axes for a kernel of Paddle's, if this is the common call that it gets right alone."""
+    if (
+        dtype is None
+        and type(keepdim) is bool
+        and isinstance(input, Tensor)
+        and input.dtype is float32
+    ):
+        shape = input.shape
+        if 0 not in shape and len(shape) <= MAX_RANK:
+            if dim is None:
+                return [] if math.prod(shape) <= LONG_SUM else None
+            if type(dim) is int and -len(shape) <= dim < len(shape) and shape[dim] <= LONG_SUM:
+                return [dim]
+    return None
+
+
 @operation(pure("sum"), out=True)
 def sum(
     input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
 ) -> Tensor:
+    if (over := _usual(input, dim, keepdim, dtype)) is not None:
+        return _C_ops.sum(input, over, None, keepdim)
     return reduce(sum_kernel, accumulated(input, dtype), dim, keepdim, 0)
 
 
@@ -54,6 +73,8 @@ def _inexact(input: Tensor, dtype: paddle.dtype, api: str) -> Tensor:
 def mean(
     input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: paddle.dtype = None
 ) -> Tensor:
+    if (over := _usual(input, dim, keepdim, dtype)) is not None:
+        return _C_ops.mean(input, over, keepdim)
     return reduce(mean_kernel, _inexact(input, dtype, "mean"), dim, keepdim, math.nan)
 
 
@@ -88,9 +109,9 @@ def prod(
 
 
 def _prod(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
-    if not tracked(x) or everywhere(exact.nonzero(x)):
+    if not tracked(x) or (not x.is_complex() and everywhere(exact.nonzero(x))):
         return _C_ops.prod(x, over, keepdim, False)
-    # Paddle's gradient divides by each factor, so with zeros the halves are multiplied instead.
+    # Paddle's gradient is wrong at zeros and for complex numbers, so halves are multiplied instead.
     factors = rows(x, over)
     while (size := factors.shape[1]) > 1:
         half = size // 2

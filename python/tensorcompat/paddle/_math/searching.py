@@ -29,19 +29,16 @@ def _bisect(lines: Tensor, values: Tensor, right: bool) -> Tensor:
 @operation("torch.searchsorted", out=True)
 def searchsorted(
     sorted_sequence: Tensor,
-    input: Operand | None = None,
+    input: Operand,
     *,
     out_int32: bool = False,
     right: bool = False,
     side: str | None = None,
     sorter: Tensor | None = None,
-    self: Operand | None = None,  # PyTorch's keyword for a number in the place of `input`
 ) -> Tensor:
-    if (input is None) == (self is None):
-        raise TypeError("searchsorted takes the values to look for once, as input")
     if side not in (None, "left", "right") or (right and side == "left"):
         raise RuntimeError(f"side must be 'left' or 'right' and agree with right, not {side!r}")
-    lines, values = promoted(tensor_argument(sorted_sequence), self if input is None else input)
+    lines, values = promoted(tensor_argument(sorted_sequence), input)
     lines, values, shape = widen(lines.detach()), widen(values.detach()), values.shape
     if not lines.shape or (len(lines.shape) > 1 and lines.shape[:-1] != shape[:-1]):
         raise RuntimeError(

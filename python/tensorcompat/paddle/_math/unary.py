@@ -13,6 +13,8 @@ from .._rules.dtypes import Kind, cast, floating, info, kind, real_of, widen
 from .._rules.pointwise import FLOATING, REAL, REAL_FLOATING, SAME, compute, select, unary
 from .._rules.promotion import number
 from ._names import every_form, pure, updating
+from ._slopes import with_gradients
+from .powers import exp2
 
 _SIGNED = SAME.without(Kind.BOOL)
 _ROUNDING = REAL.without(Kind.BOOL)
@@ -24,12 +26,18 @@ def _neg(x: Tensor) -> Tensor:
     return _C_ops.scale(x, -1.0, -0.0, True)
 
 
-def _exp2(x: Tensor) -> Tensor:
-    return _C_ops.elementwise_pow(paddle.full_like(x, 2), x)
+def _acosh(x: Tensor) -> Tensor:
+    if not x.is_complex():
+        return _C_ops.acosh(x)
+
+    def backward(g: Tensor, z: Tensor) -> Tensor:  # Paddle's takes the wrong root on the left
+        return g / _C_ops.conj(_C_ops.sqrt(z + 1) * _C_ops.sqrt(z - 1))
+
+    return with_gradients(_C_ops.acosh, backward)(x)
 
 
 def _rsqrt(x: Tensor) -> Tensor:
-    return _C_ops.reciprocal(exact.sqrt(x)) if x.is_complex() else _C_ops.rsqrt(x)
+    return 1 / _C_ops.sqrt(x) if x.is_complex() else _C_ops.rsqrt(x)
 
 
 def _sign(x: Tensor) -> Tensor:
@@ -59,7 +67,7 @@ def _whole(kernel: Any) -> Any:
 
 _FUNCTIONS = {
     every_form("acos arccos"): (_C_ops.acos, FLOATING),
-    every_form("acosh arccosh"): (_C_ops.acosh, FLOATING),
+    every_form("acosh arccosh"): (_acosh, FLOATING),
     every_form("asin arcsin"): (_C_ops.asin, FLOATING),
     every_form("asinh arcsinh"): (_C_ops.asinh, FLOATING),
     every_form("atan arctan"): (_C_ops.atan, FLOATING),
@@ -69,7 +77,7 @@ _FUNCTIONS = {
     every_form("cosh"): (_C_ops.cosh, FLOATING),
     every_form("deg2rad"): (lambda x: x * (math.pi / 180), REAL_FLOATING),
     every_form("exp"): (exact.exp, FLOATING),
-    every_form("exp2") + " torch.special.exp2": (_exp2, FLOATING),
+    every_form("exp2") + " torch.special.exp2": (exp2, FLOATING),
     every_form("expm1") + " torch.special.expm1": (_C_ops.expm1, FLOATING),
     every_form("floor"): (_whole(_C_ops.floor), _ROUNDING),
     every_form("frac"): (lambda x: x - _C_ops.trunc(x), _ROUNDING.without(Kind.INTEGER)),
@@ -78,7 +86,7 @@ _FUNCTIONS = {
     every_form("log1p") + " torch.special.log1p": (_C_ops.log1p, FLOATING),
     every_form("log2"): (_C_ops.log2, FLOATING),
     every_form("rad2deg"): (lambda x: x * (180 / math.pi), REAL_FLOATING),
-    every_form("reciprocal"): (_C_ops.reciprocal, FLOATING),
+    every_form("reciprocal"): (lambda x: 1 / x, FLOATING),
     every_form("rsqrt"): (_rsqrt, FLOATING),
     every_form("sigmoid") + " torch.special.expit": (_C_ops.sigmoid, FLOATING),
     every_form("sin"): (_C_ops.sin, FLOATING),
@@ -114,7 +122,7 @@ def positive(input: Tensor) -> Tensor:
 @operation(every_form("square"), out=True)
 def square(input: Tensor) -> Tensor:
     if input.dtype is paddle.float32:
-        return _C_ops.square(input)
+        return _C_ops.multiply(input, input)
     return compute(lambda x, _: _C_ops.multiply(x, x), SAME, input, 2)
 
 

@@ -31,11 +31,12 @@ def not_equal(x: Tensor, y: Tensor) -> Tensor:
 
 def exp(x: Tensor) -> Tensor:
     """Paddle's never falls below a tiny positive number, not even at minus infinity."""
-    if x.dtype is paddle.float32:
-        return _C_ops.thresholded_relu(_C_ops.exp(x), 3e-39, 0.0)
-    if x.dtype is paddle.float64:
-        return _C_ops.exp(x) * cast(x > -709.7, x.dtype)
-    return _C_ops.exp(x)
+    if x.is_complex() or 0 in x.shape:
+        return _C_ops.exp(x)
+    floor = -88.7 if x.dtype is paddle.float32 else -709.7
+    if _C_ops.min(x.detach(), [], False).item() > floor:
+        return _C_ops.exp(x)
+    return _C_ops.exp(x) * cast(x > floor, x.dtype)
 
 
 def sqrt(x: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 A kernel is only ever given tensors of one wide dtype (see `Info.wide`).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import paddle
@@ -35,10 +35,24 @@ INTEGRAL = REAL.without(Kind.FLOAT)
 ONLY_FLOATS = REAL.without(Kind.BOOL, Kind.INTEGER)
 
 
+def _plain_dtype(values: tuple[Any, ...]) -> paddle.dtype:
+    """The dtype of a tensor that is followed only by its like and by ints, or else None."""
+    if not isinstance(values[0], Tensor):
+        return None
+    dtype = values[0].dtype
+    for value in values[1:]:
+        if not (value.dtype is dtype if isinstance(value, Tensor) else type(value) is int):
+            return None
+    return None if dtype is paddle.bool else dtype
+
+
 def compute(kernel: Kernel, rule: Rule, *values: Any) -> Tensor:
     """Run a kernel on any number of tensors and numbers."""
-    operands = [operand(value) for value in values]
-    dtype = result_type(*operands)
+    operands: Sequence[Operand] = values
+    dtype = _plain_dtype(values)
+    if dtype is None:
+        operands = [operand(value) for value in values]
+        dtype = result_type(*operands)
     found = info(dtype)
     if found.kind in rule.refuses:
         name = kernel.__name__.strip("_").replace("<lambda>", "this operation")
@@ -72,7 +86,8 @@ def binary(kernel: Kernel, rule: Rule) -> Callable[[Any, Any], Tensor]:
                 if other.dtype is usual:
                     return kernel(input, other)
             elif type(other) is float or type(other) is int:
-                return kernel(input, _C_ops.full([], float(other), usual, CPU))
+                # At the full shape, because Paddle's kernels are slow to broadcast.
+                return kernel(input, _C_ops.full(input.shape, float(other), usual, CPU))
         return compute(kernel, rule, input, other)
 
     return apply
