@@ -6,6 +6,8 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._rules.dtypes import Kind, cast, info, kind
+from .._rules.exact import nonzero
+from .._rules.pointwise import select
 from .._rules.promotion import CPU
 from .._rules.writing import tracked
 
@@ -100,9 +102,8 @@ def guarded(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     """A function that is 0 at 0 but has no finite slope there, with PyTorch's gradient of 0."""
     if not tracked(x):
         return function(x)
-    zero = _C_ops.equal(x, number(0, x))
-    result = function(_C_ops.where(zero, expand(number(1, x), x.shape), x))
-    return _C_ops.where(zero, expand(number(0, result), x.shape), result)
+    usable = nonzero(x)
+    return select(usable, function(select(usable, x, 1.0)), 0.0)
 
 
 def same_dtype(api: str, *tensors: Tensor) -> paddle.dtype:

@@ -9,9 +9,10 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._namespace import torch
+from .._rules import exact
 from .._rules.dims import Dims, axes, axis, integers
 from .._rules.dtypes import Kind, as_dtype, cast, info, real_of, widen
-from .._rules.pointwise import SAME, compute
+from .._rules.pointwise import SAME, compute, select
 from .._rules.promotion import promote_types
 from .._rules.writing import store, tracked
 from ._basics import (
@@ -19,7 +20,6 @@ from ._basics import (
     check_inexact,
     check_ranks,
     constant,
-    expand,
     guarded,
     is_complex,
     number,
@@ -40,7 +40,7 @@ _COMPUTE_MODES = (
 
 def _power(x: Tensor, exponent: float) -> Tensor:
     if exponent == 0.5:
-        return guarded(_C_ops.sqrt, x)
+        return guarded(exact.sqrt, x)
     if exponent < 0:
         return _C_ops.elementwise_pow(x, number(exponent, x))
     return guarded(lambda base: _C_ops.elementwise_pow(base, number(exponent, base)), x)
@@ -54,7 +54,7 @@ def extreme(x: Tensor, dims: Sequence[int], keepdim: bool, *, largest: bool) -> 
         return total(x, dims, keepdim)
     result = (_C_ops.amax if largest else _C_ops.amin)(x, list(dims), keepdim)
     missing = _C_ops.any(_C_ops.isnan(x), list(dims), keepdim)  # Paddle passes over NaN
-    return _C_ops.where(missing, expand(number(math.nan, x), result.shape), result)
+    return select(missing, math.nan, result)
 
 
 def _norm(x: Tensor, order: float, dims: Sequence[int], keepdim: bool) -> Tensor:
@@ -68,7 +68,7 @@ def _norm(x: Tensor, order: float, dims: Sequence[int], keepdim: bool) -> Tensor
     if order == 2:
         return _power(total(_C_ops.square(x), dims, keepdim), 0.5)
     if order == 0:
-        count = total(cast(_C_ops.not_equal(x, number(0, x)), x.dtype).detach(), dims, keepdim)
+        count = total(cast(exact.nonzero(x), x.dtype), dims, keepdim)
         return _C_ops.add(count, constant([], 0, x.dtype, x))
     if order == 1 or not x.shape:
         return total(x, dims, keepdim)
@@ -200,7 +200,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _COMPUTE_M
         rows, columns = (total(_C_ops.square(x), [-1]) for x in (x1, x2))
         squares = rows.unsqueeze(-1) + columns.unsqueeze(-2)
         squares = squares - 2 * matmul(x1, x2.mT)
-        return cast(_power(_C_ops.relu(squares), 0.5), dtype)
+        return cast(_power(select(squares < 0, 0.0, squares), 0.5), dtype)
     return cast(_lengths(x1.unsqueeze(-2) - x2.unsqueeze(-3), p), dtype)
 
 
@@ -225,8 +225,7 @@ def _check_metric(api: str, points: Tensor, p: float) -> None:
 def _lengths(differences: Tensor, p: float) -> Tensor:
     last = len(differences.shape) - 1
     if p == math.inf and tracked(differences):  # here each of several ties gets the whole gradient
-        sizes = _C_ops.abs(differences)
-        return _C_ops.max(sizes, [last], False)
+        return _C_ops.max(_C_ops.abs(differences), [last], False)
     return _norm(differences, _order(p), [last], False)
 
 
@@ -240,5 +239,5 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
         return _C_ops.assign(input)
     norms = _norm(x, _order(p), [at for at in range(rank) if at != axis(dim, rank)], True)
     limit = number(float(maxnorm), norms)
-    factor = _C_ops.where(norms > limit, limit / (norms + 1e-7), paddle.ones_like(norms))
+    factor = select(norms > limit, limit / (norms + 1e-7), 1.0)
     return cast(x * cast(factor, x.dtype), input.dtype)

@@ -12,7 +12,7 @@ from .._declare import operation
 from .._rules.dims import axis
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.pointwise import SAME, compute
-from .._rules.promotion import Number, operand, promoted
+from .._rules.promotion import operand, promoted
 from ._basics import (
     broadcast,
     check_inexact,
@@ -22,7 +22,6 @@ from ._basics import (
     expand,
     reshape,
     same_dtype,
-    times,
     total,
 )
 
@@ -125,59 +124,6 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     pairs = [pair for pair in pairs if pair != (1, 1)] or pairs[:1]
     blocks = reshape(input, [m for m, _ in pairs]), reshape(other, [n for _, n in pairs])
     return reshape(multiply(*blocks), shape)
-
-
-def _scaled_sum(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
-    """`beta * input + alpha * product`, in which a `beta` of 0 hides even NaN."""
-    dtype = same_dtype("a product and the tensor added to it", input, product)
-    if broadcast(input.shape, product.shape) != product.shape:
-        raise RuntimeError(f"a tensor of shape {input.shape} cannot be added to {product.shape}")
-    beta, alpha = operand(beta), operand(alpha)
-    beta, alpha = (value.item() if isinstance(value, Tensor) else value for value in (beta, alpha))
-    if info(dtype).kind is Kind.INTEGER:
-        beta, alpha = int(beta), int(alpha)
-    input, product = widen(input), widen(product)
-    first = times(input, beta) if beta else constant([], 0, input.dtype, input)
-    return cast(_C_ops.add(times(product, alpha), first), dtype)
-
-
-@operation("torch.addmm Tensor.addmm Tensor.addmm_", out=True)
-def addmm(
-    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1
-) -> Tensor:
-    return _scaled_sum(input, mm(mat1, mat2), beta, alpha)
-
-
-@operation("torch.addmv torch.addmv_ Tensor.addmv Tensor.addmv_", out=True)
-def addmv(
-    input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1
-) -> Tensor:
-    return _scaled_sum(input, mv(mat, vec), beta, alpha)
-
-
-@operation("torch.addr Tensor.addr Tensor.addr_", out=True)
-def addr(
-    input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1
-) -> Tensor:
-    input, product = promoted(input, outer(vec1, vec2))
-    if kind(input) < Kind.FLOAT and not (isinstance(beta, int) and isinstance(alpha, int)):
-        raise RuntimeError("addr: beta and alpha must be integers for integer tensors")
-    return _scaled_sum(input, product, beta, alpha)
-
-
-@operation("torch.baddbmm Tensor.baddbmm Tensor.baddbmm_", out=True)
-def baddbmm(
-    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
-) -> Tensor:
-    return _scaled_sum(input, bmm(batch1, batch2), beta, alpha)
-
-
-@operation("torch.addbmm Tensor.addbmm Tensor.addbmm_", out=True)
-def addbmm(
-    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
-) -> Tensor:
-    products = bmm(batch1, batch2)
-    return _scaled_sum(input, cast(total(widen(products), [0]), products.dtype), beta, alpha)
 
 
 @operation("torch.linalg.multi_dot", out=True)

@@ -1,0 +1,98 @@
+"""Products added to a tensor: `beta * input + alpha * product`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from paddle import Tensor, _C_ops
+
+from .._declare import operation
+from .._rules.dtypes import Kind, cast, info, kind, widen
+from .._rules.errors import unsupported
+from .._rules.promotion import Number, operand, promoted
+from ._basics import broadcast, constant, same_dtype, times, total
+from .products import bmm, mm, mv, outer
+
+
+def _factors_by_position(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Also take the deprecated spellings, in which beta and then alpha stand among the tensors."""
+
+    def call(input: Any, *args: Any, **kwargs: Any) -> Tensor:
+        if len(args) < 3:
+            return function(input, *args, **kwargs)
+        given = [input, *args[:-2]]
+        at = next((at for at, value in enumerate(given) if isinstance(value, Tensor)), 0)
+        input = given.pop(at)
+        factors = dict(zip(("beta", "alpha")[: len(given)], given, strict=True))
+        return function(input, *args[-2:], **factors, **kwargs)
+
+    call.__name__ = call.__qualname__ = function.__name__
+    return call
+
+
+def _scaled_sum(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
+    """`beta * input + alpha * product`, in which a `beta` of 0 hides even NaN."""
+    dtype = same_dtype("a product and the tensor added to it", input, product)
+    if broadcast(input.shape, product.shape) != product.shape:
+        raise RuntimeError(f"a tensor of shape {input.shape} cannot be added to {product.shape}")
+    beta, alpha = operand(beta), operand(alpha)
+    beta, alpha = (value.item() if isinstance(value, Tensor) else value for value in (beta, alpha))
+    if info(dtype).kind is Kind.INTEGER:
+        beta, alpha = int(beta), int(alpha)
+    input, product = widen(input), widen(product)
+    first = times(input, beta) if beta else constant([], 0, input.dtype, input)
+    return cast(_C_ops.add(times(product, alpha), first), dtype)
+
+
+@operation("torch.addmm Tensor.addmm Tensor.addmm_", out=True)
+@_factors_by_position
+def addmm(
+    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    return _scaled_sum(input, mm(mat1, mat2), beta, alpha)
+
+
+@operation("torch.addmv torch.addmv_ Tensor.addmv Tensor.addmv_", out=True)
+@_factors_by_position
+def addmv(
+    input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    return _scaled_sum(input, mv(mat, vec), beta, alpha)
+
+
+@operation("torch.addr Tensor.addr Tensor.addr_", out=True)
+@_factors_by_position
+def addr(
+    input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    input, product = promoted(input, outer(vec1, vec2))
+    if kind(input) < Kind.FLOAT and not (isinstance(beta, int) and isinstance(alpha, int)):
+        raise RuntimeError("addr: beta and alpha must be integers for integer tensors")
+    return _scaled_sum(input, product, beta, alpha)
+
+
+@operation("torch.baddbmm Tensor.baddbmm Tensor.baddbmm_", out=True)
+@_factors_by_position
+def baddbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    return _scaled_sum(input, bmm(batch1, batch2), beta, alpha)
+
+
+@operation("torch.addbmm Tensor.addbmm", out=True)
+@_factors_by_position
+def addbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    products = bmm(batch1, batch2)
+    return _scaled_sum(input, cast(total(widen(products), [0]), products.dtype), beta, alpha)
+
+
+@operation("Tensor.addbmm_")
+@_factors_by_position
+def _addbmm_into(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    result = addbmm(input, batch1, batch2, beta=beta, alpha=alpha)
+    if result.shape != input.shape:
+        raise unsupported("Tensor.addbmm_", "a smaller tensor", "it would have to be resized")
+    return result
