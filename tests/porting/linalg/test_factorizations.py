@@ -35,7 +35,7 @@ test_samples = sample_test(
 
 test_signs_and_order_are_those_of_torch = snippet_test("""
     [torch.linalg.svd(rand(*shape), False) for shape in [(2, 2), (3, 3), (4, 3), (5, 3), (3, 4), (6, 4), (7, 5), (9, 2), (2, 3), (4, 6), (2, 3, 9), (1, 4)]]
-    torch.linalg.svd(torch.tensor([[1., 2, 3], [4, 5, 6]])), torch.linalg.svd(rand(3, 5))
+    torch.linalg.svd(torch.tensor([[1., 2, 3], [4, 5, 6]])), torch.linalg.svd(rand(3, 4))
     torch.svd(rand(4, 3), some=False), rand(5, 3).svd(), torch.svd(x, compute_uv=False)
     torch.linalg.eigh(rand(2, 2)), torch.linalg.eigh(rand(2, 2), UPLO="U")
     [torch.linalg.eigh(torch.tensor([[1, -2j], [2j, 5]]), triangle) for triangle in "LU"]
@@ -49,7 +49,7 @@ test_failures_are_reported_in_info = snippet_test("""
     torch.linalg.cholesky_ex(torch.tensor([[4., 2, 7], [2, -1, 3], [5, 6, 9]]))
     torch.linalg.cholesky_ex(torch.stack([torch.eye(2), -torch.eye(2)]), upper=True)
     torch.linalg.lu_factor_ex(torch.ones(3, 3)), torch.linalg.cond(torch.ones(2, 2), "fro")
-    torch.slogdet(torch.ones(2, 2)), torch.logdet(-torch.eye(3)), torch.logdet(torch.zeros(2, 2))
+    torch.ones(2, 2).slogdet(), torch.logdet(-torch.eye(3)), torch.logdet(torch.zeros(2, 2))
     issubclass(torch.linalg.LinAlgError, RuntimeError)
 """)
 
