@@ -16,7 +16,9 @@ test_operators = snippet_test(
     ]
     + [f"i {op} j, i {op} 2, 3 {op} j, j.byte() {op} 6, i.char() {op} j.int()" for op in BITWISE]
     + ["-x, +x, abs(i), ~i, ~b, b & b[0], b | True, b ^ b, b + b, b * b, b + 1, b * 2.0, 1 - x"]
-    + ["sum([x, y]), x * 1j, np.float32(2) * x, x.__div__(2), x.__rdiv__(2), x.__idiv__(2)"]
+    + [
+        "sum([x, y]), x * 1j, np.float32(2) * x, x.__pow__(exponent=2), x.__div__(2), x.__rdiv__(2), x.__idiv__(2)"
+    ]
 )
 
 test_in_place_operators_change_every_alias = snippet_test(
@@ -46,6 +48,16 @@ test_in_place_operators_keep_gradients = snippet_test(
             w.add_(w.sin(), alpha=-0.1)
         w, w.is_leaf
         """,
+    ]
+)
+
+# PyTorch's backward pass of these does not read `h`, so it may be changed afterwards.
+test_an_input_may_be_overwritten_after_use = snippet_test(
+    [
+        f"z = lambda h: {result}\nw = rand(4, 6, grad=True, dtype='{dtype}'); h = w.clone()\n"
+        "h -= z(h); h.square().sum().backward(); w.grad"
+        for dtype in ("float32", "float64")
+        for result in ["h.sum()", "h.mean(0)", "h.max(1,True)[0]", "h.min(0)[0]", "h.cumsum(0)", "h.sort()[0]", "-h", "h.topk(1)[0]", "h.median(0)[0]", "h*2", "h/3", "2-h", "h+v", "h.where(b,y)", "h.exp()", "h.tanh()", "h.cummax(0)[0]", "h.round()"]
     ]
 )
 
@@ -104,3 +116,9 @@ test_bad_calls_are_refused = snippet_test(
     """,
     check=both_refuse,
 )
+
+test_narrow_dtypes_wrap_and_round = snippet_test("""
+    j.byte() < 300, j.byte() == -255, j.char() > 200, j.int() + 2**40, j.byte() / 300, j.char() >> 9
+    j.byte() - 5, j.byte() * 200, -j.byte(), j.byte() ** 9, j.byte() % 2, j.byte() // 300
+    x.half() * 1e5, x.half() > 1e10, x.half() + 0.1, x.bfloat16() / 3, b == 1, b / b, b & 1
+""")

@@ -60,7 +60,7 @@ test_small_results_keep_their_digits = snippet_test("""
     torch.erfc(p * 9).log(), torch.erfinv(p * 1e-20).log()
     torch.special.ndtri(p.double() * 1e-30), torch.igamma(p + 5, p * 1e-3).log()
     (torch.zeros(2) * -1).signbit(), (-torch.zeros(2)).signbit(), torch.zeros(2).mul_(-2).signbit()
-    d * 0.1 == d * torch.tensor(0.1, dtype=torch.float64), d ** 0.1, d.clamp(0.1) == 0.1
+    d * 0.1 == d * torch.tensor(0.1, dtype=torch.float64), d / 0.3 == d / torch.tensor(0.3, dtype=torch.float64), d ** 0.1, d.clamp(0.1) == 0.1
     i + (2**60 + 1), i * (2**55 + 1), -(i + 2**60), j ** 39, (i + 2**60).floor()
 """)
 
@@ -81,10 +81,64 @@ SMOOTH_CALLS = [
 COMPLEX_CALLS = [
     *[
         f"{name}(a)"
-        for name in ["abs", "acos", "acosh", "angle", "asin", "asinh", "atan", "atanh", "conj", "cos", "cosh", "exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "mean", "neg", "prod", "reciprocal", "rsqrt", "sgn", "sigmoid", "sin", "sinc", "sinh", "sqrt", "square", "std", "sum", "tan", "tanh"]
+        for name in [
+            "abs",
+            "acos",
+            "acosh",
+            "angle",
+            "asin",
+            "asinh",
+            "atan",
+            "atanh",
+            "conj",
+            "cos",
+            "cosh",
+            "exp",
+            "exp2",
+            "expm1",
+            "log",
+            "log10",
+            "log1p",
+            "log2",
+            "mean",
+            "neg",
+            "prod",
+            "reciprocal",
+            "rsqrt",
+            "sgn",
+            "sigmoid",
+            "sin",
+            "sinc",
+            "sinh",
+            "sqrt",
+            "square",
+            "std",
+            "sum",
+            "tan",
+            "tanh",
+        ]
     ],
-    *[f"{name}(a, a.flip(1))" for name in ["add", "div", "ldexp", "logaddexp", "mul", "pow", "sub"]],
-    *["cumprod(a,1)", "cumsum(a,1)", "logcumsumexp(a,1)", "logsumexp(a,1)", "pow(a,3)", "pow(2,a)", "mul(a,2j)", "cov(a)", "div(2,a)", "mul(a.real,a)", "polar(a.real.abs(),a.imag)", "complex(a.imag,a.real)", "where(b,a,0)", "lerp(a,a*a,0.3)", "diff(a)"],
+    *[
+        f"{name}(a, a.flip(1))"
+        for name in ["add", "div", "ldexp", "logaddexp", "mul", "pow", "sub"]
+    ],
+    *[
+        "cumprod(a,1)",
+        "cumsum(a,1)",
+        "logcumsumexp(a,1)",
+        "logsumexp(a,1)",
+        "pow(a,3)",
+        "pow(2,a)",
+        "mul(a,2j)",
+        "cov(a)",
+        "div(2,a)",
+        "mul(a.real,a)",
+        "polar(a.real.abs(),a.imag)",
+        "complex(a.imag,a.real)",
+        "where(b,a,0)",
+        "lerp(a,a*a,0.3)",
+        "diff(a)",
+    ],
 ]
 
 

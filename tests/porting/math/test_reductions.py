@@ -31,7 +31,7 @@ test_spellings = snippet_test("""
     b.sum(), i.int().sum(0), i.sum(dtype=torch.float64), x.sum(dtype=torch.int32), b.sum(dtype=torch.bool)
     i.mean(dtype=torch.float32), x.half().mean(0), x.bfloat16().sum(1), j.byte().prod(0)
     x[:0].sum(), x[:0].mean(), x[:0].prod(0), x[:0].all(), x[:0].any(0), x[:0].logsumexp(0), x[:0].median()
-    x.max(), x.max(y), x.max(other=y), x.min(dim=1, keepdim=True), torch.max(x, 0).indices, b.max(1)
+    x.max(), x.max(y), x.max(other=y), x.max(axis=0), x.max(dim=torch.tensor(1)), x.min(dim=1, keepdim=True), torch.max(x, 0).indices, b.max(1)
     torch.max(x, 1, out=(torch.empty(0), torch.empty(0).long())), torch.min(x, y, out=p)
     x.argmax(), x.argmax(keepdim=True), x.argmin(dim=None), x.half().argmax(-1), torch.aminmax(x, dim=0)
     x.var(False), x.std(True), x.var(1, False, True), x.var(unbiased=False), x.var(correction=0.5, dim=0)

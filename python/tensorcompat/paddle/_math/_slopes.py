@@ -35,3 +35,8 @@ def with_gradients(kernel: Kernel, *rules: Backward) -> Kernel:
 def flat(grad: Tensor, *_: Tensor) -> Tensor:
     """The backward rule of a step function."""
     return _C_ops.full_like(grad, 0, grad.dtype, grad.place)
+
+
+def unshared(x: Tensor) -> Tensor:
+    """An input for a kernel that saves it where PyTorch's does not, as in `x -= x.max(0)[0]`."""
+    return _C_ops.assign(x) if tracked(x) else x

@@ -14,7 +14,7 @@ from ._names import pure, updating
 from ._slopes import flat, with_gradients
 from .comparison import everywhere
 
-float32 = paddle.float32
+float32, float64 = paddle.float32, paddle.float64
 
 _INEXACT = SAME.without(Kind.BOOL, Kind.INTEGER)
 _DIVISIBLE = REAL.without(Kind.BOOL)
@@ -84,9 +84,9 @@ def rsub(input: Tensor, other: Operand, alpha: Number = 1) -> Tensor:
 
 @operation(pure("mul multiply"), out=True)
 def mul(input: Operand, other: Operand) -> Tensor:
-    if isinstance(input, Tensor) and input.dtype is float32:
+    if isinstance(input, Tensor) and ((dtype := input.dtype) is float32 or dtype is float64):
         if isinstance(other, Tensor):
-            if other.dtype is float32:
+            if other.dtype is dtype:
                 return _C_ops.multiply(input, other)
         elif type(other) is float or type(other) is int:
             # Paddle's `*` is the faster, but adds 0.0, and so would turn 0 * -1 positive.
@@ -134,9 +134,9 @@ operation(updating("fmod"), out=True)(
 
 @operation(updating("true_divide"), out=True)
 def true_divide(input: Operand, other: Operand) -> Tensor:
-    if isinstance(input, Tensor) and input.dtype is float32:
+    if isinstance(input, Tensor) and ((dtype := input.dtype) is float32 or dtype is float64):
         if isinstance(other, Tensor):
-            if other.dtype is float32:
+            if other.dtype is dtype:
                 return _C_ops.divide(input, other)
         elif type(other) is float or type(other) is int:
             return input / float(other)

@@ -12,6 +12,7 @@ from .._rules.pointwise import Kernel
 from .._rules.reduction import accumulated, along, restored
 from .._rules.results import named_result
 from ._names import pure, updating
+from ._slopes import unshared
 from .binary import logaddexp
 from .comparison import everywhere
 from .reductions import LONG_SUM
@@ -25,7 +26,7 @@ def _scan(kernel: Callable[[Tensor, int], Tensor], input: Tensor, dim: int) -> T
 def _cumsum(x: Tensor, dim: int) -> Tensor:
     if x.shape[dim] > LONG_SUM and x.dtype is paddle.float32:
         x = cast(x, paddle.float64)
-    return _C_ops.cumsum(x, dim, False, False, False)
+    return _C_ops.cumsum(unshared(x), dim, False, False, False)
 
 
 @operation(updating("cumsum"), out=True)
@@ -65,7 +66,7 @@ def _running(name: str, kernel: Kernel) -> Callable[[Tensor, int], Any]:
         if 0 in x.shape:
             return named_result(name)(_C_ops.assign(input), cast(x.detach(), paddle.int64))
         index = kernel(x.detach(), dim, paddle.int64)[1]
-        values = restored(_C_ops.take_along_axis(x, index, dim), input)
+        values = restored(_C_ops.take_along_axis(unshared(x), index, dim), input)
         return named_result(name)(values, restored(index, input, paddle.int64))
 
     return apply

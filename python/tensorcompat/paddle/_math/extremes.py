@@ -14,6 +14,7 @@ from .._rules.pointwise import Kernel, select, tensor_argument
 from .._rules.reduction import MAX_RANK, flag, reduce, reduced_axes, reduced_shape, rows
 from .._rules.results import named_result
 from ._names import pure
+from ._slopes import unshared
 from .selection import maximum, minimum
 
 
@@ -69,7 +70,7 @@ def picked(name: str, input: Tensor, index: Tensor, dim: int, keepdim: bool) -> 
         if not over:
             return _C_ops.assign(x)
         where = index if len(x.shape) == len(index.shape) else _C_ops.reshape(index, [-1, 1])
-        values = _C_ops.take_along_axis(x, where, over[0])
+        values = _C_ops.take_along_axis(unshared(x), where, over[0])
         return values if keepdim else _C_ops.squeeze(values, over)
 
     values = reduce(take, input, dim, keepdim)
@@ -79,16 +80,26 @@ def picked(name: str, input: Tensor, index: Tensor, dim: int, keepdim: bool) -> 
 
 
 def _extreme(name: str, overall: Kernel, position: Kernel, pairwise: Kernel) -> Callable[..., Any]:
+    usage = f"{name} takes (input), (input, other) or (input, dim, keepdim)"
+
     def apply(
-        input: Tensor, dim: Any = None, keepdim: bool | None = None, *, other: Tensor | None = None
+        input: Tensor,
+        *args: Any,
+        dim: Any = None,
+        keepdim: bool | None = None,
+        other: Tensor | None = None,
     ) -> Any:
-        if isinstance(dim, Tensor) and other is None and keepdim is None:
-            return pairwise(input, dim)
+        if args:
+            if len(args) + (keepdim is not None) > 2 or dim is not None or other is not None:
+                raise TypeError(usage)
+            if isinstance(args[0], Tensor) and len(args) == 1 and keepdim is None:
+                return pairwise(input, args[0])
+            dim, keepdim = args if len(args) == 2 else (args[0], keepdim)
         if dim is not None and other is None:
             keepdim = False if keepdim is None else keepdim
             return picked(name, input, position(input, dim, True), dim, keepdim)
         if dim is not None or keepdim is not None:
-            raise TypeError(f"{name} takes (input), (input, other) or (input, dim, keepdim)")
+            raise TypeError(usage)
         return overall(input) if other is None else pairwise(input, tensor_argument(other))
 
     return apply

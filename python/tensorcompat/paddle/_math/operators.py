@@ -69,9 +69,13 @@ def _hot(function: Binary, kernel: Binary) -> Binary:
     return operator
 
 
+def _power(self: Tensor, exponent: Any) -> Any:
+    return powers.pow(self, exponent) if isinstance(exponent, _OPERANDS) else NotImplemented
+
+
 for name, function in _ARITHMETIC.items():
-    kernel = _KERNELS.get(name)
-    define(f"Tensor.__{name}__", _hot(function, kernel) if kernel else _operator(function))
+    forward = _hot(function, _KERNELS[name]) if name in _KERNELS else _operator(function)
+    define(f"Tensor.__{name}__", _power if name == "pow" else forward)
     define(f"Tensor.__r{name}__", (_operator if name in _COMMUTING else _reflected)(function))
     update = _UPDATES.get(name) or in_place(function, f"torch.Tensor.__i{name}__")
     define(f"Tensor.__i{name}__", _operator(update))

@@ -112,7 +112,7 @@ def _prod(x: Tensor, over: list[int], keepdim: bool) -> Tensor:
     if not tracked(x) or (not x.is_complex() and everywhere(exact.nonzero(x))):
         return _C_ops.prod(x, over, keepdim, False)
     # Paddle's gradient is wrong at zeros and for complex numbers, so halves are multiplied instead.
-    factors = rows(x, over)
+    factors = _C_ops.assign(rows(x, over))
     while (size := factors.shape[1]) > 1:
         half = size // 2
         pairs = factors[:, :half] * factors[:, half : 2 * half]

@@ -59,8 +59,8 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     if min is None and max is None:
         raise RuntimeError("clamp needs at least one of min and max")
     low, high = -math.inf if min is None else min, math.inf if max is None else max
-    numbers = isinstance(low, int | float) and isinstance(high, int | float) and low <= high
-    if tensor_argument(input).dtype is paddle.float32 and numbers and not tracked(input):
+    plain = tensor_argument(input).dtype is paddle.float32 and not tracked(input)
+    if plain and isinstance(low, int | float) and isinstance(high, int | float) and low <= high:
         return _C_ops.clip(input, float(low), float(high))
     if max is None:
         return compute(_at_least, REAL, input, min)

@@ -15,6 +15,7 @@ from .._rules.pointwise import select, tensor_argument
 from .._rules.reduction import along, filled, flag, reduce, restored
 from .._rules.results import named_result
 from ._names import pure
+from ._slopes import unshared
 from .extremes import may_hold_nan, picked
 
 # Takes a tensor and an axis, and gives one index for each line along it, keeping the axis.
@@ -60,7 +61,7 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
         values, index = filled(shape, 0, x), paddle.zeros(shape, paddle.int64)
     else:
         values, index = _C_ops.topk(
-            x, shape[dim], dim, flag(largest, "largest"), flag(sorted, "sorted")
+            unshared(x), shape[dim], dim, flag(largest, "largest"), flag(sorted, "sorted")
         )
         index.stop_gradient = True
     return named_result("topk")(restored(values, input), restored(index, input, paddle.int64))

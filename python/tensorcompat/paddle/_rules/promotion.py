@@ -36,9 +36,8 @@ def operand(value: Any) -> Operand:
         return value.item()
     if isinstance(value, np.ndarray):
         return paddle.to_tensor(value, place=CPU)
-    for base in (int, float, complex):
-        if isinstance(value, base):
-            return base(value)
+    if isinstance(value, int | float | complex):  # a subclass, such as an IntEnum
+        return value + 0
     raise TypeError(f"expected a tensor or a number, not {type(value).__name__}")
 
 
