@@ -52,6 +52,7 @@ test_backward = snippet_test(
     torch.autograd.grad(a.sum(), [a, c], allow_unused=True), torch.autograd.grad(a.sum(), c, materialize_grads=True)
     z = a * 2; torch.autograd.grad([z, z], [z, a], [v[:3], v[3:]]), torch.autograd.grad(c, c, v[:3])
     (g,) = torch.autograd.grad(a.tanh().sum(), a, create_graph=True); (g**2).sum().backward(); a.grad
+    w = rand(grad=True); torch.autograd.grad(torch.autograd.grad(a.dot(c), a, w, create_graph=True), w, v[:3])
     torch.autograd.grad(a * c, a, torch.eye(3), is_grads_batched=True)
     g, h = torch.autograd.grad((a + c).sum(), [a, c]); g.sum() + h.sum()
     z = rand(2, dtype="complex64", grad=True); (z * z.conj()).real.sum().backward(); z.grad

@@ -1,6 +1,7 @@
 """The backward pass: `backward` and `grad`."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -60,16 +61,6 @@ def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
     return cast(seed, output.dtype)
 
 
-def _composed_grad(*args: Any) -> Any:
-    """Composed gradients can be differentiated again, which many of the kernels cannot."""
-    before = _core._is_eager_prim_enabled()  # a setting of this thread alone
-    _core.set_prim_eager_enabled(True)
-    try:
-        return paddle.grad(*args)
-    finally:
-        _core.set_prim_eager_enabled(before)
-
-
 def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
     """Run a backward pass, and raise what PyTorch would."""
     if RETAINING:
@@ -85,7 +76,7 @@ def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
             raise raised from raised.__cause__
         if "retain_graph" in str(error):
             raise RuntimeError(SECOND_PASS) from None
-        if "doesn't have any grad op" in str(error):
+        if re.search(r"doesn't have any grad op|double_grad` is not registered", str(error)):
             raise unsupported(
                 "autograd.grad", "create_graph=True", "a kernel used has no higher derivative"
             ) from error
@@ -109,14 +100,15 @@ def _partial(
     sources = leaf_addresses([*outputs, *seeds]) if create else set()
     outputs = _apart(outputs)
     seeds = [seed.detach() if seed.stop_gradient else seed for seed in seeds]
-    engine = _composed_grad if create else paddle.grad
-    found = _run(create, engine, outputs, distinct, seeds, retain, create, True, True)
+    found = _run(create, paddle.grad, outputs, distinct, seeds, retain, create, True, True)
     by_id = {}
     for tensor, grad in zip(distinct, found, strict=True):
         if grad is not None:
             # Paddle has a gradient require grad even when it is a constant.
             varies = create and not sources.isdisjoint(leaf_addresses([grad]))
             with set_grad_enabled(create):
+                if grad.shape != tensor.shape:  # some kernels give a 0-d tensor one dimension
+                    grad = _C_ops.reshape(grad, tensor.shape)
                 by_id[id(tensor)] = through_hooks(tensor, grad if varies else grads.detach(grad))
     return [by_id.get(id(tensor)) for tensor in inputs]
 
