@@ -10,6 +10,7 @@ from .._declare import operation
 from .._rules.aliasing import extent
 from .._rules.dims import axis, numel
 from .._rules.errors import unsupported
+from .._rules.writing import tracked
 from . import broadcasting, complex_views, diagonals, permuting, reshaping, splitting, striding
 from ._layout import unchanged
 from .indexing import getitem
@@ -116,5 +117,11 @@ def as_strided_scatter(
     if input.offset or extent(input) > numel(input):
         raise unsupported(
             "torch.as_strided_scatter", "a part of a larger tensor", "clone() the input first"
+        )
+    if tracked(input):
+        raise unsupported(
+            "torch.as_strided_scatter",
+            "an input that requires grad",
+            "PyTorch's gradient for it is not the derivative",
         )
     return _embedded(input, src, striding.as_strided, size, stride, storage_offset)
