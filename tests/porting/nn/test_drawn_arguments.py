@@ -16,9 +16,11 @@ tensors = {names}, = {tensors},
 out = F.{call}
 first = out[0] if isinstance(out, tuple) else out
 assert first.numel()  # torch refuses an empty result or not, depending on the kernel
-if first.requires_grad:
-    first.backward(rand(*first.shape).to(first.dtype))
-out, tensors, [torch.zeros_like(z) if z.grad is None else z.grad for z in tensors]
+asked = [z for z in tensors if z.requires_grad][{asked}]
+grads = ()
+if first.requires_grad and asked:
+    grads = torch.autograd.grad(first, asked, rand(*first.shape).to(first.dtype))
+out, tensors, grads
 """
 
 
@@ -129,7 +131,11 @@ def interpolate(d):
         options.update(scale_factor=factors, recompute_scale_factor=d.choice([None, None, True]))
     if mode in smooth:
         options.update(align_corners=d.flag(), antialias=d.rank == 2 and d.flag())
-    return f"interpolate({d.tensor(d.randint(1, 2), 2, *d.sizes(1, 10))}, **{options})"
+    if options.get("antialias"):  # torch repeats its first row in a result one column wide
+        options.update(size=d.sizes(2, 15), scale_factor=None, recompute_scale_factor=None)
+    # Where a scale factor does not fit the sizes, torch's gradient can belie its own result.
+    grad = None if mode != "nearest" or "size" in options else False
+    return f"interpolate({d.tensor(d.randint(1, 2), 2, *d.sizes(1, 10), grad=grad)}, **{options})"
 
 
 def grid_sample(d):
@@ -215,7 +221,8 @@ def test_calls_agree_or_are_refused_by_both(make):
         draw.start()
         call, tensors = make(draw), ", ".join(draw.tensors)
         names = ", ".join(f"a{at}" for at in range(len(draw.tensors)))
-        snippet = SCRIPT.format(names=names, tensors=tensors, call=call)
+        asked = draw.choice([":", ":", ":1", "-1:", "1:2"])
+        snippet = SCRIPT.format(names=names, tensors=tensors, call=call, asked=asked)
         try:
             agree(snippet, tolerance=3e-4 if draw.dtype == "float32" else None)
             agreed += 1

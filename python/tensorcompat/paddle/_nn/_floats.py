@@ -8,12 +8,13 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._rules.dtypes import Kind, cast, info, widen
-from .._rules.promotion import operand
+from .._rules.promotion import CPU, operand
 from .._rules.writing import in_place, tracked
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 float32, float64 = paddle.float32, paddle.float64
+_NO_INDICES = _C_ops.empty([0], paddle.int64, CPU)
 
 
 def in_floats(function: Function) -> Function:
@@ -80,12 +81,15 @@ def unsaved(output: Tensor) -> Tensor:
     return output if output.stop_gradient else _C_ops.assign(output)
 
 
-def differentiable(tensor: Tensor) -> Tensor:
-    """The tensor, or if it is frozen a stand-in whose gradient goes nowhere."""
-    if tensor.stop_gradient:
-        tensor = tensor.detach()
-        tensor.stop_gradient = False
-    return tensor
+def tied(tensor: Tensor, other: Tensor) -> Tensor:
+    """The same values, whose gradient is computed whenever that of `other` is.
+
+    Some kernels get one gradient wrong, or crash, unless they are asked for another as well.
+    """
+    if not tracked(other):
+        return tensor
+    nothing = _C_ops.index_select(other, _NO_INDICES, 0)
+    return _C_ops.add(tensor, _C_ops.sum(nothing, [], None, False))
 
 
 def _call(input: Tensor, function: Callable[..., Tensor], *args: Any) -> Tensor:

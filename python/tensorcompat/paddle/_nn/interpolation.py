@@ -18,6 +18,8 @@ from .pooling_average import ADAPTIVE_AVG_POOL
 
 _ANY_RANK = ("nearest", "nearest-exact", "area")
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 3}
+# Up to this height plus width, PyTorch ignores the scale factor of a size that stays or doubles.
+_SMALL_IMAGE = 128
 
 
 def _each(value: Any, rank: int, name: str) -> list[Any]:
@@ -108,6 +110,8 @@ def interpolate(
     steps = fitted = [old / new for old, new in zip(sizes, counts, strict=True)]
     if size is None and not recompute_scale_factor:
         steps = [1 / factor for factor in factors]
+    if mode == "nearest" and rank == 2 and sum(counts) <= _SMALL_IMAGE:
+        steps = [fit if fit in (1, 0.5) else step for fit, step in zip(fitted, steps, strict=True)]
     fused = rank == 2 and mode in ("nearest", "bilinear") and not antialias and min(counts) > 1
     if fused and input.dtype is float32 and (corners or steps == fitted):
         kernel = _C_ops.nearest_interp if mode == "nearest" else _C_ops.bilinear_interp

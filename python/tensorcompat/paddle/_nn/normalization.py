@@ -11,14 +11,15 @@ from .._namespace import torch
 from .._rules.dims import integer, integers
 from .._rules.dtypes import cast, widen
 from .._rules.memory import alias
+from .._rules.writing import tracked
 from ._floats import (
     check_floating,
     check_same_dtype,
-    differentiable,
     empty_result,
     float32,
     in_floats,
     scalar,
+    tied,
 )
 from ._layers import layer
 from .padding import constant_pad_nd
@@ -75,8 +76,8 @@ def _complete(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Te
         weight = _C_ops.full([x.shape[1]], 1, float32, x.place)
     if bias is None:
         bias = _C_ops.full([x.shape[1]], 0, float32, x.place)
-    if weight.stop_gradient != bias.stop_gradient:
-        return differentiable(weight), differentiable(bias)
+    if tracked(weight) or tracked(bias):
+        weight, bias = _C_ops.split_with_num(_C_ops.concat([weight, bias], 0), 2, 0)
     return weight, bias
 
 
@@ -254,9 +255,8 @@ def layer_norm(
     if input.dtype is not float32 or not 0 <= eps <= _LARGEST_EPS:
         return _affine(_standardized(input, [*range(first, len(shape))], eps)[0], weight, bias)
     check_same_dtype(input, weight, bias)
-    if weight is not None and not input.stop_gradient:
-        # The kernel leaves a frozen weight out of the input's gradient.
-        weight = differentiable(weight)
+    if weight is not None:
+        weight = tied(weight, input)
     if first == len(shape) - 1 > 0:
         return _C_ops.layer_norm(input, weight, bias, eps, first)
     weight, bias = (x if x is None else _C_ops.reshape(x, [-1]) for x in (weight, bias))

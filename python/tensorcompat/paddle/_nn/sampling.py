@@ -16,11 +16,11 @@ from .._rules.pointwise import select
 from ._floats import (
     check_same_dtype,
     constant,
-    differentiable,
     empty_result,
     float32,
     in_floats,
     ordinary,
+    tied,
 )
 from ._resampling import cubic_weights
 
@@ -103,11 +103,11 @@ def grid_sample(
     if 0 in shape or 0 in points:
         return empty_result([*shape[:2], *points[1:-1]], input, grid)
     options = mode, padding_mode, bool(align_corners)
-    fused = rank == 2 and mode == "bilinear" and padding_mode != "reflection"
+    # The kernel lets a gradient through for a point that lies exactly on the border.
+    plain = padding_mode == "zeros" or (padding_mode == "border" and grid.stop_gradient)
+    fused = rank == 2 and mode == "bilinear" and plain
     if fused and input.dtype is float32 and ordinary(grid):
-        if not grid.stop_gradient:  # the gradient crashes on a frozen input
-            input = differentiable(input)
-        return _C_ops.grid_sample(input, grid, *options)
+        return _C_ops.grid_sample(tied(input, grid), grid, *options)
     return _composed(input, grid, *options)
 
 
