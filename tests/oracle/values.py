@@ -44,6 +44,8 @@ def to_port(value, strided=False):
         return tensor
     if isinstance(value, torch.dtype | torch.layout | torch.memory_format):
         return getattr(port, name_of(value))
+    if isinstance(value, torch.nn.PairwiseDistance):
+        return port.nn.PairwiseDistance(value.norm, value.eps, value.keepdim)
     if isinstance(value, torch.device):
         return devices.device(str(value))
     if isinstance(value, torch.Size):

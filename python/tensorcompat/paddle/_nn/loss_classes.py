@@ -1,4 +1,4 @@
-"""Losses on class probabilities. The kernels are called directly, as they end every step."""
+"""Losses on class probabilities."""
 
 import paddle
 from paddle import Tensor, _C_ops
@@ -7,7 +7,8 @@ from .._builtins import PORTED
 from .._declare import covers
 from .._namespace import torch
 from .._rules.dtypes import cast, widen
-from .._rules.losses import REDUCTIONS, Flag, check_shapes, chosen, number_of, reduced
+from .._rules.losses import Flag, check_shapes, chosen, reduced
+from .._rules.memory import to_array
 
 __builtins__ = PORTED
 
@@ -37,7 +38,7 @@ def nll_loss(
     reduce: Flag = None,
     reduction: str = "mean",
 ) -> Tensor:
-    reduction = REDUCTIONS[number_of(chosen(size_average, reduce, reduction))]
+    reduction = chosen(size_average, reduce, reduction)
     shape, dim = input.shape, _class_dim("nll_loss", input, weight)
     expected = shape[:dim] + shape[dim + 1 :]
     if target.dtype is not paddle.int64 and target.dtype is not paddle.uint8:
@@ -47,16 +48,16 @@ def nll_loss(
             f"an input of shape {list(shape)} needs a target of shape {list(expected)}, "
             f"not {list(target.shape)}"
         )
-    if 0 in expected:
-        return reduced(input.sum(dim), reduction)
-    if len(shape) != 2:
-        input, target = input.movedim(dim, -1).reshape(-1, shape[dim]), target.reshape(-1)
-    rows = widen(input)
-    weight = None if weight is None else cast(weight.detach(), rows.dtype)
-    loss, total = _C_ops.nll_loss(rows, cast(target, paddle.int64), weight, ignore_index, reduction)
-    if reduction == "mean" and not total.item():  # nothing was counted, and Paddle answers 0
-        loss = loss + float("nan")
-    return cast(loss.reshape(expected) if reduction == "none" else loss, input.dtype)
+    # Not Paddle's own kernel, which corrupts memory when every target is ignored.
+    target = cast(target if dim else target.reshape(()), paddle.int64)
+    kept = None if ignore_index not in to_array(target) else target != ignore_index
+    classes = target if kept is None else target * kept
+    loss, count = -input.gather(dim, classes.unsqueeze(dim)).squeeze(dim), kept
+    if weight is not None:
+        weights = weight.detach()[classes]
+        loss, count = loss * weights, weights if kept is None else weights * kept
+    loss = loss if kept is None else torch.where(kept, loss, 0)
+    return reduced(loss, reduction, None if count is None else count.sum())
 
 
 @covers("F.cross_entropy")
