@@ -3,24 +3,32 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor
+from paddle import Tensor, _C_ops
 from paddle.nn import Layer
 
+from .._rules.promotion import CPU
 from .._rules.steps import attach
 from .._rules.writing import tracked
 
 Gradients = tuple[Tensor | None, ...]
 
 
-def _tap(values: tuple[Any, ...], callback: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:
-    """The values with `callback` on their gradients, which are None for all that have none."""
+def _tap(
+    values: tuple[Any, ...], callback: Callable[[Gradients], Gradients], zeros: bool = False
+) -> tuple[Any, ...]:
+    """The values with `callback` on their gradients. An absent one is None, or with `zeros` 0."""
     places = [i for i, value in enumerate(values) if isinstance(value, Tensor) and tracked(value)]
     if not places:
         return values
+    forms = [(i, t.shape, t.dtype) for i, t in enumerate(values) if zeros and isinstance(t, Tensor)]
+    count = len(values)
 
     def spread(*gradients: Tensor | None) -> Gradients:
-        found = dict(zip(places, gradients, strict=True))
-        changed = callback(tuple(map(found.get, range(len(values)))))
+        found = {i: g for i, g in zip(places, gradients, strict=True) if g is not None}
+        found |= {
+            i: _C_ops.full(shape, 0, dtype, CPU) for i, shape, dtype in forms if i not in found
+        }
+        changed = callback(tuple(map(found.get, range(count))))
         return tuple(changed[place] for place in places)
 
     tensors = [values[place] for place in places]
@@ -36,7 +44,7 @@ class BackwardHooks:
         self.grad_output: Gradients | None = None
 
     def watch_inputs(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        tapped = _tap(args, self._at_inputs)
+        tapped = _tap(args, self._at_inputs, zeros=True)
         # With no gradient to wait for, the hooks run as soon as the outputs have theirs.
         self.no_gradients = (None,) * len(args) if tapped is args else None
         return tapped
