@@ -55,7 +55,7 @@ def integer(value: Any) -> int:
 
 def integers(values: Any) -> list[int]:
     """A list of ints from one integer or a sequence of them."""
-    if isinstance(values, (list, tuple, range)) or getattr(values, "ndim", 0):
+    if isinstance(values, (list, tuple, range)) or getattr(values, "ndim", None):
         return [value if type(value) is int else integer(value) for value in values]
     return [integer(values)]
 

@@ -187,7 +187,7 @@ def _in_order(tensor: Tensor, order: list[int]) -> Tensor:
     return tensor if order == sorted(order) else permuted(tensor, order)
 
 
-def _is_simple(items: tuple[Any, ...]) -> bool:
+def _is_simple(items: Sequence[Any]) -> bool:
     """Whether Paddle's own indexing, which is faster, reads these right. It misplaces None."""
     for item in items:
         if type(item) is slice:
@@ -203,7 +203,7 @@ def _is_simple(items: tuple[Any, ...]) -> bool:
 
 @covers("Tensor.__getitem__")
 def getitem(input: Tensor, key: Any) -> Tensor:
-    items = key if type(key) is tuple else (key,)
+    items: Sequence[Any] = key if type(key) is tuple else (key,)
     if _is_simple(items) and (shape := input.shape):
         try:
             view = input._getitem_dygraph(items)
@@ -301,6 +301,9 @@ def _same_view(value: Tensor, part: Tensor) -> bool:
 
 @covers("Tensor.__setitem__")
 def setitem(input: Tensor, key: Any, value: Any) -> None:
+    if type(value) in (float, int) and _is_simple(key if type(key) is tuple else (key,)):
+        fill_(getitem(input, key), value)
+        return
     value = _as_value(value, input.dtype)
     is_mask = isinstance(key, Tensor) and key.dtype is paddle.bool and key.shape == input.shape
     if is_mask and not value.shape:

@@ -46,7 +46,7 @@ def _copying(view: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-for _name, _function in {
+_VIEWS: dict[str, Callable[..., Any]] = {
     "as_strided": striding.as_strided,
     "diagonal": diagonals.diagonal,
     "expand": _expand,
@@ -65,7 +65,8 @@ for _name, _function in {
     "view": _view,
     "view_as_complex": complex_views.view_as_complex,
     "view_as_real": complex_views.view_as_real,
-}.items():
+}
+for _name, _function in _VIEWS.items():
     operation(f"torch.{_name}_copy", out=True)(_copying(_function))
 
 operation("Tensor.narrow_copy")(_copying(splitting.narrow))

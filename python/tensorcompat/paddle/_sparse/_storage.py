@@ -84,7 +84,7 @@ _SHARED = """
 """.split()  # noqa: SIM905
 
 
-class SparseTensor(Tensor):  # type: ignore[misc]
+class SparseTensor(Tensor):
     def __getattribute__(self, name: str) -> Any:
         caller = sys._getframe(1)
         if caller.f_builtins is PORTED and (name in SPARSE or name in _SHARED):
@@ -102,7 +102,7 @@ class SparseTensor(Tensor):  # type: ignore[misc]
 def sparse(parts: Parts) -> Tensor:
     tensor = SparseTensor.__new__(SparseTensor)
     Tensor.reconstruct_from_(tensor, parts.native(), False)
-    vars(tensor)["_parts"] = parts
+    tensor.__dict__["_parts"] = parts
     return tensor
 
 

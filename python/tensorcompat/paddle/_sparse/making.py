@@ -109,8 +109,8 @@ def _legacy_constructor(name: str, dtype: Any) -> None:
         if not parts and not any(isinstance(item, Tensor) for item in args):
             shape = size or (args[0] if len(args) == 1 else args or [0])
             return sparse_coo_tensor(size=shape, dtype=dtype, device=device)
-        sized = {} if size is None else {"size": size}
-        tensor = sparse_coo_tensor(*args, **parts, **sized, device=device)  # type: ignore[arg-type]
+        named: dict[str, Any] = parts if size is None else {**parts, "size": size}
+        tensor = sparse_coo_tensor(*args, **named, device=device)
         if parts_of(tensor, name).values.dtype is not dtype:
             raise RuntimeError(f"the values of a torch.sparse.{name} must have its dtype")
         return tensor
