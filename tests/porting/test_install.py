@@ -1,4 +1,5 @@
 import importlib
+import inspect
 import subprocess
 import sys
 import textwrap
@@ -8,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import paddle
 import pytest
+import tensorcompat.paddle
 import torch
 from oracle.snippets import run_ported
 from tensorcompat.paddle import install, uninstall
@@ -200,3 +202,11 @@ def test_ported_and_native_code_run_in_two_threads_at_once():
     for thread in threads:
         thread.join()
     assert seen == {ported: {("max", 24, 4)}, native: {("Tensor", 24, 1)}}
+
+
+def test_the_public_names_and_signatures():
+    assert tensorcompat.paddle.__all__ == ["install", "uninstall"]
+    assert [list(inspect.signature(f).parameters) for f in (install, uninstall)] == [
+        ["torch_for"],
+        [],
+    ]

@@ -15,7 +15,9 @@ def in_torch(path):
     """What real torch has under a name, whether or not its module is imported by default."""
     module, _, name = path.rpartition(".")
     if module == "torch.nn.Module":
-        return getattr(torch.nn.Module if hasattr(torch.nn.Module, name) else torch.nn.Module(), name)
+        return getattr(
+            torch.nn.Module if hasattr(torch.nn.Module, name) else torch.nn.Module(), name
+        )
     try:
         return getattr(importlib.import_module(module), name)
     except ModuleNotFoundError:
