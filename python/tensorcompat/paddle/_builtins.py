@@ -12,10 +12,10 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from .._core import ported_builtins as PORTED
+from .._core import ported_builtins
 from ._namespace import NAMESPACES, namespace
 
-__all__ = ["PORTED"]
+PORTED: Any = ported_builtins  # a type checker expects `__builtins__` to be a module
 
 
 class _View(ModuleType):
