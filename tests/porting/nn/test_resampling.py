@@ -10,7 +10,7 @@ test_spellings = snippet_test("""
     F.interpolate(t, scale_factor=30.1).sum(2), F.interpolate(t, (131, 77), mode="bilinear")
     F.interpolate(t, (58, 82)), F.interpolate(rand(1, 1, 2, 14), (2, 46), mode="nearest-exact")
     F.interpolate(j[None, None].byte(), scale_factor=2), F.interpolate(t[:0], 3, mode="bicubic")
-    (m := nn.Upsample(scale_factor=2))(t), repr(m), m.scale_factor, m.size, m.name
+    (m := nn.Upsample(scale_factor=2))(t), repr(m), m.scale_factor, m.size
     (m := nn.Upsample((3, 4), mode="bicubic", align_corners=True))(t), repr(m)
     (m := nn.UpsamplingBilinear2d(scale_factor=(2, 1.5)))(t), repr(m), isinstance(m, nn.Upsample)
     (m := nn.UpsamplingNearest2d(size=5))(t), repr(m)

@@ -12,8 +12,8 @@ from .._rules.dims import axis
 from .._rules.dtypes import cast, widen
 from .._rules.pointwise import select
 from .._rules.promotion import as_tensor
-from .._rules.writing import direct, tracked, write
-from ._floats import applied, check_same_dtype, float32, in_floats, ordinary, scalar
+from .._rules.writing import direct, overwrite, tracked, write
+from ._floats import applied, check_same_dtype, float32, in_floats, ordinary, scalar, unsaved
 from ._layers import Settings, layer
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
@@ -104,11 +104,22 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
 
 
 @in_floats
-def _rrelu(input: Tensor, lower: float, upper: float) -> Tensor:
-    return _leaky_relu(input, torch.rand(input.shape, dtype=input.dtype) * (upper - lower) + lower)
+def _rrelu(input: Tensor, lower: float, upper: float, generator: Any) -> Tensor:
+    draws = torch.rand(input.shape, dtype=input.dtype, generator=generator)
+    return _leaky_relu(input, draws * (upper - lower) + lower)
 
 
-@operation("F.rrelu F.rrelu_ torch.rrelu torch.rrelu_")
+def _rrelu_of(
+    input: Tensor, lower: float, upper: float, training: bool, inplace: bool, generator: Any
+) -> Tensor:
+    if lower > upper:
+        raise RuntimeError(f"the lower bound {lower} cannot be greater than the upper, {upper}")
+    if training:
+        return applied(_rrelu, input, inplace, scalar(lower), scalar(upper), generator)
+    return leaky_relu(input, (lower + upper) / 2, inplace)
+
+
+@operation("F.rrelu")
 def rrelu(
     input: Tensor,
     lower: float = 1 / 8,
@@ -116,18 +127,28 @@ def rrelu(
     training: bool = False,
     inplace: bool = False,
 ) -> Tensor:
-    if lower > upper:
-        raise RuntimeError(f"the lower bound {lower} cannot be greater than the upper, {upper}")
-    if training:
-        return applied(_rrelu, input, inplace, scalar(lower), scalar(upper))
-    return leaky_relu(input, (lower + upper) / 2, inplace)
+    return _rrelu_of(input, lower, upper, training, inplace, None)
+
+
+@operation("torch.rrelu torch.rrelu_ F.rrelu_")
+def rrelu_with_generator(
+    input: Tensor,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    generator: Any = None,
+) -> Tensor:
+    return _rrelu_of(input, lower, upper, training, False, generator)
 
 
 @in_floats
 def _elu(input: Tensor, alpha: float, scale: float, input_scale: float) -> Tensor:
-    positive = input > 0
-    curve = _C_ops.expm1(select(positive, 0, input * input_scale)) * alpha
-    result = _C_ops.where(positive, input, curve)
+    if input.dtype is float32 and input_scale == 1:  # the kernel holds alpha as a float32
+        result = unsaved(_C_ops.elu(input, alpha))
+    else:
+        positive = input > 0
+        curve = _C_ops.expm1(select(positive, 0, input * input_scale)) * alpha
+        result = _C_ops.where(positive, input, curve)
     return result if scale == 1 else result * scale
 
 
@@ -219,11 +240,10 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
 @operation("F.softplus", out=True)
 @in_floats
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
-    scaled = input * scalar(beta)
-    linear = scaled > scalar(threshold)
-    # Paddle's kernel has log(1 + exp(x)), which is 0 from -17 down.
-    curve = _C_ops.log1p(_C_ops.exp(select(linear, 0, scaled))) / scalar(beta)
-    return _C_ops.where(linear, input, curve)
+    x, beta, threshold = input.detach(), scalar(beta), scalar(threshold)
+    exact = _C_ops.where(x * beta > threshold, x, _C_ops.log1p(_C_ops.exp(x * beta)) / beta)
+    # The kernel has the gradients, but its value, log(1 + exp(x)), is 0 from -17 down.
+    return overwrite(_C_ops.softplus(input, beta, threshold), exact) if tracked(input) else exact
 
 
 @operation("F.logsigmoid", out=True)
@@ -271,7 +291,7 @@ def _limits(settings: Settings) -> None:
         raise AssertionError("max_val must be greater than min_val")
 
 
-def _zero_to_six(settings: dict[str, Any]) -> None:
+def _zero_to_six(settings: Settings) -> None:
     settings.update(min_val=0.0, max_val=6.0)
 
 

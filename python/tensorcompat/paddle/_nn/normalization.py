@@ -148,6 +148,8 @@ def _batch_norm(
     momentum: float,
     eps: float,
 ) -> Tensor:
+    if input.shape == [0]:
+        return _C_ops.assign(input)
     running_mean, running_var, weight, bias = _per_channel(
         input, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias
     )
@@ -304,7 +306,6 @@ def group_norm(
 
 
 @operation("F.local_response_norm")
-@in_floats
 def local_response_norm(
     input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
 ) -> Tensor:
@@ -312,10 +313,10 @@ def local_response_norm(
         raise ValueError(f"local_response_norm needs at least 3 dimensions, not {input.ndim}")
     if 0 in input.shape:
         return input
-    squares = _C_ops.reshape(input * input, [input.shape[0], 1, input.shape[1], -1])
+    squares = _C_ops.reshape(torch.mul(input, input), [input.shape[0], 1, input.shape[1], -1])
     padded = constant_pad_nd(squares, [0, 0, size // 2, (size - 1) // 2])
     around = _C_ops.reshape(torch.nn.functional.avg_pool2d(padded, (size, 1), 1), input.shape)
-    return input / (around * scalar(alpha) + scalar(k)) ** scalar(beta)
+    return torch.div(input, torch.pow(torch.add(torch.mul(around, alpha), k), beta))
 
 
 layer(
