@@ -18,8 +18,8 @@ def test_corners_and_extremes(name, dtype):
     agree(f"""
         points = [-200, -30, -6, -3, -1, -0.5, 0, 0.5, 1, 3, 6, 30, 200] * 2
         z = torch.tensor(points, dtype=torch.{dtype}, requires_grad=True)
-        out = F.{name}(z)
-        out, torch.autograd.grad(out.sum(), z), F.{name}(z.detach()), F.{name}(z.detach().sqrt())
+        out = F.{name}(z), F.{name}(z.detach().sqrt())
+        out, torch.autograd.grad(out[0].sum(), z), F.{name}(z.detach()), F.{name}(z.sqrt())
     """)
 
 
@@ -62,6 +62,8 @@ def test_a_result_can_be_changed_in_place(call):
 
 
 test_spellings = snippet_test("""
+    F.relu(x / 0), F.relu((x / 0).requires_grad_()), F.leaky_relu((x / 0).requires_grad_()), F.relu(x[:0])
+    F.leaky_relu(torch.tensor([-1e300, 1e300], dtype=torch.float64, requires_grad=True))
     torch.relu(i), i.relu(), F.relu_(x), torch.relu_(y), v.relu_(), F.relu6(i), F.hardtanh(i, -2, 3)
     F.threshold_(x, 0.1, 20), torch.threshold(i, 1, 7), torch.threshold_(y, value=0, threshold=1)
     F.elu_(x, 0.5), F.celu_(y, alpha=2), F.selu_(v), torch.celu(t, 2), torch.selu(d)

@@ -33,7 +33,9 @@ def test_running_statistics_over_several_batches(layer):
     """)
 
 
-@pytest.mark.parametrize("call", ["layer_norm(z, [6], w, c)", "batch_norm(z, None, None, w, c, True)"])
+@pytest.mark.parametrize(
+    "call", ["layer_norm(z, [6], w, c)", "batch_norm(z, None, None, w, c, True)"]
+)
 @pytest.mark.parametrize("asked", "zwc")
 def test_one_gradient_alone(call, asked):
     agree(f"""

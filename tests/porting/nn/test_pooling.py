@@ -20,7 +20,7 @@ test_spellings = snippet_test("""
     F.fractional_max_pool3d_with_indices(t, 1, output_ratio=0.5, _random_samples=p[0].view(1, 2, 3))
     F.max_pool2d(torch.full((1, 2, 2), -np.inf), 2), F.max_pool2d(t.sqrt(), 2)
     F.avg_pool2d(t, 3, 1, 1), F.avg_pool2d(i[None], 2, divisor_override=3), F.avg_pool1d(i, 3, 2, 1)
-    F.lp_pool2d(t, 2, (2, 3)), F.lp_pool1d(x, np.inf, 2), nn.LPPool1d(2, 3, 2, True)(x)
+    F.lp_pool3d(t, 2, 2), F.lp_pool2d(t, 2, (2, 3)), F.lp_pool1d(x, np.inf, 2), nn.LPPool1d(2, 3, 2, True)(x)
     (m := nn.MaxUnpool1d(2))(*nn.MaxPool1d(2, return_indices=True)(x)), repr(m), m.stride
     nn.MaxUnpool2d(4)(*F.max_pool2d(t, 4, return_indices=True), output_size=t.size())
     nn.MaxUnpool3d(3, 2, 1)(*F.max_pool3d(t, 3, 2, 1, return_indices=True), (4, 6, 6))

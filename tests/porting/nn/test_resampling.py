@@ -14,6 +14,7 @@ test_spellings = snippet_test("""
     (m := nn.Upsample((3, 4), mode="bicubic", align_corners=True))(t), repr(m)
     (m := nn.UpsamplingBilinear2d(scale_factor=(2, 1.5)))(t), repr(m), isinstance(m, nn.Upsample)
     (m := nn.UpsamplingNearest2d(size=5))(t), repr(m)
+    F.fold(x, output_size=(3, 4), kernel_size=2), F.unfold(t.half(), 2), F.unfold(b[None], 3)
     (m := nn.Unfold((2, 3), padding=1))(t), repr(m), (m := nn.Fold((3, 4), 2))(x), repr(m)
     (m := nn.PixelShuffle(2))(t), repr(m), (m := nn.PixelUnshuffle(downscale_factor=3))(t), repr(m)
     (m := nn.ChannelShuffle(2))(t), repr(m), torch.pixel_shuffle(t, 2), torch.pixel_unshuffle(t, 2)

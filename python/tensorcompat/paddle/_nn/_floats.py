@@ -71,9 +71,9 @@ def scalar(value: Any) -> Any:
     return value.item() if isinstance(value, Tensor) else operand(value)
 
 
-def ordinary(input: Tensor) -> bool:
-    """True only if no element is NaN, infinite or near the largest float32. One fast pass."""
-    return bool(-1e37 < _C_ops.sum(input, [], None, False).item() < 1e37)
+def ordinary(input: Tensor, limit: float = 1e37) -> bool:
+    """Whether the magnitudes sum to less than `limit`: no NaN, no infinity. One fast pass."""
+    return bool(_C_ops.l1_norm(input.detach()).item() < limit)
 
 
 def unsaved(output: Tensor) -> Tensor:

@@ -28,11 +28,15 @@ def _real(input: Tensor, api: str) -> Tensor:
 
 @operation("F.relu F.relu_ torch.relu torch.relu_ Tensor.relu Tensor.relu_")
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    # Paddle's kernel turns NaN into 0, which would hide a model that has diverged.
-    if input.dtype is float32 and ordinary(input):
-        if not inplace:
-            return _C_ops.relu(input)
-        return _C_ops.relu_(input) if direct(input) else write(input, _C_ops.relu(input))
+    # Paddle's relu turns NaN into 0, which would hide a model that has diverged. Its hardtanh
+    # keeps NaN, but has no second derivative.
+    if input.dtype is float32 and 0 not in input.shape:
+        if input.stop_gradient and not inplace:
+            return _C_ops.hardtanh(input, 0.0, math.inf)
+        if ordinary(input):
+            if inplace and direct(input):
+                return _C_ops.relu_(input)
+            return write(input, _C_ops.relu(input)) if inplace else _C_ops.relu(input)
     return threshold(input, 0, 0, inplace)
 
 
@@ -81,7 +85,7 @@ def relu6(input: Tensor, inplace: bool = False) -> Tensor:
 @in_floats
 def _leaky_relu(input: Tensor, slope: float | Tensor) -> Tensor:
     if isinstance(slope, Tensor) or tracked(input):  # the kernel's gradient at 0 is 1
-        return _C_ops.where(input > 0, input, input * slope)
+        return _C_ops.add(_C_ops.relu(input), _C_ops.clip(input, -math.inf, 0.0) * slope)
     return _C_ops.leaky_relu(input, slope)
 
 

@@ -24,23 +24,32 @@ def _shifted(input: Tensor, dim: int) -> Tensor:
     return input - _C_ops.max(input.detach(), [dim], True)
 
 
-def _has_finite_maxima(input: Tensor, dim: int) -> bool:
-    total = _C_ops.sum(input, [], None, False).item()
-    return math.isfinite(total) or (total < 0 and ordinary(_C_ops.max(input, [dim], False)))
+def _lowest(result: Tensor) -> float:
+    return float(_C_ops.min(result.detach(), [], False).item())
+
+
+def _fused_softmax(input: Tensor, dim: int) -> Tensor | None:
+    """None if a row has a NaN or no finite maximum, to which the kernel gives equal shares."""
+    result, finite = _C_ops.softmax(input, dim), ordinary(input)
+    if finite and _lowest(result) > _ABOVE_EXP_FLOOR:
+        return result
+    # A masked logit gets exactly 0, here and in the copy that the gradient reads.
+    shares = _C_ops.scale_(alias(result), 1.0, -_ABOVE_EXP_FLOOR, True)
+    _C_ops.hardtanh_(shares, 0.0, 1.0)
+    if finite:
+        return result
+    logits = _C_ops.hardtanh(input.detach(), -1e30, math.inf)
+    return result if ordinary(_C_ops.multiply_(logits, shares), 1e29) else None
 
 
 @in_floats
 def _softmax(input: Tensor, dim: int) -> Tensor:
     if not input.ndim or 0 in input.shape:
-        return input * 0 + 1
-    # The kernel also gives equal shares to a row that has a NaN, or no finite maximum.
-    if input.dtype is not float32 or not _has_finite_maxima(input, dim):
-        powers = exp(_shifted(input, dim))
-        return powers / _C_ops.sum(powers, [dim], None, True)
-    result = _C_ops.softmax(input, dim)
-    # A masked logit gets exactly 0, here and in the copy that the gradient reads.
-    _C_ops.thresholded_relu_(alias(result), _ABOVE_EXP_FLOOR, 0.0)
-    return result
+        return input - input + 1
+    if input.dtype is float32 and (result := _fused_softmax(input, dim)) is not None:
+        return result
+    powers = exp(_shifted(input, dim))
+    return powers / _C_ops.sum(powers, [dim], None, True)
 
 
 @in_floats
@@ -48,7 +57,7 @@ def _log_softmax(input: Tensor, dim: int) -> Tensor:
     if not input.ndim or 0 in input.shape:
         return input - input
     result = _C_ops.log_softmax(input, dim)
-    if _C_ops.min(result, [], False).item() > _FLOOR:
+    if _lowest(result) > _FLOOR:
         return result
     shifted = _shifted(input, dim)
     return shifted - _C_ops.log(_C_ops.sum(exp(shifted), [dim], None, True))
