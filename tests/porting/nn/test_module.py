@@ -2,7 +2,12 @@
 
 import textwrap
 
-from oracle.snippets import both_refuse, snippet_test
+import paddle
+import pytest
+import torch as real_torch
+from oracle.snippets import PORTED, agree, both_refuse, snippet_test
+
+__builtins__ = PORTED
 
 NET = """
 import copy, pickle
@@ -152,7 +157,7 @@ test_state = snippet_test(
             state[prefix + "scale"] = state.pop(prefix + "old")
             super()._load_from_state_dict(state, prefix, *rest)
     m = nn.Sequential(Extra())
-    m.load_state_dict(m.state_dict()), log, m.state_dict(), nn.Module.get_extra_state is None, m.set_extra_state is None
+    m.load_state_dict(m.state_dict()), log, m.state_dict()
 
     m.register_state_dict_pre_hook(lambda module, *rest: log.append(rest))
     m.first.register_state_dict_post_hook(lambda module, state, *rest: log.append((list(state), rest)))
@@ -241,3 +246,29 @@ test_refusals = snippet_test(
     ),
     both_refuse,
 )
+
+
+def test_paddles_own_layers_answer_as_modules_do():
+    def use(torch):
+        layer = (torch if torch is real_torch else paddle).nn.Identity()
+        layer.plain = torch.zeros(2)
+        forward = layer._forward_hooks, layer._forward_hooks_with_kwargs
+        others = layer._forward_hooks_always_called, layer._forward_pre_hooks_with_kwargs
+        layer.register_forward_hook(lambda *seen: seen[-1] + 1, with_kwargs=True, always_call=True)
+        layer.register_parameter("weight", torch.nn.Parameter(torch.ones(2)))
+        for method in (layer.get_extra_state, lambda: layer.set_extra_state(1)):
+            pytest.raises(RuntimeError, method)
+        state, missing = {}, []
+        layer._save_to_state_dict(state, "a.", False)
+        layer._load_from_state_dict(state, "b.", {}, True, missing, [], [])
+        sizes = [len(table) for table in (*forward, *others)]
+        return (
+            layer.train(False).training,
+            layer(layer.plain),
+            state,
+            missing,
+            sizes,
+            list(layer.buffers()),
+        )
+
+    agree(use)

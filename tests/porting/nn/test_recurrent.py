@@ -1,7 +1,10 @@
 import itertools
 
+import pytest
 from oracle.modules import module_test
-from oracle.snippets import both_refuse, snippet_test
+from oracle.snippets import _run_real, both_refuse, run_ported, snippet_test
+from oracle.values import difference
+from tensorcompat.paddle._namespace import torch as port
 
 test_modules = module_test("_nn.recurrent", "_nn.recurrent_cells")
 
@@ -75,3 +78,18 @@ test_refusals = snippet_test(
     """,
     both_refuse,
 )
+
+SECOND_DERIVATIVE = """
+    m = nn.LSTM(6, 2)
+    m.load_state_dict({name: rand(*w.shape) for name, w in m.state_dict().items()})
+    (slope,) = torch.autograd.grad(m(x.requires_grad_())[0].sum(), x, create_graph=True)
+    slope.square().sum().backward()
+    [w.grad for w in m.parameters()]
+"""
+
+
+def test_second_derivatives_need_cudnn_off(monkeypatch):
+    with pytest.raises(NotImplementedError, match="create_graph"):
+        run_ported(SECOND_DERIVATIVE)
+    monkeypatch.setattr(port.backends.cudnn, "enabled", False)
+    assert not difference(run_ported(SECOND_DERIVATIVE), _run_real(SECOND_DERIVATIVE))

@@ -85,7 +85,7 @@ def sweep_packed(
     stretches = list(zip(data.split([steps * size for steps, size in shapes]), shapes, strict=True))
     order, outputs = -1 if reverse else 1, []
     for rows, (steps, size) in stretches[::order]:
-        running = [tensor[:size] for tensor in state]
+        running: State = [tensor[:size] for tensor in state]
         output, running = sweep(mode, rows.unflatten(0, (steps, size)), running, weights, reverse)
         state = [torch.cat([new, old[size:]]) for new, old in zip(running, state, strict=True)]
         outputs.append(output.flatten(0, 1))
@@ -102,7 +102,7 @@ def check_input(input: Tensor, features: int, dtype: paddle.dtype, ranks: tuple[
         raise RuntimeError(f"expected an input with {features} features, not {input.shape[-1]}")
 
 
-def first_state(hx: Tensor | State | None, shapes: list[tuple[int, ...]], input: Tensor) -> State:
+def first_state(hx: Any, shapes: list[tuple[int, ...]], input: Tensor) -> State:
     """The state that was given, checked against its shapes, or zeros."""
     if hx is None:
         return [input.new_zeros(shape) for shape in shapes]

@@ -19,6 +19,10 @@ def _additive(mask: Tensor | None, dtype: paddle.dtype, name: str) -> Tensor | N
         return mask
     if mask.dtype is not paddle.bool:
         raise AssertionError(f"{name} must be of bool or a floating point dtype, not {mask.dtype}")
+    return _forbidding(mask, dtype)
+
+
+def _forbidding(mask: Tensor, dtype: paddle.dtype) -> Tensor:
     return torch.zeros(mask.shape, dtype=dtype).masked_fill(mask, -math.inf)
 
 
@@ -72,7 +76,7 @@ def scaled_dot_product_attention(
     if attn_mask is None:
         return (_weights(query, key, mask, scale, dropout_p) @ value).to(dtype)
     if attn_mask.dtype is paddle.bool:
-        attn_mask = _additive(~attn_mask, query.dtype, "attn_mask")
+        attn_mask = _forbidding(~attn_mask, query.dtype)
     elif attn_mask.dtype is not dtype and attn_mask.dtype is not paddle.float32:
         raise RuntimeError(f"attn_mask must be bool, float32 or {dtype}, not {attn_mask.dtype}")
     mask = attn_mask.to(query.dtype) if mask is None else attn_mask + mask
@@ -183,7 +187,7 @@ def multi_head_attention_forward(
     shape = (*q.shape[:3], k.shape[2])
     mask = None if is_causal else _merged_mask(attn_mask, key_padding_mask, q.dtype, shape)
     # Further positions, which no mask hides.
-    extra = [] if bias_k is None else [(bias_k, bias_v)]
+    extra: list[Any] = [] if bias_k is None else [(bias_k, bias_v)]
     for more in extra + ([(q.new_zeros(1, 1, width),) * 2] if add_zero_attn else []):
         k, v = (
             torch.cat([rows, row.reshape(num_heads, 1, -1).expand(batch, -1, -1, -1)], 2)

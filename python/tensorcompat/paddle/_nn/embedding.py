@@ -78,7 +78,8 @@ class Embedding(_Table):
         sparse: bool = False,
     ) -> "Embedding":
         settings = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
-        return cls(*_table_shape(embeddings), *settings, _weight=embeddings, _freeze=freeze)
+        rows, width = _table_shape(embeddings)
+        return cls(rows, width, *settings, _weight=embeddings, _freeze=freeze)
 
     def forward(self, input: Tensor) -> Tensor:
         settings = self.max_norm, self.norm_type, self.scale_grad_by_freq, self.sparse
@@ -132,9 +133,8 @@ class EmbeddingBag(_Table):
         padding_idx: int | None = None,
     ) -> "EmbeddingBag":
         settings = max_norm, norm_type, scale_grad_by_freq, mode, sparse
-        bag = cls(
-            *_table_shape(embeddings), *settings, embeddings, include_last_offset, padding_idx
-        )
+        rows, width = _table_shape(embeddings)
+        bag = cls(rows, width, *settings, embeddings, include_last_offset, padding_idx)
         return bag.requires_grad_(not freeze)
 
     def forward(

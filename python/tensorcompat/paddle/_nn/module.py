@@ -97,8 +97,8 @@ class Module(Layer):
                 )  # stays tied
 
 
-class _Nothing:
-    def __getitem__(self, name: str) -> NoReturn:
+class _Nothing(dict[str, Any]):
+    def __missing__(self, name: str) -> NoReturn:
         raise AttributeError(name)
 
 

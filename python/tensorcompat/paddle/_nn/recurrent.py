@@ -41,7 +41,7 @@ class RNNBase(Module):
         num_layers: int = 1,
         bias: bool = True,
         batch_first: bool = False,
-        dropout: float = 0.0,
+        dropout: Any = 0.0,
         bidirectional: bool = False,
         proj_size: int = 0,
         device: Any = None,
@@ -63,9 +63,15 @@ class RNNBase(Module):
             )
         if dropout and num_layers == 1:
             warnings.warn("dropout acts between layers, so not with num_layers=1", stacklevel=3)
-        self.mode, self.input_size, self.hidden_size = mode, input_size, hidden_size
-        self.num_layers, self.bias, self.batch_first = num_layers, bias, batch_first
-        self.dropout, self.bidirectional, self.proj_size = float(dropout), bidirectional, proj_size
+        self.mode: str = mode
+        self.input_size: int = input_size
+        self.hidden_size: int = hidden_size
+        self.num_layers: int = num_layers
+        self.bias: bool = bias
+        self.batch_first: bool = batch_first
+        self.dropout: float = float(dropout)
+        self.bidirectional: bool = bidirectional
+        self.proj_size: int = proj_size
 
         gates, width = MODES[mode][0] * hidden_size, proj_size or hidden_size
         directions = ("", "_reverse") if bidirectional else ("",)
@@ -133,7 +139,7 @@ class _Stack(RNNBase):
 
     def _layers(self, run: Callable[..., Any], rows: Tensor, state: State) -> tuple[Tensor, State]:
         units = [
-            Weights(*unit) if self.bias else Weights(*unit[:2], None, None, *unit[2:])
+            Weights(*unit) if self.bias else Weights(unit[0], unit[1], None, None, *unit[2:])
             for unit in self.all_weights
         ]
         dropping = self.dropout and self.training and self.num_layers > 1

@@ -1,8 +1,7 @@
 """`torch.nn.utils.rnn`: padding and packing sequences of unequal lengths."""
 
-from collections import namedtuple
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import paddle
 from paddle import Tensor
@@ -14,7 +13,12 @@ from .._rules.dims import integers
 
 __builtins__ = PORTED
 
-_FIELDS = "data batch_sizes sorted_indices unsorted_indices"
+
+class _Fields(NamedTuple):
+    data: Tensor
+    batch_sizes: Tensor
+    sorted_indices: Tensor | None
+    unsorted_indices: Tensor | None
 
 
 @covers("nn.utils.rnn.invert_permutation")
@@ -26,7 +30,7 @@ def invert_permutation(permutation: Tensor | None) -> Tensor | None:
 
 
 @covers("nn.utils.rnn.PackedSequence")
-class PackedSequence(namedtuple("PackedSequence", _FIELDS)):  # type: ignore[misc]
+class PackedSequence(_Fields):
     def __new__(
         cls,
         data: Tensor,

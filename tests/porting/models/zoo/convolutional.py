@@ -136,7 +136,7 @@ class DenseBlock(nn.ModuleDict):
 
     @torch.jit.unused
     def saving_memory(self, layer, features):
-        return cp.checkpoint(lambda *xs: layer(torch.cat(xs, 1)), *features, use_reentrant=False)
+        return cp.checkpoint(lambda *xs: layer(torch.cat(xs, 1)), *features, use_reentrant=True)
 
     def forward(self, x):
         features = [x]
