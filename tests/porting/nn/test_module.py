@@ -257,7 +257,8 @@ def test_paddles_own_layers_answer_as_modules_do():
         layer.register_forward_hook(lambda *seen: seen[-1] + 1, with_kwargs=True, always_call=True)
         layer.register_parameter("weight", torch.nn.Parameter(torch.ones(2)))
         for method in (layer.get_extra_state, lambda: layer.set_extra_state(1)):
-            pytest.raises(RuntimeError, method)
+            with pytest.raises(RuntimeError):
+                method()
         state, missing = {}, []
         layer._save_to_state_dict(state, "a.", False)
         layer._load_from_state_dict(state, "b.", {}, True, missing, [], [])

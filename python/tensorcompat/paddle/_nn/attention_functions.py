@@ -1,6 +1,7 @@
 """Scaled dot-product and multi-head attention."""
 
 import math
+from typing import Any
 
 import paddle
 from paddle import Tensor, _C_ops

@@ -53,7 +53,7 @@ class RNNBase(Module):
         if (
             isinstance(dropout, bool)
             or not isinstance(dropout, numbers.Real)
-            or not 0 <= dropout <= 1
+            or not 0 <= float(dropout) <= 1
         ):
             raise ValueError(f"dropout is a probability, not {dropout!r}")
         if min(input_size, hidden_size, num_layers) <= 0 or not 0 <= proj_size < hidden_size:
