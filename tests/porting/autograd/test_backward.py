@@ -16,6 +16,7 @@ test_attributes = snippet_test(
     a.requires_grad, a.is_leaf, a.grad, a.grad_fn, (a * c).is_leaf, (a > 0).is_leaf, x.is_leaf
     x.requires_grad = True; y.requires_grad_(), a.requires_grad_(False), (c * 2).requires_grad_()
     z = a.detach(); z += 1; z.unsqueeze_(0); a, z, torch.detach(a * 2), a[0].detach(), x.T.detach().stride()
+    [z.detach() for z in (x.T[1:], x[1:, 2], b.T, v.expand(2, 6), x.cfloat().T, x.bfloat16()[1:].T, x[1:], x[2, 3])]
     z = a * 2; z.detach_(); z, z.is_leaf, torch.detach_(c), (a * c).grad_fn.name()
     z = (a * a).sum(); a.data.mul_(2); z.backward(); a.grad, a.data
     z = a.detach(); a.data = d; (a * a).sum().backward(); a, a.grad, z
@@ -80,6 +81,7 @@ test_bad_calls_are_refused = snippet_test(
     (a * 2).backward(v)
     z = (a * a).sum(); z.backward(); z.backward()
     z = a.tanh(); z.detach().zero_(); z.sum().backward()
+    z = x.requires_grad_().tanh(); z.T.detach().zero_(); z.sum().backward()
     a.sum().backward(inputs=[])
     torch.autograd.grad(a.sum(), c)
     torch.autograd.grad(a.sum(), x)

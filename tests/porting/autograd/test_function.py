@@ -83,6 +83,13 @@ CASES = {
         "z.backward(c, retain_graph=True); z.backward(c, retain_graph=True); z.backward(c); "
         "x.grad, w.grad",
     ),
+    "gradcheck": function(
+        *SQUARE,
+        "d.requires_grad_(); torch.autograd.gradcheck(lambda z, k: (Op.apply(z), z * k), (d, 2))",
+    ),
+    "gradcheck fails": function(
+        *SAME, "torch.autograd.gradcheck(Op.apply, d.requires_grad_(), raise_exception=False)"
+    ),
     "once": function(*EXP, SIMPLY, ONCE),
     "context": function(*SAME, "hasattr(torch.autograd.function.FunctionCtx, 'mark_dirty')"),
     "setup_context": """

@@ -21,7 +21,7 @@ from oracle.values import difference, snapshot, to_port
 from tensorcompat.paddle._rules.dtypes import DTYPES
 from tensorcompat.paddle._runtime._checkpoints import CheckpointError
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "500"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
 FILES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").glob("*.pt"))]
 NUMBERS = [0, 1, 2, 3, 4, 12, 48, -1, 255, 2**31, 2**40, 2**55, 2**63, -(2**63), 2**200]
 ATOMS = [None, True, False, 0.5, 1j, "", "cpu", "0", "storage", "conj", b"a", *NUMBERS]

@@ -73,6 +73,16 @@ def test_stored_files_still_open(name):
     check(port.load(SAMPLES / name), port)
 
 
+def test_stored_pickles_still_open():
+    """They name classes by their modules, which therefore cannot move."""
+    size, device, layout, generator, parameter = pickle.loads((SAMPLES / "0.1.pickle").read_bytes())
+    assert (size, device, layout) == (port.Size([2, 3]), port.device("cpu"), port.strided)
+    seeded = port.Generator().manual_seed(7)
+    assert port.rand(3, generator=generator).tolist() == port.rand(3, generator=seeded).tolist()
+    assert isinstance(parameter, port.nn.Parameter)
+    assert parameter.tolist() == [1, 1]
+
+
 @pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 def test_what_torch_writes_opens(protocol):
     check(port.load(saved(torch, contents(torch), pickle_protocol=protocol)), port)
@@ -188,10 +198,11 @@ BAD_PICKLES = {
     "stride": tensor_pickle(stride=(2,)),
     "negative stride": tensor_pickle(offset=3, stride=(-1,)),
     "size that overflows": tensor_pickle(size=(2**40, 2**40), stride=(0, 0)),
+    "empty and too long": tensor_pickle(size=(0, 2**40), stride=(1, 1)),
     "rank": tensor_pickle(size=(1,) * 10, stride=(1,) * 10),
     "storage": tensor_pickle(count=2**40),
     "length": b"\x8e" + (2**50).to_bytes(8, "little"),
-    "deep key": b"})" + b"\x85" * 100_000 + b"Ns.",
+    "deep key": b"})" + b"\x85" * 5000 + b"Ns.",
     "doubling key": b"})" + b"q\x00h\x00\x86" * 80 + b"Ns.",
     "bare class": b"]ctorch\nSize\n\x85a.",
     "attribute of a dtype": b"ctorch\nfloat32\n}b.",

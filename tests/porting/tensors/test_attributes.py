@@ -1,5 +1,6 @@
 import paddle
 import pytest
+from oracle import ledger
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
 
 FLOATS = "float16 bfloat16 float32 float64 complex64 complex128 float8_e4m3fn float8_e5m2"
@@ -56,6 +57,7 @@ def test_the_default_dtype_is_not_paddles(change):
 test_conversions = snippet_test("""
     x.to(torch.int32), x.to("cpu", torch.float64), x.to(d), x.to(dtype=torch.half, device="cpu")
     x.to("cpu") is x, x.to(x.dtype, True, True) is x, x.to(y, copy=True) is x, x.cpu() is x, x.to() is x
+    i.float(), x.int(), x.short(), (x * 100).byte(), (x * 1j).bool(), x.cfloat().half()
     x.to(tensor=i), x.to(torch.device("cpu"), non_blocking=True), x.to(float), x.type_as(other=i)
     t.to(memory_format=torch.channels_last).stride(), t.double(memory_format=torch.channels_last)
     z = rand(2, grad=True); z.long(), z.bool(), z.double(), z.to(torch.int32), z.cfloat()
@@ -86,8 +88,6 @@ test_bad_calls_are_refused = snippet_test(
     f"{x:.2f}"
     x.to("float32")
     x.to("cuda")
-    x.cuda()
-    x.pin_memory()
     x.bfloat16().numpy()
     rand(2, grad=True).numpy()
     rand(2, grad=True).apply_(abs)
@@ -98,6 +98,12 @@ test_bad_calls_are_refused = snippet_test(
     """,
     check=both_refuse,
 )
+
+
+@pytest.mark.parametrize("method", ["cuda", "pin_memory"])
+def test_there_is_no_accelerator(method):
+    with ledger.recording():
+        both_refuse(f"x.{method}()")
 
 
 def test_a_subclass_of_tensor_can_be_defined_but_not_made():

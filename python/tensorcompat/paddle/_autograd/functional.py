@@ -7,14 +7,19 @@ from typing import Any
 import paddle
 from paddle import Tensor, _C_ops
 
-from .._declare import covers
+from .._declare import covers, leave_out
 from .._rules.dtypes import Kind, cast, kind
+from .._rules.errors import unsupported
 from .._rules.grads import detach
+from .._rules.memory import alias
 from .._rules.promotion import CPU
+from .._rules.writing import overwrite
 from .backward import grad
 from .modes import enable_grad
 
 Tensors = tuple[Tensor, ...]
+
+leave_out("torch.vmap torch.func", "Paddle has no function transforms: use autograd.functional")
 
 
 def _as_tuple(value: Any, what: str) -> Tensors:
@@ -165,6 +170,61 @@ def jacobian(
     _check_strategy(strategy, vectorize, strict, create_graph)
     call = _Call(func, inputs, create_graph, strict)
     return _shaped_as(call.returned, call.jacobian(call.outputs))
+
+
+class GradcheckError(RuntimeError):
+    pass
+
+
+@covers("torch.autograd.gradcheck")
+def gradcheck(
+    func: Any,
+    inputs: Any,
+    *,
+    eps: float = 1e-6,
+    atol: float = 1e-5,
+    rtol: float = 1e-3,
+    raise_exception: bool = True,
+) -> bool:
+    """Compare the Jacobian with central differences. Inputs are changed in place, and put back."""
+    inputs = tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
+    varied = [x for x in inputs if isinstance(x, Tensor) and not x.stop_gradient]
+    if not varied:
+        raise ValueError("gradcheck needs at least one input that requires grad")
+
+    def outputs() -> Tensor:
+        returned = func(*inputs)
+        found = returned if isinstance(returned, tuple | list) else (returned,)
+        if any(kind(x) == Kind.COMPLEX for x in (*found, *varied)):
+            raise unsupported("gradcheck", "complex tensors", "only real differences are taken")
+        return paddle.concat([cast(x, paddle.float64).flatten() for x in found])
+
+    def moved(input: Tensor, step: Tensor) -> Tensor:
+        kept = _C_ops.assign(input.detach())
+        overwrite(alias(input), kept + step)
+        try:
+            return outputs().detach()
+        finally:
+            overwrite(alias(input), kept)
+
+    for index, input in enumerate(varied):
+        steps = (cast(paddle.eye(input.size, dtype="float64") * eps, input.dtype)).unbind(0)
+        steps = [step.reshape(input.shape) for step in steps]
+        numerical = paddle.stack([moved(input, s) - moved(input, -s) for s in steps], 1) / (2 * eps)
+        with enable_grad():
+            flat = outputs()
+            rows = [
+                _zeros(input)
+                if x.stop_gradient
+                else grad(x, input, None, True, materialize_grads=True)[0]
+                for x in flat.unbind(0)
+            ]
+        analytical = cast(paddle.stack(rows).reshape(numerical.shape), paddle.float64)
+        if not ((analytical - numerical).abs() <= atol + rtol * numerical.abs()).all():
+            if raise_exception:
+                raise GradcheckError(f"Jacobian mismatch with respect to input {index}")
+            return False
+    return True
 
 
 @covers("torch.autograd.functional.hessian")

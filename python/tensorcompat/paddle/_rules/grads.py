@@ -49,9 +49,11 @@ def detach(tensor: Tensor) -> Tensor:
     """Paddle's own `detach` shares the shape too, which `t_()` or `resize_()` would then change."""
     if not tensor.is_dense():
         return tensor.detach()
-    if tensor.is_contiguous() and 0 not in tensor.shape:
+    if 0 in tensor.shape:
+        return alias(tensor)
+    if tensor.is_contiguous():
         return _C_ops.view_shape(tensor.detach(), tensor.shape)
-    return alias(tensor)
+    return _C_ops.as_strided(tensor.detach(), tensor.shape, tensor.strides, tensor.offset)
 
 
 def current_grad(tensor: Tensor) -> Tensor | None:

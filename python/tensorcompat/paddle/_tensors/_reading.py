@@ -51,7 +51,7 @@ def item(tensor: Tensor) -> Any:
     return values_of(tensor).item()
 
 
-def number(value: Any) -> Number:
+def number(value: Any) -> Any:
     """A scalar argument: a Python or NumPy number, or a tensor of one element."""
     found = value if type(value) in _NUMBERS else operand(value)
     return item(found) if isinstance(found, Tensor) else found
@@ -123,7 +123,7 @@ def _is_sequence(value: Any) -> bool:
         return True
     if isinstance(value, np.ndarray):
         return value.ndim > 0
-    if isinstance(value, str | Tensor | Mapping | np.generic):
+    if isinstance(value, str | bytes | Tensor | Mapping | np.generic):
         return False
     return hasattr(value, "__len__") and hasattr(value, "__getitem__")
 

@@ -1,12 +1,13 @@
 """What a tensor says about itself."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import paddle
 from paddle import Tensor
 
-from .._declare import covers, define, operation
+from .._declare import covers, define, leave_out, operation
 from .._rules.devices import CPU_DEVICE, device
 from .._rules.dims import Size, axis
 from .._rules.dtypes import Kind, info, kind
@@ -55,6 +56,8 @@ def _constant(value: object) -> property:
 
 
 define("Tensor.layout", property(_layout))
+define("Tensor.is_sparse", property(Tensor.is_sparse_coo))
+define("Tensor.is_sparse_csr", property(Tensor.is_sparse_csr))
 define("Tensor.is_cpu", _constant(True))
 for name in ("cuda", "meta", "mps", "xpu", "xla", "mkldnn", "nested", "quantized"):
     define(f"Tensor.is_{name}", _constant(False))
@@ -67,7 +70,7 @@ define("Tensor.is_pinned", lambda self, device=None: False)
 define("Tensor.is_shared", lambda self: False)
 define("torch.is_tensor", lambda obj: isinstance(obj, Tensor))
 
-_QUESTIONS = {
+_QUESTIONS: dict[str, Callable[..., Any]] = {
     "get_device": lambda input: -1,
     "is_floating_point": lambda input: kind(input) == Kind.FLOAT,
     "is_complex": lambda input: kind(input) == Kind.COMPLEX,
@@ -76,6 +79,13 @@ _QUESTIONS = {
 }
 for name, question in _QUESTIONS.items():
     operation(f"torch.{name} Tensor.{name}")(question)
+
+
+leave_out(
+    "Tensor.storage Tensor.untyped_storage torch.Storage torch.UntypedStorage",
+    "Paddle has no storage objects: data_ptr() tells whether memory is shared",
+)
+leave_out("Tensor.as_subclass Tensor._make_subclass", "Paddle's operations give plain tensors only")
 
 
 @covers("Tensor.share_memory_")

@@ -53,7 +53,7 @@ for method, name in _METHODS.items():
 @covers("Tensor.to")
 def to(self: Tensor, *args: Any, memory_format: Any = None, **kwargs: Any) -> Tensor:
     first = args[0] if args else None
-    if isinstance(first, Tensor) or "tensor" in kwargs or "other" in kwargs:
+    if isinstance(first, Tensor) or "tensor" in kwargs:
         dtype, copy = _to_tensor(*args, **kwargs)
     elif isinstance(first, paddle.dtype | type):
         dtype, copy = _to_device(None, *args, **kwargs)
@@ -71,9 +71,9 @@ def _to_device(
 
 
 def _to_tensor(
-    tensor: Tensor = None, non_blocking: bool = False, copy: bool = False, *, other: Tensor = None
+    tensor: Tensor, non_blocking: bool = False, copy: bool = False
 ) -> tuple[paddle.dtype, bool]:
-    return (other if tensor is None else tensor).dtype, copy
+    return tensor.dtype, copy
 
 
 _to_device.__qualname__ = _to_tensor.__qualname__ = "to"

@@ -5,7 +5,7 @@ from typing import Any
 
 import paddle
 
-from .._declare import covers, define
+from .._declare import covers, define, leave_out
 from .._rules import promotion
 from .._rules.devices import CPU_DEVICE, check_device, device
 from .._rules.dtypes import DTYPES, Default, Kind, as_dtype, info
@@ -25,6 +25,10 @@ _OTHER_NAMES = {
 for name in [*DTYPES, *_OTHER_NAMES]:
     define(f"torch.{name}", DTYPES[_OTHER_NAMES.get(name, name)])
 
+leave_out(
+    "torch.uint16 torch.uint32 torch.uint64 torch.complex32 torch.chalf Tensor.chalf",
+    "Paddle has no kernels for this dtype",
+)
 define("torch.dtype", paddle.dtype)
 define("torch.dtype.__repr__ torch.dtype.__str__", lambda self: f"torch.{info(self).name}")
 define("torch.dtype.itemsize", property(lambda self: info(self).itemsize))

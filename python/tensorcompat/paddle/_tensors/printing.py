@@ -166,7 +166,7 @@ def text(self: Tensor) -> str:
         parts["values"] = self.values()
         body = f",\n{' ' * indent}".join(_part(name, part) for name, part in parts.items())
     result = _OPENING + body
-    used = len(result.rpartition("\n")[2]) + 2 if self.is_dense() else math.inf
+    used = math.inf if self.is_sparse_coo() else len(result.rpartition("\n")[2]) + 2
     for note in _notes(self):
         if used + len(note) + 2 > _options.linewidth:
             result, used = f"{result},\n{' ' * indent}{note}", indent + len(note)
