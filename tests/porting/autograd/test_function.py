@@ -190,3 +190,14 @@ def test_checkpoints(reentrant):
         kept.sum().backward()
         z, a.grad, w.grad, kept.equal(c.grad), checkpoint(w.mul, v[:3], use_reentrant={reentrant})
     """)
+
+
+@pytest.mark.parametrize("reentrant", [True, False])
+def test_a_checkpoint_updates_running_statistics_twice(reentrant):
+    agree(f"""
+        from torch.utils.checkpoint import checkpoint
+        norm = nn.BatchNorm1d(6)
+        z = checkpoint(lambda z: norm(z).sin(), x.requires_grad_(), use_reentrant={reentrant})
+        z.sum().backward()
+        norm.state_dict(), norm.weight.grad, x.grad
+    """)

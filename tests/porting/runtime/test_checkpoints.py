@@ -222,6 +222,12 @@ def test_bad_pickles(name):
         port.load(with_pickle(BAD_PICKLES[name]))
 
 
+def test_a_file_cannot_hide_the_methods_of_a_tensor():
+    tensor = torch.ones(1)
+    vars(tensor).update(tolist=1, _views=2, note=3)
+    assert vars(port.load(saved(torch, tensor))) == {"note": 3}
+
+
 def test_a_far_memo_index_allocates_nothing():
     assert port.load(with_pickle(b"K\x07r\xff\xff\xff\xff.")) == 7
 
@@ -236,6 +242,7 @@ def nested(depth):
         lambda: port.nn.Linear(1, 1),
         lambda: port.ones(1).numpy(),
         lambda: print,
+        lambda: port.frombuffer(bytearray([2]), dtype=port.bool),
         frozenset,
         lambda: 2**3000,
         lambda: {tuple(range(300)): 1},

@@ -10,9 +10,10 @@ from paddle import Tensor
 from .._declare import covers
 from .._rules.generators import DEFAULT, drawing_from
 from .._rules.grads import detach
+from .._rules.steps import callback
 from .backward import backward
 from .function import Function
-from .modes import enable_grad
+from .modes import enable_grad, no_grad
 
 
 class CheckpointFunction(Function):
@@ -58,13 +59,35 @@ def checkpoint(
     early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
-    """With `use_reentrant=False` the function runs once: the same gradients, no memory saved."""
+    """With `use_reentrant=False` no memory is saved, since gradients come from the first run."""
     if use_reentrant is None or use_reentrant:
         if kwargs or context_fn is not None or debug:
             raise ValueError("keywords, context_fn and debug need use_reentrant=False")
         return CheckpointFunction.apply(function, preserve_rng_state, *args)
-    with contextlib.nullcontext() if context_fn is None else context_fn()[0]:
-        return function(*args, **kwargs)
+    first, second = context_fn() if context_fn else [contextlib.nullcontext()] * 2
+    generators = [DEFAULT.clone_state() if preserve_rng_state else None]
+
+    @callback
+    def repeat(grad: Tensor) -> None:
+        """The second run, for its effects: running statistics are updated twice in PyTorch."""
+        if generators:
+            with no_grad(), drawing_from(generators.pop()), second:
+                function(*args, **kwargs)
+
+    with first:
+        returned = function(*args, **kwargs)
+    for output in _tensors_in(returned):
+        if not output.stop_gradient and not output.is_leaf and all(output is not x for x in args):
+            output._register_grad_hook(repeat)
+    return returned
+
+
+def _tensors_in(value: Any) -> list[Tensor]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, tuple | list):
+        return [tensor for item in value for tensor in _tensors_in(item)]
+    return [value] if isinstance(value, Tensor) else []
 
 
 @covers("torch.utils.checkpoint.checkpoint_sequential")

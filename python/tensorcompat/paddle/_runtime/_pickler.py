@@ -20,7 +20,7 @@ from paddle import Tensor
 from .._rules.aliasing import extent
 from .._rules.devices import device
 from .._rules.dims import Size
-from .._rules.dtypes import Info, info
+from .._rules.dtypes import Info, Kind, info
 from .._rules.errors import unsupported
 from .._rules.grads import detach
 from ._checkpoints import STORAGES, UNTYPED, is_modest
@@ -96,6 +96,9 @@ class Pickler:
         self._memo: dict[int, tuple[bytes, object]] = {}  # keeps objects, and so their memory
         self._count = self._depth = 0
         self._add(value)
+        for storage in self.storages.values():
+            if storage.dtype.name == "bool" and bytes(storage.data()).translate(None, b"\0\1"):
+                raise _refusal("a bool tensor over bytes other than 0 and 1")
         parts = (part() if callable(part) else part for part in self._parts)
         self.data = b"".join(parts) + pickle.STOP
 
@@ -196,7 +199,8 @@ class Pickler:
             raise _refusal("a tensor that is sparse, or not on the CPU")
         own = _paddles_attributes() if type(tensor) is _Parameter else {"retains_grad"}
         state = {k: v for k, v in vars(tensor).items() if not k.startswith("_") and k not in own}
-        autograd: tuple[Any, ...] = not tensor.stop_gradient, OrderedDict()
+        required = not tensor.stop_gradient and info(tensor.dtype).kind >= Kind.FLOAT
+        autograd: tuple[Any, ...] = required, OrderedDict()
         if type(tensor) is _Parameter:
             maker = "torch._utils._rebuild_parameter"
             parts = detach(tensor), *autograd

@@ -166,9 +166,10 @@ def _tensor(storage: Any, *args: Any) -> Tensor:
 
 def _with_attributes(tensor: Tensor, state: Any) -> Tensor:
     expect(type(state) is dict and all(type(name) is str for name in state), "named attributes")
-    # Private names, and those of Paddle's parameters, are not the file's to set.
-    own = vars(tensor)
-    own.update({k: v for k, v in state.items() if not k.startswith("_") and k not in own})
+    # Private names, methods and what Paddle keeps on a parameter are not the file's to set.
+    for name, value in state.items():
+        if not name.startswith("_") and not callable(getattr(Tensor, name, None)):
+            vars(tensor).setdefault(name, value)
     return tensor
 
 

@@ -37,6 +37,8 @@ def _write_path(path: Path, pickler: Pickler) -> None:
     path = path.resolve()
     if not path.parent.is_dir():
         raise RuntimeError(f"torch.save: the folder {str(path.parent)!r} does not exist")
+    if path.exists() and not os.access(path, os.W_OK):  # renaming over it would succeed
+        raise PermissionError(f"torch.save: {str(path)!r} is read-only")
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:

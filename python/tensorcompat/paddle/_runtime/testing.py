@@ -14,7 +14,7 @@ from .._namespace import torch
 from .._rules.dtypes import Kind, info, real_of
 from .._tensors._draws import exact_range
 
-__builtins__ = PORTED  # type: ignore[assignment]
+__builtins__ = PORTED
 
 _TOLERANCES = {  # relative, absolute
     "float16": (1e-3, 1e-5),
