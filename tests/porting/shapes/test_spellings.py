@@ -61,6 +61,8 @@ test_copies = snippet_test("""
     x.copy_(i), i.copy_(y * 3), p.copy_(v, non_blocking=True), b.copy_(j - 1), d.copy_(other=2)
     x.fill_(torch.tensor(2)), i.fill_(2**60 + 1), d.fill_(0.1), b.fill_(value=2), torch.zero_(y), torch.fill_(p, 1)
     v.expand(3, 6).fill_(1), x.half().fill_(0.1), (x * 1j).fill_(1 + 2j), i.to(torch.uint8).fill_(-1)
+    x.fill_(torch.nan), y.fill_(-torch.inf), d.fill_(torch.nan), p.masked_fill(b, torch.nan), v.fill_(-0.0).signbit()
+    x[0] = torch.nan; y[b] = torch.nan; p[[0]] = torch.inf; i[0] = 2**60 + 1; 0
     x.resize_(2, 3), y.clone().resize_(size=(5, 6))[:4], p.resize_as_(the_template=v), v.resize_(0)
     w = x.clone(); z = w[1]; w.resize_(10, 6).fill_(1); z, t.resize_(2, 3, 2, 2, memory_format=torch.channels_last)
     x.set_(y), y.add_(1), p.set_(), v.set_(source=t, storage_offset=2, size=(2, 2), stride=(1, 3))

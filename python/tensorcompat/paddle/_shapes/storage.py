@@ -103,7 +103,8 @@ def _unrecorded(input: Tensor) -> bool:
 
 @operation("torch.fill_ Tensor.fill_")
 def fill_(input: Tensor, value: Any) -> Tensor:
-    if type(value) in (float, int) and input.dtype is paddle.float32 and _unrecorded(input):
+    plain = type(value) in (float, int) and value == value  # the kernel refuses NaN
+    if plain and input.dtype is paddle.float32 and _unrecorded(input):
         _C_ops.fill_(input.detach(), float(value))
         return input
     value, target = fill_value(value, input.dtype, "fill_"), input
