@@ -11,6 +11,12 @@
 #include "lock.h"
 #include "ref.h"
 
+#ifdef _MSC_VER
+#define TENSORCOMPAT_NOINLINE __declspec(noinline)
+#else
+#define TENSORCOMPAT_NOINLINE __attribute__((noinline))
+#endif
+
 namespace tensorcompat {
 namespace {
 
@@ -33,39 +39,6 @@ Adapter* as_adapter(PyObject* self) { return reinterpret_cast<Adapter*>(self); }
 
 // Calling
 
-// The answers that lead from `from` down to `slot`, added to `answers` last first.
-bool find_path(const std::atomic<Reply*>& from, const std::atomic<Reply*>& slot,
-               std::vector<bool>& answers) {
-  if (&from == &slot) return true;
-  const Reply* reply = from.load(std::memory_order_acquire);
-  for (bool answer : {false, true}) {
-    if (reply && find_path(reply->next[answer], slot, answers)) {
-      answers.push_back(answer);
-      return true;
-    }
-  }
-  return false;
-}
-
-// Asks the planner what belongs at an empty slot. Returns null with an error set on failure.
-Reply* consult(PyObject* self, Shape* shape, std::atomic<Reply*>& slot) try {
-  std::vector<bool> path;
-  find_path(shape->root, slot, path);
-  Py_ssize_t depth = static_cast<Py_ssize_t>(path.size());
-  Ref answers(PyTuple_New(depth));
-  if (!answers) return nullptr;
-  for (bool answer : path) PyTuple_SET_ITEM(answers.get(), --depth, PyBool_FromLong(answer));
-  Ref spec(PyObject_CallFunction(as_adapter(self)->planner, "nOO", shape->positionals,
-                                 shape->keywords.get(), answers.get()));
-  if (!spec) return nullptr;
-  auto reply =
-      Reply::read(std::move(spec), shape->positionals + PyTuple_GET_SIZE(shape->keywords.get()));
-  return reply ? as_adapter(self)->cache().attach(self, shape, slot, std::move(reply)) : nullptr;
-} catch (const std::bad_alloc&) {
-  PyErr_NoMemory();
-  return nullptr;
-}
-
 // Whether a tracer takes every new Python frame, as in torch.compile(adapter). It would try to
 // compile the planner, so it is given the twin.
 bool is_traced() {
@@ -78,28 +51,35 @@ ShapeRef shape_of(PyObject* self, Py_ssize_t positionals, PyObject* kwnames) {
     ObjectLock lock(self);
     if (Shape* shape = cache.find(positionals, kwnames)) return ShapeRef(shape);
   }
-  try {
-    return cache.obtain(self, positionals, kwnames);
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-    return ShapeRef();
-  }
+  return cache.obtain(self, positionals, kwnames);
 }
 
-PyObject* call(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
+TENSORCOMPAT_NOINLINE PyObject* call_by_plan(PyObject* self, PyObject* const* args, size_t nargsf,
+                                             PyObject* kwnames) {
+  Adapter* adapter = as_adapter(self);
   ShapeRef shape = shape_of(self, PyVectorcall_NARGS(nargsf), kwnames);
   if (!shape) return nullptr;
-  for (std::atomic<Reply*>* slot = &shape->root;;) {
+  for (Slot* slot = &shape->root;;) {
     Reply* reply = slot->load(std::memory_order_acquire);
     if (!reply) {
-      if (is_traced()) return PyObject_Vectorcall(as_adapter(self)->twin, args, nargsf, kwnames);
-      if (!(reply = consult(self, shape.get(), *slot))) return nullptr;
+      if (is_traced()) return PyObject_Vectorcall(adapter->twin, args, nargsf, kwnames);
+      reply = adapter->cache().learn(self, adapter->planner, shape.get(), slot);
+      if (!reply) return nullptr;
     }
-    if (!reply->is_question()) return reply->run(as_adapter(self)->target, args, nargsf);
+    if (!reply->is_question()) return reply->run(adapter->target, args, nargsf);
     int answer = reply->answer(args);
     if (answer < 0) return nullptr;
     slot = &reply->next[answer];
   }
+}
+
+// The commonest call, native and without keywords, is a test and a jump.
+PyObject* call(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
+  Adapter* adapter = as_adapter(self);
+  if (!kwnames && adapter->cache().is_untouched(PyVectorcall_NARGS(nargsf))) {
+    return adapter->target(args, nargsf, nullptr);
+  }
+  return call_by_plan(self, args, nargsf, kwnames);
 }
 
 // Life cycle
@@ -210,7 +190,23 @@ PyObject* get_signature(PyObject* self, void*) {
   return PyObject_CallMethod(as_adapter(self)->planner, "signature", nullptr);
 }
 
-PyMethodDef methods[] = {{"__reduce__", reduce, METH_NOARGS, nullptr}, {}};
+// A class makes these three methods static or class methods, but only if they are real functions.
+PyObject* set_name(PyObject* self, PyObject* args) {
+  PyObject *owner, *name;
+  if (!PyArg_ParseTuple(args, "O!U:__set_name__", &PyType_Type, &owner, &name)) return nullptr;
+  bool is_static = is_named(name, "__new__");
+  if (is_static || is_named(name, "__init_subclass__") || is_named(name, "__class_getitem__")) {
+    Ref method(is_static ? PyStaticMethod_New(self) : PyClassMethod_New(self));
+    if (!method || PyType_Type.tp_setattro(owner, name, method.get()) < 0) return nullptr;
+  }
+  Py_RETURN_NONE;
+}
+
+PyMethodDef methods[] = {
+    {"__reduce__", reduce, METH_NOARGS, nullptr},
+    {"__set_name__", set_name, METH_VARARGS, nullptr},
+    {},
+};
 
 PyGetSetDef properties[] = {
     {"__class__", get_class, nullptr, nullptr, nullptr},

@@ -45,12 +45,6 @@ int has_rank_zero(PyObject* tensor) {
   return rank < 0 ? -1 : rank == 0;
 }
 
-// The builtins that calls are full of, none of which is a tensor.
-bool is_common(PyObject* value) {
-  return value == Py_None || PyList_CheckExact(value) || PyTuple_CheckExact(value) ||
-         PyUnicode_CheckExact(value);
-}
-
 }  // namespace
 
 int init_guards() {
@@ -71,6 +65,7 @@ bool Guard::read(PyObject* spec) {
     return false;
   }
   if (predicate_ == Py_None) predicate_ = nullptr;
+  only_kinds_ = !predicate_ && PyTuple_GET_SIZE(values_) + PyTuple_GET_SIZE(classes_) == 0;
   return true;
 }
 
@@ -78,7 +73,7 @@ int Guard::holds_otherwise(PyObject* value) const {
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values_); ++i) {
     if (PyTuple_GET_ITEM(values_, i) == value) return 1;
   }
-  if (kinds_) {
+  if (kinds_ && !is_common(value)) {
     if (int found = is_kind(value)) return found;
   }
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(classes_); ++i) {
@@ -93,7 +88,6 @@ int Guard::is_kind(PyObject* value) const {
   auto wants = [this](int kinds) { return (kinds_ & kinds) != 0; };
   if (PyBool_Check(value)) return wants(kBool);
   if (PyLong_Check(value)) return wants(kInt);
-  if (is_common(value)) return 0;
   if (PyFloat_Check(value)) return wants(kFloat);
   if (PyObject_TypeCheck(value, numpy_generic)) {
     if (PyObject_TypeCheck(value, numpy_integer)) return wants(kInt);

@@ -17,6 +17,7 @@ class Guard {
   // 1 if the guard holds, 0 if not, -1 with an error set. May run Python code.
   int holds(PyObject* value) const {
     if (PyLong_CheckExact(value) && (kinds_ & kInt)) return 1;
+    if (only_kinds_) return is_common(value) ? 0 : is_kind(value);
     return holds_otherwise(value);
   }
 
@@ -24,10 +25,16 @@ class Guard {
   // The bits of Guard.kinds.
   enum Kind { kInt = 1, kFloat = 2, kBool = 4, kTensor = 8, kScalarTensor = 16 };
 
+  // The builtins that calls are full of, and that are of no kind.
+  static bool is_common(PyObject* value) {
+    return PyTuple_CheckExact(value) || PyList_CheckExact(value) || value == Py_None ||
+           PyUnicode_CheckExact(value);
+  }
   int holds_otherwise(PyObject* value) const;
   int is_kind(PyObject* value) const;
 
   int kinds_ = 0;
+  bool only_kinds_ = false;
   PyObject* values_ = nullptr;
   PyObject* classes_ = nullptr;
   PyObject* predicate_ = nullptr;

@@ -98,15 +98,18 @@ bool Reply::read_plan() {
     steps_.push_back(std::move(step));
   }
   if (PyTuple_GET_SIZE(warnings_) == 0) warnings_ = nullptr;
-  in_place_ = operands == Py_None && steps_.empty() && !warnings_;
-  return read_call(operands, keywords, call_);
+  kind_ = !steps_.empty() || warnings_ ? kCompute : operands == Py_None ? kInPlace : kShuffle;
+  if (!read_call(operands, keywords, call_)) return false;
+  if (kind_ == kShuffle && widest_ > kFewOperands) kind_ = kCompute;
+  return true;
 }
 
 bool Reply::read_call(PyObject* operands, PyObject* keywords, Call& call) {
   if (!PyTuple_CheckExact(keywords)) return invalid();
   Py_ssize_t count = size_;
   if (operands == Py_None) {
-    for (Py_ssize_t i = 0; i < count && !in_place_; ++i) call.operands.push_back({nullptr, i});
+    for (Py_ssize_t i = 0; i < count && kind_ != kInPlace; ++i)
+      call.operands.push_back({nullptr, i});
   } else {
     if (!PyTuple_Check(operands)) return invalid();
     count = PyTuple_GET_SIZE(operands);
@@ -132,7 +135,17 @@ bool Reply::read_call(PyObject* operands, PyObject* keywords, Call& call) {
   return true;
 }
 
-PyObject* Reply::rearrange(const Callee& target, PyObject* const* values) const {
+PyObject* Reply::shuffle(const Callee& target, PyObject* const* values) const {
+  PyObject* slots[1 + kFewOperands];
+  PyObject** next_slot = slots;
+  *next_slot++ = nullptr;  // the callee may use the slot before its arguments
+  for (const Operand& operand : call_.operands) {
+    *next_slot++ = operand.constant ? operand.constant : values[operand.index];
+  }
+  return target(slots + 1, call_.positionals | PY_VECTORCALL_ARGUMENTS_OFFSET, call_.kwnames);
+}
+
+PyObject* Reply::compute(const Callee& target, PyObject* const* values) const {
   Scratch scratch(steps_.size(), widest_);
   PyObject** results = scratch.results();
   if (!results) return PyErr_NoMemory();

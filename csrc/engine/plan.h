@@ -24,6 +24,9 @@ struct Callee {
   vectorcallfunc call;
 };
 
+class Reply;
+using Slot = std::atomic<Reply*>;  // empty until the planner has been asked
+
 // A Question or a Plan for calls of one shape. It owns the Python reply, which is tuples all the
 // way down, and borrows everything else from that.
 class Reply {
@@ -33,7 +36,9 @@ class Reply {
   static std::unique_ptr<Reply> read(Ref spec, Py_ssize_t size);
 
   PyObject* spec() const { return spec_.get(); }
-  bool is_question() const { return !checks_.empty(); }
+  bool is_question() const { return kind_ == kQuestion; }
+
+  bool passes_all_by_position() const { return kind_ == kInPlace && !call_.kwnames; }
 
   // Answers the question: 1, 0, or -1 with an error set.
   int answer(PyObject* const* values) const {
@@ -47,15 +52,25 @@ class Reply {
 
   // Carries out the plan. `nargsf` is the incoming call's.
   PyObject* run(const Callee& target, PyObject* const* values, size_t nargsf) const {
-    if (!in_place_) return rearrange(target, values);
-    return target(values, call_.positionals | (nargsf & PY_VECTORCALL_ARGUMENTS_OFFSET),
-                  call_.kwnames);
+    if (kind_ == kInPlace) {
+      return target(values, call_.positionals | (nargsf & PY_VECTORCALL_ARGUMENTS_OFFSET),
+                    call_.kwnames);
+    }
+    return kind_ == kShuffle ? shuffle(target, values) : compute(target, values);
   }
 
   // What follows each answer to the question, once that is known. The Shape owns them.
-  std::atomic<Reply*> next[2] = {nullptr, nullptr};
+  Slot next[2] = {nullptr, nullptr};
 
  private:
+  enum Kind {
+    kQuestion,
+    kInPlace,  // call with the values where they are
+    kShuffle,  // call with a few of them, and of constants, in another order
+    kCompute,  // anything else
+  };
+  static constexpr size_t kFewOperands = 15;
+
   struct Check {
     Py_ssize_t start, stop;
     Guard guard;
@@ -74,11 +89,12 @@ class Reply {
   bool read_question(PyObject* checks);
   bool read_plan();
   bool read_call(PyObject* operands, PyObject* keywords, Call& call);
-  PyObject* rearrange(const Callee& target, PyObject* const* values) const;
+  PyObject* shuffle(const Callee& target, PyObject* const* values) const;
+  PyObject* compute(const Callee& target, PyObject* const* values) const;
   bool warn() const;
 
+  Kind kind_ = kQuestion;
   std::vector<Check> checks_;
-  bool in_place_ = false;  // nothing to do but to call, with the values where they are
   Call call_;
   std::vector<Call> steps_;
   PyObject* warnings_ = nullptr;

@@ -1,5 +1,7 @@
 #include "engine/plan_cache.h"
 
+#include <new>
+
 #include "lock.h"
 
 namespace tensorcompat::engine {
@@ -29,13 +31,41 @@ bool equal_names(PyObject* left, PyObject* right) {
   return true;
 }
 
+// The answers that lead from the root of the tree down to `slot`, as a tuple of bools.
+Ref answers_up_to(const Shape* shape, const Slot* slot) {
+  struct Place {
+    const Slot* slot;
+    Py_ssize_t depth;
+    bool answer;
+  };
+  std::vector<Place> pending{{&shape->root, 0, false}};
+  std::vector<bool> path;  // its first item stands for the root
+  while (!pending.empty()) {
+    Place place = pending.back();
+    pending.pop_back();
+    path.resize(static_cast<size_t>(place.depth));
+    path.push_back(place.answer);
+    if (place.slot == slot) break;
+    if (const Reply* reply = place.slot->load(std::memory_order_acquire)) {
+      for (bool answer : {false, true}) {
+        pending.push_back({&reply->next[answer], place.depth + 1, answer});
+      }
+    }
+  }
+  Ref answers(PyTuple_New(static_cast<Py_ssize_t>(path.size()) - 1));
+  for (size_t i = 1; answers && i < path.size(); ++i) {
+    PyTuple_SET_ITEM(answers.get(), static_cast<Py_ssize_t>(i) - 1, PyBool_FromLong(path[i]));
+  }
+  return answers;
+}
+
 }  // namespace
 
 void ShapeRef::destroy(Shape* shape) { delete shape; }
 
 // Releasing a reply may run Python code, so throughout, whatever is dropped outlives the lock.
 
-ShapeRef PlanCache::obtain(PyObject* owner, Py_ssize_t positionals, PyObject* kwnames) {
+ShapeRef PlanCache::obtain(PyObject* owner, Py_ssize_t positionals, PyObject* kwnames) try {
   Ref names = exact_names(kwnames);
   if (!names) return ShapeRef();
   Py_ssize_t named = PyTuple_GET_SIZE(names.get());
@@ -56,16 +86,33 @@ ShapeRef PlanCache::obtain(PyObject* owner, Py_ssize_t positionals, PyObject* kw
     ++load_;
   }
   return shape;
+} catch (const std::bad_alloc&) {
+  PyErr_NoMemory();
+  return ShapeRef();
 }
 
-Reply* PlanCache::attach(PyObject* owner, Shape* shape, std::atomic<Reply*>& slot,
-                         std::unique_ptr<Reply> reply) {
+Reply* PlanCache::learn(PyObject* owner, PyObject* planner, Shape* shape, Slot* slot) try {
+  Ref answers = answers_up_to(shape, slot);
+  if (!answers) return nullptr;
+  PyObject* keywords = shape->keywords.get();
+  Ref spec(PyObject_CallFunction(planner, "nOO", shape->positionals, keywords, answers.get()));
+  if (!spec) return nullptr;
+  auto reply = Reply::read(std::move(spec), shape->positionals + PyTuple_GET_SIZE(keywords));
+  if (!reply) return nullptr;
+  if (slot == &shape->root && shape->positionals < kCounts && PyTuple_GET_SIZE(keywords) == 0 &&
+      reply->passes_all_by_position()) {
+    untouched_.fetch_or(std::uint32_t{1} << shape->positionals, std::memory_order_relaxed);
+  }
+
   ObjectLock lock(owner);
-  if (Reply* earlier = slot.load(std::memory_order_acquire)) return earlier;
+  if (Reply* earlier = slot->load(std::memory_order_acquire)) return earlier;
   shape->replies.push_back(std::move(reply));
   ++load_;
-  slot.store(shape->replies.back().get(), std::memory_order_release);
+  slot->store(shape->replies.back().get(), std::memory_order_release);
   return shape->replies.back().get();
+} catch (const std::bad_alloc&) {
+  PyErr_NoMemory();
+  return nullptr;
 }
 
 int PlanCache::traverse(visitproc visit, void* arg) const {

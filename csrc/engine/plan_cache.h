@@ -4,6 +4,7 @@
 #include <Python.h>
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -17,7 +18,7 @@ namespace tensorcompat::engine {
 struct Shape {
   Py_ssize_t positionals;
   Ref keywords;  // a tuple of exact strings
-  std::atomic<Reply*> root{nullptr};
+  Slot root{nullptr};
   std::vector<std::unique_ptr<Reply>> replies;
 #ifdef Py_GIL_DISABLED
   std::atomic<size_t> holders{0};
@@ -70,9 +71,13 @@ class PlanCache {
   // The shape of a call, which is added if it is new. Empty, with an error set, on failure.
   ShapeRef obtain(PyObject* owner, Py_ssize_t positionals, PyObject* kwnames);
 
-  // Puts `reply` at `slot` of `shape`, unless another got there first. Returns what is there.
-  Reply* attach(PyObject* owner, Shape* shape, std::atomic<Reply*>& slot,
-                std::unique_ptr<Reply> reply);
+  // Asks `planner` what belongs at an empty `slot` of `shape`. Null, with an error set, on failure.
+  Reply* learn(PyObject* owner, PyObject* planner, Shape* shape, Slot* slot);
+
+  // Whether so many positionals, with no keyword, are known to go to the function as they are.
+  bool is_untouched(Py_ssize_t positionals) const {
+    return positionals < kCounts && (untouched_.load(std::memory_order_relaxed) >> positionals & 1);
+  }
 
   int traverse(visitproc visit, void* arg) const;
   void clear();  // only when no call can be under way
@@ -93,6 +98,9 @@ class PlanCache {
     return true;
   }
 
+  static constexpr Py_ssize_t kCounts = 32;
+
+  std::atomic<std::uint32_t> untouched_{0};  // a bit for each count of positionals
   std::vector<Entry> entries_;
   size_t load_ = 0;  // shapes and replies added since it was last empty
 };

@@ -77,8 +77,7 @@ def check(module, group, case, implementation):
     names.update(OPT=Optimizer(), SAMPLER=Sampler(), DATASET=Dataset())
     calls = []
     scope = {"__name__": next(_MODULES), "record": calls.append, "overload": overload}
-    for parameters in group.get("overloads", []):
-        exec(f"@overload\ndef stub({parameters}): ...", scope)
+    exec("".join(f"@overload\ndef stub({p}): ...\n" for p in group.get("overloads", [])), scope)
     exec(f"def stub({group['native']}): record(dict(locals()))", scope)
     stub = scope["stub"]
     stub.__qualname__ = group.get("qualname", "stub")

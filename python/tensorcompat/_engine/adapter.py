@@ -40,7 +40,7 @@ def native_parameters(function: Any) -> Parameters:
     if type(function) in (staticmethod, classmethod):
         return native_parameters(function.__func__)
     _check_callable(function)
-    return function._planner.native if type(function) is Adapter else _native(function, ())
+    return function._planner.native if type(function) is Adapter else _inspected(function)
 
 
 def translate(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> inspect.BoundArguments:
@@ -59,7 +59,8 @@ def signatures(f: Callable[..., Any]) -> tuple[inspect.Signature, ...]:
     function, bound = _unbind(f)
     if type(function) is not Adapter:
         return (inspect.signature(f),)
-    return tuple(_skip(signature, len(bound)) for signature in function._planner.signatures())
+    found = function._planner.signature(), *function._planner.form_signatures()
+    return tuple(_skip(signature, len(bound)) for signature in found)
 
 
 def _check_callable(function: object) -> None:
@@ -68,19 +69,22 @@ def _check_callable(function: object) -> None:
 
 
 def _native(function: Any, specs: tuple[Spec, ...]) -> Parameters:
-    for spec in specs:
-        if spec.native:
-            return spec.native
+    declared = [spec.native for spec in specs if spec.native]
+    parameters = declared[0] if declared else _inspected(function)
+    if parameters.stars:
+        loose = [spec for spec in specs if spec.into_stars]
+        parameters = parameters.extended(n for s in loose for n in (*s.aliases, *s.converters))
+    return parameters
+
+
+def _inspected(function: Any) -> Parameters:
     try:
         parameters = parameters_of(function)
     except ValueError:
         raise DeclarationError("it has no signature to inspect; give one with .native()") from None
     # Such a wrapper takes more calls than its signature shows, so it must be their judge.
     if hasattr(function, "__wrapped__") and _rewrites(inspect.unwrap(function, stop=_rewrites)):
-        parameters = parameters.loosened()
-    if parameters.stars:
-        loose = [spec for spec in specs if spec.into_stars]
-        parameters = parameters.extended(n for s in loose for n in (*s.aliases, *s.converters))
+        return parameters.loosened()
     return parameters
 
 

@@ -60,6 +60,10 @@ class Binding:
             if absent and not self._converted_from_keywords(order, absent):
                 raise misfit.missing(absent)
 
+    def positional_names(self) -> list[str]:
+        """What the positionals are called in this reading."""
+        return [value.given.name for value in self.values.values() if value.given.by_position]
+
     def _read_positionals(self, count: int) -> None:
         form = self.order
         own = form.parameters if form and form.parameters else self.native
@@ -92,8 +96,7 @@ class Binding:
         elif self.native.stars and (stars or not strict) and name not in self.extra:
             self.extra[name] = index
         else:
-            known = [name for form in forms for name in form.keywords]
-            raise misfit.unknown(name, known if strict else [*known, *self.native.keywords])
+            raise misfit.unknown(name, ())
 
     def _give(self, key: str, value: Value) -> None:
         if key in self.values:

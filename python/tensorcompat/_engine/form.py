@@ -21,6 +21,16 @@ def is_foreign(key: str) -> bool:
     return key[0] == "~"
 
 
+def fit(specs: Sequence[Spec], native: Parameters) -> list[Form]:
+    """A form for each declaration of a stack. Those with a signature see all the others."""
+    shared: list[Form] = []
+    for spec in specs:
+        if spec.parameters is None:
+            shared.append(Form(spec, native, shared))
+    unsigned = iter(shared)
+    return [Form(spec, native, shared) if spec.parameters else next(unsigned) for spec in specs]
+
+
 class Conversion(NamedTuple):
     """A converter, with the key of each value that it takes."""
 
@@ -103,7 +113,11 @@ class Form:
             spread = own and target == self.native.star and names == (own.star,)
             if not spread:
                 self._check_target(target)
-            if own and not any(n in own.names or n == own.star for n in (*names, target)):
+            if (
+                own
+                and own.star not in (*names, target)
+                and own.names.keys().isdisjoint((*names, target))
+            ):
                 raise DeclarationError(
                     f"{names[0]!r}, the source of {target!r}, is not in {own.signature()}"
                 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import UnionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +91,9 @@ def holds(guard: Guard, value: Any) -> bool:
 def is_tensor(value: object) -> bool:
     """Whether the ``Tensor`` guard holds."""
     # Paddle's tracer cannot ask a list or a tuple for an attribute.
-    if type(value) is list or type(value) is tuple or isinstance(value, (type, np.generic)):
+    if isinstance(value, (list, tuple)) and (type(value) is list or type(value) is tuple):
+        return False
+    if isinstance(value, (type, np.generic)):
         return False
     return hasattr(value, "shape") and hasattr(value, "dtype")
 
@@ -111,8 +114,8 @@ def _is_kind(kinds: int, value: Any) -> bool:
 
 
 def _classes(test: object) -> tuple[type, ...]:
-    if type(test) is type(int | str):
-        test = test.__args__  # type: ignore[attr-defined]
+    if isinstance(test, UnionType):
+        test = test.__args__
     items = test if isinstance(test, tuple) else (test,)
     items = tuple(type(None) if item is None and test is not None else item for item in items)
     plain = all(isinstance(item, type) and not hasattr(item, "__origin__") for item in items)

@@ -76,6 +76,18 @@ def missing(names: list[str]) -> Misfit:
     return Misfit(Fault.MISSING, f"is missing the required {noun} {', '.join(map(repr, names))}")
 
 
+def unsupported(name: str, *default: object) -> Misfit:
+    """A value for a parameter that goes nowhere, other than its default if it has one."""
+    exception = "".join(f" other than {value!r}" for value in default)
+    return Misfit(Fault.VALUE, f"does not support a value for {name!r}{exception}")
+
+
+def ambiguous(first: list[str], second: list[str]) -> Misfit:
+    """Positionals that can be read in two ways."""
+    either = " or ".join(f"({', '.join(names)})" for names in (first, second))
+    return Misfit(Fault.VALUE, f"cannot tell if its positionals are {either}; give them by keyword")
+
+
 def twice(name: str, first: Given, second: Given) -> Misfit:
     """One parameter with two values."""
     message = f"got two values for {name!r}, {first} and {second}"

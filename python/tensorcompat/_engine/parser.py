@@ -13,7 +13,8 @@ from .parameters import Parameters
 MAX_SIGNATURE_LENGTH = 65_536
 MAX_DEFAULT_LENGTH = 1_024  # keeps Python's literal parser far from the end of the stack
 
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[][(){},'"#]""", re.DOTALL)
+_STRING = r"""(?P<quote>'{3}|"{3}|'(?!'')|"(?!""))(?:[^\\]|\\.)*?(?P=quote)"""
+_TOKEN = re.compile(_STRING + r"""|[][(){},'"#]""", re.DOTALL)
 _CONSTANTS = {"None": None, "True": True, "False": False, "...": ..., "0": 0, "1": 1, "-1": -1}
 
 

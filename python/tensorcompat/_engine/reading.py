@@ -7,7 +7,6 @@ from collections.abc import Callable
 from . import guards, misfit
 from .binding import Binding, Value
 from .form import Conversion, Form, is_foreign
-from .misfit import Fault, Misfit
 from .plan import Check, Operand, Plan, Step
 
 Ask = Callable[..., bool]  # takes checks, and says whether all of them hold
@@ -178,9 +177,8 @@ class Reading:
 
     def _check_at_default(self, key: str) -> None:
         if not self._at_default(key):
-            but = f" other than {self._defaults[key]!r}" if key in self._defaults else ""
-            name = self._values[key].given.name
-            raise Misfit(Fault.VALUE, f"does not support a value for {name!r}{but}")
+            default = [self._defaults[key]] if key in self._defaults else []
+            raise misfit.unsupported(self._values[key].given.name, *default)
 
     def _bears_on(self, form: Form, name: str) -> bool:
         key = form.keys.get(name, name)

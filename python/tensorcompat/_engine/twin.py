@@ -131,7 +131,7 @@ def _all_hold(checks: tuple[Check, ...], values: list[Any]) -> bool:
 
 def _gather(values: list[Any], operands: Sequence[Operand], keywords: tuple[str, ...]) -> Arguments:
     positional: list[Any] = []
-    named = {}
+    named: dict[str, Any] = {}
     count = len(operands) - len(keywords)
     for operand in operands:
         value = values[operand] if isinstance(operand, int) else operand[0]

@@ -66,7 +66,8 @@ def legacy_reduction_decorator(
     def decorate(function: F) -> F:
         if overload_args_list is not None:
             return Stack(_declare(overload_args_list, alias_mapping or {}, is_method))(function)
-        *_, owner, name = ("", "", *getattr(function, "__qualname__", "").split("."))
+        path: str = getattr(function, "__qualname__", "")
+        owner, name = f".{path}".split(".")[-2:]
         order = _ORDERS.get(owner, f"*, {_LEGACY}").split(", ")
         method = is_method or name == "__init__" or owner in _ORDERS
         return Stack(_declare(order, alias_mapping or {}, method))(function)

@@ -70,6 +70,8 @@ class VariableArgsDecorator(Declared):
     """Accept ``f(x, 2, 0, 1)`` for ``f(x, [2, 0, 1])``, where `var` names the list."""
 
     def __init__(self, var: str) -> None:
+        if not (isinstance(var, str) and var.isidentifier()):
+            raise DeclarationError(f"{var!r} is not a parameter name")
         super().__init__(partial(self._declare, var), outline=f"_x=..., {var}=..., *args, **kwargs")
         self.var = var
 
@@ -86,11 +88,11 @@ def variadic_tensor_decorator(param_name: str, param_pos: int = 0) -> Stack:
     """Accept ``f(a, b)`` for ``f([a, b])``, where the list is `param_name`, at `param_pos`."""
 
     def no_tensors(native: Parameters) -> Iterator[Declaration]:
-        *before, found = leading(native, param_pos + 1) or [None]
-        if found != param_name:
+        before = leading(native, param_pos)
+        if native.positional[param_pos : param_pos + 1] != (param_name,):
             raise DeclarationError(
                 f"{param_name!r} is not at position {param_pos} in {native.signature()}"
             )
-        yield accepts(", ".join(map(str, before)), **{param_name: lambda: []})
+        yield accepts(", ".join(before), **{param_name: lambda: []})
 
     return Stack(no_tensors, _packs(param_pos, "tensors", guard="Tensor"))
