@@ -8,6 +8,7 @@
 #include "engine/guard.h"
 #include "engine/plan.h"
 #include "engine/plan_cache.h"
+#include "engine/tracing.h"
 #include "lock.h"
 #include "ref.h"
 
@@ -39,12 +40,6 @@ Adapter* as_adapter(PyObject* self) { return reinterpret_cast<Adapter*>(self); }
 
 // Calling
 
-// Whether a tracer takes every new Python frame, as in torch.compile(adapter). It would try to
-// compile the planner, so it is given the twin.
-bool is_traced() {
-  return _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) != _PyEval_EvalFrameDefault;
-}
-
 ShapeRef shape_of(PyObject* self, Py_ssize_t positionals, PyObject* kwnames) {
   PlanCache& cache = as_adapter(self)->cache();
   {
@@ -62,9 +57,12 @@ TENSORCOMPAT_NOINLINE PyObject* call_by_plan(PyObject* self, PyObject* const* ar
   for (Slot* slot = &shape->root;;) {
     Reply* reply = slot->load(std::memory_order_acquire);
     if (!reply) {
-      if (is_traced()) return PyObject_Vectorcall(adapter->twin, args, nargsf, kwnames);
       reply = adapter->cache().learn(self, adapter->planner, shape.get(), slot);
       if (!reply) return nullptr;
+    }
+    // As in torch.compile(adapter): the twin keeps converters and the function in one graph.
+    if (reply->calls_python() && frame_hook()) {
+      return PyObject_Vectorcall(adapter->twin, args, nargsf, kwnames);
     }
     if (!reply->is_question()) return reply->run(adapter->target, args, nargsf);
     int answer = reply->answer(args);
@@ -223,6 +221,18 @@ PyMemberDef members[] = {
     {},
 };
 
+PyObject* call_untraced(PyObject*, PyObject* const* args, Py_ssize_t count) {
+  if (count == 0) return PyErr_Format(PyExc_TypeError, "call_untraced() needs a function");
+  Untraced untraced;
+  return PyObject_Vectorcall(args[0], args + 1, static_cast<size_t>(count - 1), nullptr);
+}
+
+PyMethodDef functions[] = {
+    {"call_untraced", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_untraced)),
+     METH_FASTCALL, "call_untraced(function, /, *args)\n--\n\nCall it out of tracers' sight."},
+    {},
+};
+
 template <typename T>
 PyType_Slot slot(int id, T* pointer) {
   return {id, reinterpret_cast<void*>(pointer)};
@@ -231,7 +241,7 @@ PyType_Slot slot(int id, T* pointer) {
 }  // namespace
 
 int bind_adapter(PyObject* module) {
-  if (init_guards() < 0) return -1;
+  if (init_guards() < 0 || PyModule_AddFunctions(module, functions) < 0) return -1;
   PyType_Slot slots[] = {
       slot(Py_tp_new, create),
       slot(Py_tp_dealloc, destroy),

@@ -5,7 +5,7 @@
 
 namespace tensorcompat {
 
-// Adds the Adapter type to `module`. Returns 0, or -1 with an error set.
+// Adds Adapter and call_untraced to `module`. Returns 0, or -1 with an error set.
 int bind_adapter(PyObject* module);
 
 }  // namespace tensorcompat

@@ -14,6 +14,8 @@ class Guard {
   // Returns false with an error set if `spec` is no Guard.
   bool read(PyObject* spec);
 
+  bool has_predicate() const { return predicate_ != nullptr; }
+
   // 1 if the guard holds, 0 if not, -1 with an error set. May run Python code.
   int holds(PyObject* value) const {
     if (PyLong_CheckExact(value) && (kinds_ & kInt)) return 1;

@@ -76,6 +76,7 @@ bool Reply::read_question(PyObject* checks) {
       return false;
     }
     if (check.start < 0 || check.stop > size_) return invalid();
+    calls_python_ |= check.guard.has_predicate();
     checks_.push_back(check);
   }
   return true;
@@ -94,6 +95,7 @@ bool Reply::read_plan() {
     if (!read_call(PyTuple_GET_ITEM(fields, 1), PyTuple_GET_ITEM(fields, 2), step)) return false;
     if (PyObject* function = PyTuple_GET_ITEM(fields, 0); function != Py_None) {
       step.function = Callee::of(function);
+      calls_python_ |= PyFunction_Check(function);
     }
     steps_.push_back(std::move(step));
   }

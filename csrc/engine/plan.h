@@ -38,6 +38,7 @@ class Reply {
   PyObject* spec() const { return spec_.get(); }
   bool is_question() const { return kind_ == kQuestion; }
 
+  bool calls_python() const { return calls_python_; }  // a converter or a predicate
   bool passes_all_by_position() const { return kind_ == kInPlace && !call_.kwnames; }
 
   // Answers the question: 1, 0, or -1 with an error set.
@@ -94,6 +95,7 @@ class Reply {
   bool warn() const;
 
   Kind kind_ = kQuestion;
+  bool calls_python_ = false;
   std::vector<Check> checks_;
   Call call_;
   std::vector<Call> steps_;

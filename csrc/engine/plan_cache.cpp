@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "engine/tracing.h"
 #include "lock.h"
 
 namespace tensorcompat::engine {
@@ -95,6 +96,7 @@ Reply* PlanCache::learn(PyObject* owner, PyObject* planner, Shape* shape, Slot* 
   Ref answers = answers_up_to(shape, slot);
   if (!answers) return nullptr;
   PyObject* keywords = shape->keywords.get();
+  Untraced untraced;
   Ref spec(PyObject_CallFunction(planner, "nOO", shape->positionals, keywords, answers.get()));
   if (!spec) return nullptr;
   auto reply = Reply::read(std::move(spec), shape->positionals + PyTuple_GET_SIZE(keywords));

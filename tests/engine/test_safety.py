@@ -14,7 +14,7 @@ from support.isolated import run_isolated
 from support.leaks import assert_no_leak
 from support.threads import run_on_threads
 from tensorcompat import ConflictError, accepts
-from tensorcompat._core import Adapter
+from tensorcompat._core import Adapter, call_untraced
 
 
 def fail(value):
@@ -63,6 +63,10 @@ untruthful = accepts("b").where(b=lambda value: Untruthful())(lambda a=0, b=0: N
         (lambda: (setattr(aliased, "note", T), delattr(aliased, "note")), ()),
         (lambda: delattr(aliased, "__signature__"), ()),
         (lambda: accepts(x="input")(lambda x, y=T: None)(input=T), ()),
+        (lambda: call_untraced(aliased, T), ()),
+        (lambda: aliased.__set_name__(type("C", (), {}), "__new__"), ()),
+        (lambda: aliased.__set_name__(T, T), TypeError),
+        (call_untraced, TypeError),
         (lambda: aliased(T, input=T), ConflictError),
         (lambda: packed(T, T, T), TypeError),
         (lambda: packed(Unreadable()), ZeroDivisionError),

@@ -38,8 +38,6 @@ def _arrays(value):
 
 
 def program(x):
-    import paddle
-
     rows = paddle.transpose(x, 0, 1).reshape(3, -1) + paddle.ones(3, 8)
     picked = paddle.index_select(rows, 0, paddle.arange(2))
     return paddle.nn.functional.softmax(input=picked, dim=1).unsqueeze(dim=0)
@@ -62,6 +60,7 @@ def train(paddle):
 
 
 def main(output):
+    global paddle  # for `program`, as an import inside it would end the tracing
     from tensorcompat import _core, decorators
 
     sys.modules["paddle.utils.decorator_utils"] = decorators

@@ -7,7 +7,7 @@ import paddle
 import pytest
 import torch
 from paddle.jit.sot.opcode_translator.executor.executor_cache import OpcodeExecutorCache
-from tensorcompat import accepts
+from tensorcompat import accepts, decorators
 
 
 def library():
@@ -47,7 +47,21 @@ def library():
 
 def programs():
     scale, reshape, add, subtract, move, total, layer = library()
+    permute = decorators.transpose_decorator(lambda x, perm: x * perm[0] + perm[1])
+    ones = decorators.size_args_decorator(lambda shape, dtype=None: len(shape))
+    pick = decorators.index_select_decorator(lambda x, index, axis=0: x * index + axis)
+    scatter = decorators.slice_scatter_decorator(
+        lambda x, value, axes, starts, ends, strides: x * ends[0] + value
+    )
+    loss = decorators.legacy_reduction_decorator(
+        overload_args_list=["input", "size_average", "reduce", "reduction"]
+    )(lambda input, reduction="mean": input * len(reduction))
     return {
+        "ready-made axes": lambda t: permute(t + 1, 0, -1) + scatter(t, t * t, 1),
+        "ready-made sizes": lambda t: t * ones(2, 3) + ones(2, "int32") + ones(t.shape),
+        "ready-made orders": lambda t: (
+            pick(t + 1, 1, t) + pick(t, t, 2) + loss(t, None, None, "sum")
+        ),
         "native": lambda t: scale(t + 1, 2.0, shift=1.0) + 1,
         "aliases": lambda t: scale(input=t + 1, alpha=2.0) + scale(t, **{"from": 3.0}),
         "varargs": lambda t: reshape(t + 1, 3, 2) + reshape(t, [3, 2]) + reshape(t, size=(3, 2)),
@@ -151,6 +165,26 @@ def test_a_warning_does_not_break_the_compiled_graph():
     with pytest.warns(FutureWarning, match="use x"):
         result = compiled_once(lambda t: double(data=t + 1) + 1, torch.tensor(DATA))
     np.testing.assert_array_equal(result, DATA * 2 + 3)
+
+
+def test_what_a_tracer_cannot_follow_costs_a_break_and_nothing_else():
+    @(
+        accepts("input, how, shift=1", x="input", factor=lambda how: int(how.zfill(3)))
+        .where(how=lambda value: str(value).translate({}).isdigit() and isinstance(value, str))
+        .warns("old")
+    )
+    def scale(x, shift=0, factor=1):
+        return x * factor + shift
+
+    def program(t):
+        return scale(scale(t + 1, "2"), 3)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        static = paddle.jit.to_static(program, backend=None)(paddle.to_tensor(DATA))
+        compiled = torch.compile(program, backend="eager")(torch.tensor(DATA))
+    np.testing.assert_array_equal(static, DATA * 2 + 6)
+    np.testing.assert_array_equal(compiled, DATA * 2 + 6)
 
 
 def test_a_refused_call_is_refused_while_tracing_too():

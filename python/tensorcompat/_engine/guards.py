@@ -91,7 +91,7 @@ def holds(guard: Guard, value: Any) -> bool:
 def is_tensor(value: object) -> bool:
     """Whether the ``Tensor`` guard holds."""
     # Paddle's tracer cannot ask a list or a tuple for an attribute.
-    if isinstance(value, (list, tuple)) and (type(value) is list or type(value) is tuple):
+    if isinstance(value, list) or (isinstance(value, tuple) and type(value) is tuple):
         return False
     if isinstance(value, (type, np.generic)):
         return False

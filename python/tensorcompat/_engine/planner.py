@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NoReturn
 
+from .._core import call_untraced
 from . import misfit
 from .binding import Shape
 from .choice import Choice
@@ -35,15 +35,15 @@ class Planner:
         """The plan for a call, or the next question, given the `answers` to the earlier ones."""
         for spec in self.specs:
             if spec.ban and (banned := spec.ban.names.intersection(keywords)):
-                return _refusal(Step(spec.ban.refuse, ((tuple(sorted(banned)),),)))
+                return _raising(Step(spec.ban.refuse, ((tuple(sorted(banned)),),)))
         choice = Choice(self.native, self.forms, Shape(positionals, keywords), _Replay(answers))
         try:
             return choice.plan(plain=is_plain(self.function) and not self._is_declared())
         except _Unanswered as unanswered:
             return unanswered.question
         except Misfit as found:
-            refuse = partial(self._refuse, found.fault, found.message, found.checks)
-            return _refusal(Step(refuse, tuple(range(positionals)) if found.checks else ()))
+            values = range(positionals) if found.checks else ()
+            return _raising(Step(call_untraced, ((_Refusal(self, found),), *values)))
 
     def signature(self) -> inspect.Signature:
         """The native signature."""
@@ -56,20 +56,27 @@ class Planner:
     def _is_declared(self) -> bool:
         return any(spec.native for spec in self.specs)
 
-    def _refuse(
-        self, fault: Fault, message: str, checks: misfit.Checks, *values: object
-    ) -> NoReturn:
-        message = f"{self.name}() {misfit.first_rejected(checks, values) or message}"
-        if fault is Fault.CONFLICT:
-            raise ConflictError(message)
-        shown = self.form_signatures()
-        if not (shown and any(spec.exclusive for spec in self.specs)):
-            shown.insert(0, self.native.signature())
-        lines = dict.fromkeys(f"\n  {self.name}{signature}" for signature in shown)
-        raise TypeError(f"{message}. It accepts:{''.join(lines)}")
+
+class _Refusal:
+    """Raises a new error for each call that has this misfit."""
+
+    def __init__(self, planner: Planner, found: Misfit) -> None:
+        self._planner = planner
+        self._fault, self._message, self._checks = found.fault, found.message, found.checks
+
+    def __call__(self, *values: object) -> NoReturn:
+        planner = self._planner
+        cause = misfit.first_rejected(self._checks, values) or self._message
+        if self._fault is Fault.CONFLICT:
+            raise ConflictError(f"{planner.name}() {cause}")
+        shown = planner.form_signatures()
+        if not (shown and any(spec.exclusive for spec in planner.specs)):
+            shown.insert(0, planner.native.signature())
+        lines = dict.fromkeys(f"\n  {planner.name}{signature}" for signature in shown)
+        raise TypeError(f"{planner.name}() {cause}. It accepts:{''.join(lines)}")
 
 
-def _refusal(step: Step) -> Plan:
+def _raising(step: Step) -> Plan:
     """A plan whose only step raises."""
     return Plan((step,), (), None, ())
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any, TypeVar
 
+from .._core import call_untraced
 from .guards import holds
 from .plan import Check, Operand
 from .planner import Planner
@@ -74,8 +75,12 @@ def _run_while_tracing(function: F) -> F:
 
 @_run_while_tracing
 def _learn(replies: Replies, key: str) -> None:
-    """Plan for a key such as ``#2 3 dim7 keepdim yn``: positionals, sized keywords, answers."""
-    known = vars(replies.known)
+    call_untraced(_plan, replies, key)
+
+
+def _plan(replies: Replies, key: str) -> None:
+    """Plan for a key such as ``#2 3 dim4 name yn``: positionals, sized keywords, answers."""
+    known = vars(replies.known)  # setattr would intern the key, in Python 3.12 for good
     if key in known:
         return
     start = key.index(" ") + 1
