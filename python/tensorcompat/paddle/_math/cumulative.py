@@ -66,7 +66,7 @@ def _running(name: str, kernel: Kernel) -> Callable[[Tensor, int], Any]:
         if 0 in x.shape:
             return named_result(name)(_C_ops.assign(input), cast(x.detach(), paddle.int64))
         index = kernel(x.detach(), dim, paddle.int64)[1]
-        values = restored(_C_ops.take_along_axis(unshared(x), index, dim), input)
+        values = restored(_C_ops.take_along_axis(x, index, dim), input)
         return named_result(name)(values, restored(index, input, paddle.int64))
 
     return apply
