@@ -185,6 +185,7 @@ test_spellings = snippet_test(
     m = D.Distribution(torch.Size([2]), validate_args=False); m.batch_shape, m.event_shape, m.has_rsample
     D.Distribution.sample(D.Normal(x, 1), [2]).shape, D.distribution.Distribution.rsample.__name__
     D.Distribution.set_default_validate_args(False); m = D.Exponential(-1.0); D.Distribution.set_default_validate_args(True); m.rate
+    D.von_mises.VonMises(x, p).mean, D.wishart.Wishart(5, x @ x.T).mean, D.constraint_registry.biject_to(D.constraints.positive)(x)
     U = D.utils; U.broadcast_all(1, d), U.clamp_probs(x), U.logits_to_probs(x), U.probs_to_logits(p, True), U._sum_rightmost(t, 2), U._standard_normal((2,), torch.float64, "cpu").dtype
     U = D.utils; [U.vec_to_tril_matrix(U.tril_matrix_to_vec(t, diag), diag) for diag in (-2, -1, 0, 1)]
     """.strip().splitlines()

@@ -77,6 +77,7 @@ test_low_rank_factors_restore_a_matrix_of_that_rank = snippet_test("""
 test_gradients = snippet_test("""
     A = torch.tensor([[1., 2, 3], [2, 4, 6], [1, 0, 1]], requires_grad=True); torch.autograd.grad(A.det(), A), torch.autograd.grad(A.det(), A, create_graph=True)[0].detach()
     A = rand(3, 3, grad=True, dtype="float64"); (g,) = torch.autograd.grad(A.inverse().sin().sum() + torch.cholesky(A @ A.T).sum(), A, create_graph=True); torch.autograd.grad((g * g).sum(), A)
+    B = rand(3, 3) + 1j * rand(3, 3); A = (B @ B.mH).requires_grad_(); [torch.autograd.grad(A.cholesky(upper).abs().sum(), A) for upper in (False, True)]
     A = torch.eye(3, requires_grad=True); [torch.autograd.grad(f(A).sum(), A) for f in (torch.linalg.svdvals, torch.linalg.eigvalsh, torch.pinverse)]
     A = rand(3, 3, grad=True); X = A.inverse(); torch.autograd.grad((X * X + X).sum() + A.det(), A)
 """)

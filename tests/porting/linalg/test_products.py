@@ -27,6 +27,8 @@ test_products = snippet_test("""
     torch.cross(x[:3, :3], y[:3, :3]), torch.linalg.cross(x[:3, :3], y[:1, :3]), i.int().trace(), x.T.trace()
     torch.tensordot(t, t, ([2, 1], [3, 1])), torch.functional.tensordot(x, y, dims=torch.tensor([[0], [0]])), torch.tensordot(v, v, 0)
     x.addmm(1, 2, y[:, :4], y), torch.addmm(2, x, 3, y[:, :4], y), torch.addmv(2, v, x.T, y[:, 0]), x.addmm_(2, y[:, :4], y)
+    s = x.relu().to_sparse(); torch.mm(s, y.T), torch.matmul(s, y.T), y.T @ s
+    z = rand(2, 0, grad=True).half(); z @ z.T
     torch.addmv_(v, x.T, y[:, 0], alpha=2), torch.inner(x, torch.tensor(2)), torch.vdot(v * 1j, v + 1j)
 """)
 
@@ -37,6 +39,7 @@ test_einsum = snippet_test("""
     torch.einsum("...j,...j->...", t, v), torch.einsum("ij,ij->j", x, y[:1]), torch.einsum("...ij->", t)
     torch.einsum(x, [0, 1], y, [2, 1], [2, 0]), torch.einsum(t, [..., 0, 0]), torch.functional.einsum(",i", v[0], v)
     torch.einsum("ij,jk", x[:, :0], y.T[:0]), torch.einsum("ij,ij->ij", i, x), torch.einsum("iii->i", t[0, :, :4, :4])
+    torch.einsum("abij,abjk->baik", t, t).view(-1), torch.einsum("abij,j->iba", t, v).view(-1)
     torch.einsum("ij->ji", x)[0].zero_(), torch.einsum("ii->i", y[:, :4]).fill_(1)
 """)
 

@@ -119,6 +119,7 @@ class OneHotCategoricalStraightThrough(OneHotCategorical):
 
 @public
 class Multinomial(OverCategories):
+    total_count: int
     support = constraints.dependent_property(
         lambda self: constraints.multinomial(self.total_count), is_discrete=True, event_dim=1
     )

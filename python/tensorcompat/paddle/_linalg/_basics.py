@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import paddle
 from paddle import Tensor, _C_ops
 
-from .._rules.dtypes import Kind, cast, info, kind
+from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.exact import nonzero
 from .._rules.pointwise import select
 from .._rules.promotion import CPU
@@ -39,12 +39,13 @@ def real(x: Tensor) -> Tensor:
 
 def constant(shape: Sequence[int], value: float, dtype: paddle.dtype, *sources: Tensor) -> Tensor:
     """A result that no element of `sources` affects, yet that requires grad when they do."""
-    result = full(shape, value, dtype)
+    result = full(shape, value, info(dtype).wide)
     for source in filter(tracked, sources):
-        nothing = _C_ops.sum(source, [], None, False)
-        nothing = _C_ops.where(full([], False, paddle.bool), nothing, number(0, nothing))
-        result = _C_ops.add(result, cast(nothing, dtype))
-    return result
+        nothing = select(
+            full([], False, paddle.bool), _C_ops.sum(widen(source), [], None, False), 0
+        )
+        result = _C_ops.add(result, cast(nothing, result.dtype))
+    return cast(result, dtype)
 
 
 def reshape(x: Tensor, shape: Sequence[int]) -> Tensor:

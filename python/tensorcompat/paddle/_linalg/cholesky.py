@@ -32,14 +32,18 @@ def _by_columns(A: Tensor, info: Tensor) -> tuple[Tensor, Tensor]:
     return L, info
 
 
-def _factor_slope(A: Tensor, L: Tensor, info: Tensor, dL: Tensor, _: None) -> Any:
+def _factor_slope(A: Tensor, L: Tensor, info: Tensor, dL: Tensor, _: None, upper: bool) -> Any:
+    L, dL = (L.mH, dL.mH) if upper else (L, dL)
     inner = (L.mH @ dL).tril()
     half = triangular(L.mH, (inner + inner.tril(-1).mH) / 2, upper=True)
     return (triangular(L.mH, half.mH, upper=True).mH,)
 
 
 @gradient(_factor_slope)
-def _factor(A: Tensor) -> Any:
+def _factor(A: Tensor, *, upper: bool) -> Any:
+    if upper:
+        L, info = _factor(A.mH, upper=False)
+        return L.mH, info
     info = torch.zeros(A.shape[:-2], dtype=torch.int32)
     L = _lapack.cholesky(A.tril() + A.tril(-1).mH)
     return _by_columns(A, info) if L is None else (L, info)
@@ -48,13 +52,13 @@ def _factor(A: Tensor) -> Any:
 @operation("torch.linalg.cholesky_ex", out=True)
 def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
     check_matrices("linalg.cholesky", input, square=True)
-    L, info = _factor(input.mH if upper else input)
+    L, info = _factor(input, upper=upper)
     if check_errors and info.any():
         raise LinAlgError(
             "linalg.cholesky: the matrix is not positive-definite "
             f"(its leading minor of order {int(info.max())} is not)"
         )
-    return named_result("linalg_cholesky_ex", "L info")(L.mH if upper else L, info)
+    return named_result("linalg_cholesky_ex", "L info")(L, info)
 
 
 @operation("torch.linalg.cholesky torch.cholesky Tensor.cholesky", out=True)

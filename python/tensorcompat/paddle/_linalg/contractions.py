@@ -107,6 +107,8 @@ def contract(operands: Sequence[Tensor], inputs: Sequence[Labels], output: Label
         summed = [label for label in left if label not in later]
         rows = [label for label in left if label not in right]
         columns = [label for label in right if label not in left]
+        for group in (batch, rows, columns):  # the result is then contiguous where PyTorch's is
+            group.sort(key=lambda label: output.index(label) if label in output else len(output))
         x, x_turned = _stack(x, left, batch, rows, summed)
         y, y_turned = _stack(y, right, batch, summed, columns)
         x = _C_ops.matmul(x, y, x_turned, y_turned) if summed else _C_ops.multiply(x, y)

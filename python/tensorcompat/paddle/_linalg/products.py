@@ -1,7 +1,7 @@
 """Products of vectors and matrices."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,6 +9,7 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._namespace import torch
 from .._rules.dims import axis
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.pointwise import SAME, compute
@@ -26,15 +27,35 @@ from ._basics import (
 )
 
 float32 = paddle.float32
+_is_sparse = Tensor.is_sparse
+_PLAIN = (Tensor, paddle.base.framework.EagerParamBase)
+
+
+def _with_shortcut(general: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Hand plain float32 matrices, which need no broadcasting, straight to the kernel."""
+
+    def product(input: Any, other: Any) -> Any:
+        if type(input) in _PLAIN and type(other) in _PLAIN:
+            left, right = input.shape, other.shape
+            if (
+                (len(right) == 2 or (len(right) > 2 and left[:-2] == right[:-2]))
+                and left
+                and left[-1] == right[-2]
+                and 0 not in left
+                and 0 not in right
+                and input.dtype is other.dtype is float32
+            ):
+                return _C_ops.matmul(input, other, False, False)
+        return general(input, other)
+
+    return product
 
 
 @operation("torch.matmul torch.linalg.matmul Tensor.matmul", out=True)
+@_with_shortcut
 def matmul(input: Tensor, other: Tensor) -> Tensor:
-    if input.dtype is other.dtype is float32:
-        left, right = input.shape, other.shape
-        aligned = len(left) > 1 < len(right) and left[-1] == right[-2]
-        if aligned and (len(right) == 2 or left[:-2] == right[:-2]) and 0 not in left + right:
-            return _C_ops.matmul(input, other, False, False)
+    if _is_sparse(input) or _is_sparse(other):
+        return torch.spmm(input, other)
     dtype = same_dtype("matmul", input, other)
     left, right = input.shape, other.shape
     if not left or not right or left[-1] != right[-min(len(right), 2)]:
@@ -52,6 +73,7 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
 
 
 @operation("Tensor.__matmul__")
+@_with_shortcut
 def _matmul_operator(self: Tensor, other: Any) -> Any:
     if isinstance(other, Tensor):
         return matmul(self, other)
@@ -65,6 +87,8 @@ def _reflected_matmul(self: Tensor, other: Any) -> Any:
 
 @operation("torch.mm Tensor.mm", out=True)
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    if _is_sparse(input) or _is_sparse(mat2):
+        return torch.spmm(input, mat2)
     if len(input.shape) != 2 or len(mat2.shape) != 2:
         check_ranks("mm", (2, 2), input, mat2)
     return matmul(input, mat2)

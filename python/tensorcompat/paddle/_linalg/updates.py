@@ -29,16 +29,18 @@ def _factors_by_position(function: Callable[..., Tensor]) -> Callable[..., Tenso
     return call
 
 
-def _scaled_sum(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
-    """`beta * input + alpha * product`, in which a `beta` of 0 hides even NaN."""
-    dtype = same_dtype("a product and the tensor added to it", input, product)
+def _scaled_sum(
+    multiply: Callable[..., Tensor], input: Tensor, x: Tensor, y: Tensor, beta: Any, alpha: Any
+) -> Tensor:
+    """`beta * input + alpha * multiply(x, y)`, rounded once. A `beta` of 0 hides even NaN."""
+    dtype = same_dtype("a product and the tensor added to it", input, x, y)
+    input, product = widen(input), multiply(widen(x), widen(y))
     if broadcast(input.shape, product.shape) != product.shape:
         raise RuntimeError(f"a tensor of shape {input.shape} cannot be added to {product.shape}")
     beta, alpha = operand(beta), operand(alpha)
     beta, alpha = (value.item() if isinstance(value, Tensor) else value for value in (beta, alpha))
     if info(dtype).kind is Kind.INTEGER:
         beta, alpha = int(beta), int(alpha)
-    input, product = widen(input), widen(product)
     first = times(input, beta) if beta else constant([], 0, input.dtype, input)
     return cast(_C_ops.add(times(product, alpha), first), dtype)
 
@@ -48,7 +50,7 @@ def _scaled_sum(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> 
 def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return _scaled_sum(input, mm(mat1, mat2), beta, alpha)
+    return _scaled_sum(mm, input, mat1, mat2, beta, alpha)
 
 
 @operation("torch.addmv torch.addmv_ Tensor.addmv Tensor.addmv_", out=True)
@@ -56,7 +58,7 @@ def addmm(
 def addmv(
     input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return _scaled_sum(input, mv(mat, vec), beta, alpha)
+    return _scaled_sum(mv, input, mat, vec, beta, alpha)
 
 
 @operation("torch.addr Tensor.addr Tensor.addr_", out=True)
@@ -64,10 +66,10 @@ def addmv(
 def addr(
     input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    input, product = promoted(input, outer(vec1, vec2))
+    input, vec1, vec2 = promoted(input, vec1, vec2)
     if kind(input) < Kind.FLOAT and not (isinstance(beta, int) and isinstance(alpha, int)):
         raise RuntimeError("addr: beta and alpha must be integers for integer tensors")
-    return _scaled_sum(input, product, beta, alpha)
+    return _scaled_sum(outer, input, vec1, vec2, beta, alpha)
 
 
 @operation("torch.baddbmm Tensor.baddbmm Tensor.baddbmm_", out=True)
@@ -75,7 +77,7 @@ def addr(
 def baddbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return _scaled_sum(input, bmm(batch1, batch2), beta, alpha)
+    return _scaled_sum(bmm, input, batch1, batch2, beta, alpha)
 
 
 @operation("torch.addbmm Tensor.addbmm", out=True)
@@ -83,8 +85,7 @@ def baddbmm(
 def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    products = bmm(batch1, batch2)
-    return _scaled_sum(input, cast(total(widen(products), [0]), products.dtype), beta, alpha)
+    return _scaled_sum(lambda x, y: total(bmm(x, y), [0]), input, batch1, batch2, beta, alpha)
 
 
 @operation("Tensor.addbmm_")
