@@ -49,7 +49,7 @@ test_failures_are_reported_in_info = snippet_test("""
     torch.linalg.cholesky_ex(torch.tensor([[4., 2, 7], [2, -1, 3], [5, 6, 9]]))
     torch.linalg.cholesky_ex(torch.stack([torch.eye(2), -torch.eye(2)]), upper=True)
     torch.linalg.lu_factor_ex(torch.ones(3, 3)), torch.linalg.cond(torch.ones(2, 2), "fro")
-    torch.ones(2, 2).slogdet(), torch.logdet(-torch.eye(3)), torch.logdet(torch.zeros(2, 2))
+    torch.ones(2, 2).slogdet(), torch.slogdet(x[:, :4]), torch.logdet(-torch.eye(3)), torch.logdet(torch.zeros(2, 2))
     issubclass(torch.linalg.LinAlgError, RuntimeError)
 """)
 
