@@ -11,6 +11,7 @@
 #include "engine/tracing.h"
 #include "lock.h"
 #include "ref.h"
+#include "type_slot.h"
 
 #ifdef _MSC_VER
 #define TENSORCOMPAT_NOINLINE __declspec(noinline)
@@ -232,11 +233,6 @@ PyMethodDef functions[] = {
      METH_FASTCALL, "call_untraced(function, /, *args)\n--\n\nCall it out of tracers' sight."},
     {},
 };
-
-template <typename T>
-PyType_Slot slot(int id, T* pointer) {
-  return {id, reinterpret_cast<void*>(pointer)};
-}
 
 }  // namespace
 
