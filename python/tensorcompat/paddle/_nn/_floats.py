@@ -112,8 +112,8 @@ def constant(values: Any, like: Tensor) -> Tensor:
 def empty_result(shape: list[int], *inputs: Tensor | None) -> Tensor:
     """Zeros that depend on the inputs, for when Paddle's kernels cannot take an empty tensor."""
     first: Tensor = inputs[0]
-    result = _C_ops.full(shape, 0, first.dtype, first.place)
+    result = _C_ops.full(shape, 0, info(first.dtype).wide, CPU)
     for tensor in inputs:
         if tensor is not None and tracked(tensor):
-            result = result + _C_ops.sum(tensor, [], None, False) * 0
-    return result
+            result = result + _C_ops.sum(widen(tensor), [], None, False) * 0
+    return cast(result, first.dtype)

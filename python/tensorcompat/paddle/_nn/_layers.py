@@ -1,11 +1,11 @@
 """Layers that only store their arguments and call a function with them."""
 
-import ast
 import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..._engine.parser import parse
 from .._builtins import PORTED
 from .._declare import define
 from .module import Module
@@ -37,7 +37,7 @@ def layer(
     cls = scope[name] = type(base)(name, (base,), {"__module__": scope["__name__"]})
     methods: dict[str, Method] = {}
     if signature is not None:
-        parameters = _parse(signature)
+        parameters = parse(f"self, {signature}").signature()
         cls._settings = tuple(parameters.parameters)[1:]
         cls._first_declared = getattr(base, "_first_declared", cls)
         methods["__init__"] = _constructor(cls._first_declared, parameters, prepare, buffers)
@@ -50,18 +50,6 @@ def layer(
     if not name.startswith("_"):
         define(f"nn.{name}", cls)
     return cls
-
-
-def _parse(signature: str) -> inspect.Signature:
-    tree: Any = ast.parse(f"lambda self, {signature}: 0", mode="eval")
-    names, defaults = tree.body.args.args, list(map(ast.literal_eval, tree.body.args.defaults))
-    defaults[:0] = [inspect.Parameter.empty] * (len(names) - len(defaults))
-    return inspect.Signature(
-        [
-            inspect.Parameter(name.arg, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default)
-            for name, default in zip(names, defaults, strict=True)
-        ]
-    )
 
 
 def _constructor(
@@ -107,11 +95,11 @@ def _forward(function: Callable[..., Any], stored: tuple[str, ...]) -> Method:
     taken = inspect.signature(function).parameters
     names = [name for name in (*stored, "training") if name in taken]
 
-    def forward(self: Any, input: Any, *others: Any, **named: Any) -> Any:
+    def forward(self: Any, /, *inputs: Any, **named: Any) -> Any:
         for name in names:
             if name in named:
                 raise TypeError(f"{name} is an argument of the layer's constructor, not of a call")
             named[name] = getattr(self, name)
-        return function(input, *others, **named)
+        return function(*inputs, **named)
 
     return forward

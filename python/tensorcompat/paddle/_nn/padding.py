@@ -88,7 +88,7 @@ def _copy_edges(input: Tensor, pad: Sequence[int], mode: str) -> Tensor:
         if max(before, after) > most or (mode != "circular" and min(size, shape[dim]) < 1):
             raise RuntimeError(f"{mode} padding by {before, after} does not fit a size of {size}")
     if 0 in input.shape:
-        return cast(empty_result(shape, widen(input)), input.dtype)
+        return empty_result(shape, input)
     if input.dtype is float32 and min(amounts) >= 0 and mode != "circular" and rank == 2:
 
         def kernel(x: Tensor) -> Tensor:
