@@ -65,6 +65,7 @@ test_spellings = snippet_test("""
     torch.linalg.solve(x[:, :4], y.T, left=False), torch.linalg.solve(t, v), torch.triangular_solve(v[:, None], t, False, True, True)
     torch.vander(v, 3), torch.vander(x=i[0], increasing=True), torch.vander(v, 0), torch.vander(b[0], 2), torch.vander(j[0].int())
     torch.linalg.lstsq(d.T, d.T.flip(0), driver="gelsd"), torch.linalg.lstsq(x, v[:4])
+    [torch.linalg.lstsq(rand(a, 4, 3), rand(c, 4, 2), driver=driver) for a, c in [(1, 2), (2, 1)] for driver in ("gels", "gelsy", "gelsd", "gelss")]
     torch.matrix_exp(t[0].double() * torch.tensor([0, 1e-3, 1, 3])[:, None, None])
 """)
 

@@ -87,18 +87,17 @@ def lstsq(
     B = b.unsqueeze(-1) if vectors else b
     if B.ndim != input.ndim or B.shape[-2] != input.shape[-2]:
         raise RuntimeError(f"linalg.lstsq: shape {b.shape} does not fit matrices of {input.shape}")
-    A = input.expand(torch.broadcast_shapes(input.shape[:-2], B.shape[:-2]) + input.shape[-2:])
-    sizes, (rows, columns) = torch.linalg.svdvals(A.detach()), A.shape[-2:]
+    sizes, (rows, columns) = torch.linalg.svdvals(input.detach()), input.shape[-2:]
     if driver == "gels":
         rcond = 0
     elif rcond is not None and rcond < 0 and driver != "gelsy":  # LAPACK's machine precision
         rcond = torch.finfo(sizes.dtype).eps / 2
-    rank = _significant(A, sizes, None, rcond).sum(-1)
+    rank = _significant(input, sizes, None, rcond).sum(-1)
     if driver == "gels" and (rank < min(rows, columns)).any():
         raise torch.linalg.LinAlgError("linalg.lstsq: the driver gels needs full rank")
-    X = pinv(A, rcond) @ B
+    X = pinv(input, rcond) @ B
     if driver != "gelsy" and rows > columns and (rank == columns).all():
-        residuals = (A @ X - B).abs().square().sum(-2)
+        residuals = (input @ X - B).abs().square().sum(-2)
     else:
         residuals = X.real.flatten()[:0]
     return named_result("linalg_lstsq", "solution residuals rank singular_values")(
