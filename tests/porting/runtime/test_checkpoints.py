@@ -192,7 +192,13 @@ def tensor_pickle(offset=0, size=(4,), stride=(1,), count=4):
     return b"ctorch._utils\n_rebuild_tensor_v2\n(" + storage + parts + b"tR."
 
 
+def parameter_pickle(*size):
+    tensor = tensor_pickle(size=size, stride=(0,) * len(size))
+    return b"ctorch._utils\n_rebuild_parameter\n(" + tensor[:-1] + b"\x88NtR."
+
+
 BAD_PICKLES = {
+    "parameter too long": parameter_pickle(2**40),
     "offset": tensor_pickle(offset=1),
     "negative offset": tensor_pickle(offset=-1),
     "stride": tensor_pickle(stride=(2,)),
@@ -218,8 +224,13 @@ BAD_PICKLES = {
 @pytest.mark.parametrize("name", BAD_PICKLES)
 def test_bad_pickles(name):
     assert port.load(with_pickle(tensor_pickle())).tolist() == [1, 1, 1, 1]
-    with pytest.raises(pickle.UnpicklingError, match=r"torch\.load cannot open"):
+    with pytest.raises(pickle.UnpicklingError, match=r"torch\.load cannot open") as caught:
         port.load(with_pickle(BAD_PICKLES[name]))
+    assert "/paddle/" not in str(caught.value), "it was left for a kernel to refuse"
+
+
+def test_an_expanded_parameter_allocates_nothing():
+    assert port.load(with_pickle(parameter_pickle(2**30, 2**20))).shape == [2**30, 2**20]
 
 
 def test_a_file_cannot_hide_the_methods_of_a_tensor():

@@ -175,6 +175,7 @@ def _with_attributes(tensor: Tensor, state: Any) -> Tensor:
 
 def _parameter(data: Any, requires_grad: Any, hooks: Any, state: Any = None) -> Tensor:
     expect(isinstance(data, Tensor) and type(requires_grad) is bool, "the parts of a parameter")
+    expect(max(data.shape, default=0) < 2**31, "a parameter with shorter dimensions")
     _check_hooks(hooks)
     return _with_attributes(torch.nn.Parameter(data, requires_grad), {} if state is None else state)
 
