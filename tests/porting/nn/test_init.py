@@ -15,6 +15,7 @@ test_calls = snippet_test("""
     w = nn.init.orthogonal_(rand(4, 2, 3), gain=2).flatten(1); w @ w.T
     w = nn.init.orthogonal(rand(5, 3, grad=True)); w.T @ w
     (nn.init.sparse_(rand(10, 3), 0.25) == 0).sum(0), (nn.init.sparse(rand(4, 3), sparsity=0.5) == 0).sum(0)
+    w = nn.init.trunc_normal_(rand(500), 0, 1, 9, 10); w.min() >= 9, w.max() <= 10, w.mean() < 9.3
     nn.init.kaiming_uniform_(x[:0]), nn.init.orthogonal_(x[:0])
     a, c = (nn.init.trunc_normal_(w, generator=torch.Generator().manual_seed(1)) for w in (x.clone(), y.clone())); a.equal(c)
 """)

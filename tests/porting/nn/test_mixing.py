@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import paddle
@@ -134,3 +135,12 @@ def test_native_code_pickles_a_ported_module():
     assert a.weight is b.weight
     assert type(a.weight) is type(layers["a"].weight)
     assert np.array_equal(a.bias.numpy(), layers["a"].bias.numpy())
+
+
+def test_a_model_pickled_by_the_first_release_still_runs():
+    data = Path(__file__).with_name("model.pickle").read_bytes()
+    found = ported(
+        "import pickle\nmodel, x, want = pickle.loads(data)\ngot = model(x)[0]", data=data
+    )
+    assert found["got"].shape == [2, 3, 2]
+    np.testing.assert_allclose(found["got"].numpy(), found["want"].numpy(), atol=1e-5)

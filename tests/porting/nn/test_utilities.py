@@ -98,3 +98,18 @@ test_refusals = snippet_test(
     ),
     both_refuse,
 )
+
+test_fusing = snippet_test(
+    [
+        f"""
+    m = nn.Sequential(nn.{layer}, nn.BatchNorm1d(3)).eval()
+    m.load_state_dict({{name: rand(*w.shape).abs() for name, w in m.state_dict().items()}})
+    nn.utils.{call}.state_dict(keep_vars=True)
+    """
+        for layer, call in [
+            ("Conv1d(2, 3, 2, bias=False)", "fuse_conv_bn_eval(*m)"),
+            ("ConvTranspose1d(2, 3, 2)", "fuse_conv_bn_eval(*m, transpose=True)"),
+            ("Linear(2, 3)", "fuse_linear_bn_eval(*m)"),
+        ]
+    ]
+)

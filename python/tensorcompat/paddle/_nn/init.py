@@ -93,10 +93,11 @@ def trunc_normal_(
     b: float = 2.0,
     generator: Any = None,
 ) -> Tensor:
-    # By the inverse distribution function, in float64: float32 would round into the far tails.
-    low, high = (math.erf((edge - mean) / (std * math.sqrt(2))) for edge in (a, b))
-    draws = torch.empty(tensor.shape, dtype=torch.float64).uniform_(low, high, generator=generator)
-    return tensor.copy_((draws.erfinv() * (std * math.sqrt(2)) + mean).clamp(a, b))
+    # By the inverse distribution function, on the lower side, where floats resolve the far tail.
+    scale = -std if a + b > 2 * mean else std
+    low, high = sorted(math.erfc((mean - edge) / (scale * math.sqrt(2))) / 2 for edge in (a, b))
+    shares = torch.rand(tensor.shape, dtype=torch.float64, generator=generator) * (high - low) + low
+    return tensor.copy_((torch.special.ndtri(shares) * scale + mean).clamp(a, b))
 
 
 @_initialiser

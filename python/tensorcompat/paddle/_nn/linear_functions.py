@@ -6,8 +6,10 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._linalg._basics import same_dtype
 from .._linalg.products import matmul
 from .._namespace import torch
+from .._rules.dtypes import cast, widen
 
 float32 = paddle.float32
 
@@ -38,6 +40,8 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
         )
     if bias is not None and bias.shape != sizes[:1]:
         raise RuntimeError(f"bilinear: expected a bias of shape {sizes[:1]}, not {bias.shape}")
-    pairs = matmul(torch.unsqueeze(input1, -1), torch.unsqueeze(input2, -2))
+    dtype = same_dtype("bilinear", input1, input2, weight)
+    pairs = matmul(torch.unsqueeze(widen(input1), -1), torch.unsqueeze(widen(input2), -2))
     pairs = torch.reshape(pairs, [*first[:-1], math.prod(sizes[1:])])
-    return linear(pairs, torch.flatten(weight, 1), bias)
+    bias = None if bias is None else widen(bias)
+    return cast(linear(pairs, torch.flatten(widen(weight), 1), bias), dtype)

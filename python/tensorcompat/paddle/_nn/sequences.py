@@ -65,7 +65,8 @@ def _on_data(method: str) -> Callable[..., PackedSequence]:
     return convert
 
 
-for _method in ("byte", "char", "short", "int", "long", "half", "float", "double", "cpu", "cuda"):
+_CONVERSIONS = "byte char short int long half float double cpu cuda pin_memory"
+for _method in _CONVERSIONS.split():
     setattr(PackedSequence, _method, _on_data(_method))
 
 
