@@ -57,9 +57,36 @@ test_an_input_may_be_overwritten_after_use = snippet_test(
         f"z = lambda h: {result}\nw = rand(4, 6, grad=True, dtype='{dtype}'); h = w.clone()\n"
         "h -= z(h); h.square().sum().backward(); w.grad"
         for dtype in ("float32", "float64")
-        for result in ["h.sum()", "h.mean(0)", "h.max(1,True)[0]", "h.min(0)[0]", "h.cumsum(0)", "h.sort()[0]", "-h", "h.topk(1)[0]", "h.median(0)[0]", "h*2", "h/3", "2-h", "h+v", "h.where(b,y)", "h.exp()", "h.tanh()", "h.cummax(0)[0]", "h.round()"]
+        for result in [
+            "h.sum()",
+            "h.mean(0)",
+            "h.max(1,True)[0]",
+            "h.min(0)[0]",
+            "h.cumsum(0)",
+            "h.sort()[0]",
+            "-h",
+            "h.topk(1)[0]",
+            "h.median(0)[0]",
+            "h*2",
+            "h/3",
+            "2-h",
+            "h+v",
+            "h.where(b,y)",
+            "h.exp()",
+            "h.tanh()",
+            "h*v",
+            "b*h",
+            "h/p",
+            "h.T[1:3].T.sum(0)[0]*p",
+            "h.sum()/p",
+            "h.round()",
+        ]
     ]
 )
+
+test_a_slice_may_be_scaled_into_itself = snippet_test("""
+    w = rand(4, 6, grad=True); z = w.clone(); z[:, :2] = z[:, :2] * v[:2]; z[1] = z[1] / p[0]; (z * y).sum().backward(); z, w.grad
+""")
 
 test_foreign_operands_get_their_turn = snippet_test(
     [

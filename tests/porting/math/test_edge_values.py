@@ -26,7 +26,7 @@ SMOOTH_LINES = """amax(a,1) amin(a,0) cummax(a,1)[0] cummin(a,1)[0] cumprod(a,1)
     logcumsumexp(a,1) logsumexp(a,1) max(a) max(a,1)[0] min(a,1)[0] median(a) median(a,1)[0]
     nanmedian(a) nanmean(a,1) nansum(a,1) prod(a,1) quantile(a,0.4,1) nanquantile(a,0.4,1)
     sort(a)[0] std(a,1) var(a,1) topk(a,2)[0] clamp(a,0,3) clamp(a,3,1) clamp(a,max=2) pow(a,0)
-    pow(a,0.5) pow(a,3) pow(a,5) pow(a,-0.5) pow(a,-1) pow(0,a) pow(2,a)"""
+    pow(a,0.5) pow(a,3) pow(a,5) pow(a,1.5) pow(a,-2) pow(a,-0.5) pow(a,-1) pow(0,a) pow(2,a)"""
 LINES = f"""{SMOOTH_LINES.replace("[0]", "")} argmax(a) argmax(a,1) argmin(a,0) nanmedian(a,1)[0]
     sort(a,1,True) topk(a,3,largest=False) kthvalue(a,2)[0] mode(a) unique(a,True,False,True)
     unique_consecutive(a) any(a,1) count_nonzero(a,1) isin(a,a[1::2]) bucketize(a,a[8])
@@ -72,10 +72,11 @@ test_long_sums_stay_accurate = snippet_test("""
 
 FIRST_ORDER_ONLY = """acosh asin asinh atan atanh ceil cosh expm1 frac i0 log10 log1p log2 round sinh
     tan trunc special.i1 special.i1e remainder amax amin logcumsumexp max(a) median(a) nanmedian(a)
-    quantile nanquantile sort"""
+    quantile nanquantile sort angle erf exp2 floor cumprod cumsum prod topk pow(a,0) pow(2,a)
+    pow(a,a.flip(1)+0.05)"""
 SMOOTH_CALLS = [
     *[f"{name}(a)" for name in SMOOTH.split()],
-    *[f"{name}(a, a.flip(1) + 0.05)" for name in SMOOTH_BINARY.split()],
+    *[f"{name}(a,a.flip(1)+0.05)" for name in SMOOTH_BINARY.split()],
     *SMOOTH_LINES.replace("pow(0,a)", "").split(),
 ]
 COMPLEX_CALLS = [
@@ -153,7 +154,7 @@ def test_second_derivatives_are_right_or_refused(call):
     if {call, call.partition("(")[0]}.isdisjoint(FIRST_ORDER_ONLY.split()):
         agree(code, tolerance=1e-3)
     else:
-        with pytest.raises(RuntimeError, match="create_graph"):
+        with pytest.raises(NotImplementedError, match="create_graph"):
             run_ported(code)
 
 

@@ -23,6 +23,10 @@ test_spellings = snippet_test("""
     torch.equal(x, x), x.equal(y), torch.equal(i, i.float()), torch.equal(x, v), x[:0].equal(x[:0])
     torch.allclose(x, x + 1e-9), x.allclose(y, 0, 10), torch.isclose(i, j, atol=2), torch.isclose(x, v)
     torch.logical_and(x, i, out=y), b.logical_not_(), torch.eq(x, 1, out=i), p.gt_(0.5)
+    torch.polygamma(1, p), torch.special.polygamma(input=p, n=2), torch.special.gammainc(p, j * p), torch.special.gammaincc(p, p)
+    [f(p + 1) for f in (torch.acosh_, torch.arccosh_, torch.Tensor.acosh_, torch.Tensor.arccosh_)]
+    [f(x * 1) for f in (torch.asinh_, torch.arcsinh_, torch.Tensor.asinh_, torch.Tensor.arcsinh_)]
+    [f(p * 1) for f in (torch.atanh_, torch.arctanh_, torch.Tensor.atanh_, torch.Tensor.arctanh_)]
     torch.ldexp(x, i), torch.ldexp(j, j), torch.ldexp(x, y), torch.frexp(d)
     torch.complex(x, y), torch.polar(p, x), torch.complex(d, d).conj(), torch.conj_physical(i)
     (x * 1j).conj().resolve_conj(), torch.resolve_neg(x), x.conj() is x

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from paddle import Tensor, _C_ops
 
+from .._rules.aliasing import on_memory_of
+from .._rules.memory import alias
 from .._rules.pointwise import Kernel, broadcast
 from .._rules.steps import attach
 from .._rules.writing import tracked
@@ -40,3 +42,21 @@ def flat(grad: Tensor, *_: Tensor) -> Tensor:
 def unshared(x: Tensor) -> Tensor:
     """An input for a kernel that saves it where PyTorch's does not, as in `x -= x.max(0)[0]`."""
     return _C_ops.assign(x) if tracked(x) else x
+
+
+def _unwatched(x: Tensor) -> Tensor:
+    """The same memory and history under a new version counter, for values that are never read."""
+    if not tracked(x) or x.is_leaf or 0 in x.shape:
+        return x
+    return on_memory_of(alias(x), _C_ops.unsqueeze(x, []))
+
+
+# Beside a constant, PyTorch does not save the other operand, as `z[0] = z[0] * anchors` relies on.
+def multiply(x: Tensor, y: Tensor) -> Tensor:
+    if x.stop_gradient is y.stop_gradient:
+        return _C_ops.multiply(x, y)
+    return _C_ops.multiply(_unwatched(x), _unwatched(y))
+
+
+def divide(x: Tensor, y: Tensor) -> Tensor:
+    return _C_ops.divide(_unwatched(x) if y.stop_gradient and not x.stop_gradient else x, y)

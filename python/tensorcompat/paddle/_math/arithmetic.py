@@ -11,7 +11,7 @@ from .._rules.dtypes import Kind, info, kind
 from .._rules.pointwise import FLOATING, REAL, SAME, Kernel, binary, both_float32, compute, select
 from .._rules.promotion import Number, Operand, number, number_dtype, operand, result_type
 from ._names import pure, updating
-from ._slopes import flat, with_gradients
+from ._slopes import divide, flat, multiply, with_gradients
 from .comparison import everywhere
 
 float32, float64 = paddle.float32, paddle.float64
@@ -87,13 +87,13 @@ def mul(input: Operand, other: Operand) -> Tensor:
     if isinstance(input, Tensor) and ((dtype := input.dtype) is float32 or dtype is float64):
         if isinstance(other, Tensor):
             if other.dtype is dtype:
-                return _C_ops.multiply(input, other)
+                return multiply(input, other)
         elif type(other) is float or type(other) is int:
             # Paddle's `*` is the faster, but adds 0.0, and so would turn 0 * -1 positive.
             if other > 0:
                 return input * float(other)
             return _C_ops.scale(input, float(other), -0.0, True)
-    return compute(_C_ops.multiply, SAME, input, other)
+    return compute(multiply, SAME, input, other)
 
 
 def _checked(kernel: Kernel) -> Kernel:
@@ -137,10 +137,10 @@ def true_divide(input: Operand, other: Operand) -> Tensor:
     if isinstance(input, Tensor) and ((dtype := input.dtype) is float32 or dtype is float64):
         if isinstance(other, Tensor):
             if other.dtype is dtype:
-                return _C_ops.divide(input, other)
+                return divide(input, other)
         elif type(other) is float or type(other) is int:
             return input / float(other)
-    return compute(_C_ops.divide, FLOATING, input, other)
+    return compute(divide, FLOATING, input, other)
 
 
 @operation(pure("div divide"), out=True)

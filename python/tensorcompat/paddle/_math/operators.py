@@ -10,6 +10,7 @@ from .._declare import define
 from .._rules.pointwise import float32
 from .._rules.writing import in_place
 from . import arithmetic, bitwise, comparison, powers, updates
+from ._slopes import divide, multiply
 
 Binary = Callable[[Any, Any], Tensor]
 
@@ -38,8 +39,8 @@ _UPDATES: dict[str, Binary] = {
 _KERNELS: dict[str, Binary] = {
     "add": _C_ops.add,
     "sub": _C_ops.subtract,
-    "mul": _C_ops.multiply,
-    "truediv": _C_ops.divide,
+    "mul": multiply,
+    "truediv": divide,
 }
 _COMMUTING = ("add", "mul")
 

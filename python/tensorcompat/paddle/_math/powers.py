@@ -8,7 +8,7 @@ from .._rules import exact
 from .._rules.dtypes import Kind, info, kind
 from .._rules.pointwise import SAME, Kernel, broadcast, compute, float32, select
 from .._rules.promotion import Operand, as_tensor, operand, promote_types, result_type
-from .._rules.writing import in_place
+from .._rules.writing import in_place, tracked
 from ._names import pure, updating
 from ._slopes import with_gradients
 
@@ -54,6 +54,15 @@ def exp2(x: Tensor) -> Tensor:
     return _power(paddle.full_like(x, 2), x)
 
 
+def _smooth(base: Tensor, exponent: float) -> bool:
+    """Whether to use Paddle's `pow`, which unlike its general kernel has higher derivatives."""
+    if not tracked(base) or not abs(exponent) < 1024 or exponent == 0:
+        return False
+    if exponent <= 1 and exponent % 2 == 1:
+        return False
+    return base.dtype is float32 or (base.dtype is paddle.float64 and exponent * 1024 % 1 == 0)
+
+
 @operation(updating("pow"), out=True)
 def pow(input: Operand, exponent: Operand) -> Tensor:
     shortcut = _SHORTCUTS.get(exponent) if type(exponent) in (int, float) else None
@@ -64,6 +73,10 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
     ):
         return shortcut(input)
     input, exponent = operand(input), operand(exponent)
+    if isinstance(input, Tensor) and isinstance(exponent, int | float) and _smooth(input, exponent):
+        if exponent % 2 == 1:
+            return _C_ops.pow(input, exponent - 1.0) * input
+        return _C_ops.pow(input, float(exponent))
     if isinstance(exponent, int) and exponent < 0 and info(result_type(input)).kind < Kind.FLOAT:
         raise RuntimeError("integers cannot be raised to a negative integer power")
     return compute(_power, SAME, input, exponent)
