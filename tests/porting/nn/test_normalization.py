@@ -50,6 +50,7 @@ def test_one_gradient_alone(call, asked):
 
 test_spellings = snippet_test("""
     torch.batch_norm(x, v, None, p[0], p[1], True, 0.2, 1e-5, False)
+    F.batch_norm(t, p[:, 0], p[:, 1], training=True)
     torch.instance_norm(t, v[:4], None, None, None, True, 0.1, 1e-5, False)
     torch.layer_norm(x, [6], v, eps=0.1), torch.group_norm(t, 2, bias=v[:4]), torch.rms_norm(x, [6])
     F.layer_norm(t, t.shape[1:]), F.layer_norm(x + 100, (6,)), nn.LayerNorm(np.int64(6))(x)

@@ -24,7 +24,7 @@ class Sliding(NamedTuple):
     stride: list[int]
     padding: list[int]
     dilation: list[int]
-    count: list[int]
+    counts: list[int]
     overhangs: bool  # whether ceil_mode added a window that reaches past the padding
 
     def positions(self) -> list[list[range]]:

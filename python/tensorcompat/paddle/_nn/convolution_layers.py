@@ -120,8 +120,8 @@ class _Conv(_ConvNd):
         each = repeater(self._rank)
         amounts = padding if isinstance(padding, str) else each(padding)
         sizes = each(kernel_size), each(stride), amounts, each(dilation)
-        rest = groups, bias, padding_mode, device, dtype
-        super().__init__(in_channels, out_channels, *sizes, False, each(0), *rest)
+        rest = False, each(0), groups, bias, padding_mode, device, dtype
+        super().__init__(in_channels, out_channels, *sizes, *rest)
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
@@ -187,8 +187,8 @@ class _ConvTranspose(_ConvTransposeNd):
             raise ValueError(f"a transposed convolution pads with zeros, not {padding_mode!r}")
         each = repeater(self._rank)
         sizes = each(kernel_size), each(stride), each(padding), each(dilation)
-        rest = groups, bias, padding_mode, device, dtype
-        super().__init__(in_channels, out_channels, *sizes, True, each(output_padding), *rest)
+        rest = True, each(output_padding), groups, bias, padding_mode, device, dtype
+        super().__init__(in_channels, out_channels, *sizes, *rest)
 
     def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
         stride, padding, dilation, rank = self.stride, self.padding, self.dilation, self._rank

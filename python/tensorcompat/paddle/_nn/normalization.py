@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from paddle import Tensor, _C_ops
 
@@ -95,6 +96,10 @@ def _use_statistics(
     return _affine(scaled, weight, bias, trailing)
 
 
+def _updatable(running: Tensor | None) -> TypeGuard[Tensor]:
+    return running is not None and running.dtype is float32 and running.is_contiguous()
+
+
 def _update_statistics(
     x: Tensor,
     running_mean: Tensor | None,
@@ -111,14 +116,14 @@ def _update_statistics(
     fused = x.dtype is float32 and eps <= _LARGEST_EPS and len(shape) <= 5 and count > 1
     if fused:
         weight, bias = _complete(x, weight, bias)
-    if fused and running_mean is not None and running_mean.dtype is running_var.dtype is float32:  # type: ignore[union-attr]
+    if fused and _updatable(running_mean) and _updatable(running_var):
         # The kernel blends in the biased variance, so it gets the running one on that scale.
         biased = _C_ops.scale(running_var, 1 / unbias, 0.0, True)
         result = _C_ops.batch_norm(
             x, running_mean, biased, weight, bias, False, 1 - momentum, eps, "NCHW", False, False
         )[0]
         if momentum:
-            running_var.copy_(_C_ops.scale(biased, unbias, 0.0, True))  # type: ignore[union-attr]
+            running_var.copy_(_C_ops.scale(biased, unbias, 0.0, True))
         return result
     if fused:
         average, variance = (_C_ops.full([shape[1]], 0, float32, x.place) for _ in range(2))

@@ -60,11 +60,11 @@ def constant_pad_nd(input: Tensor, pad: Sequence[int], value: float = 0) -> Tens
     result = widen(result)
     for dim, *both in sides:
         shapes = [[*result.shape[:dim], size, *result.shape[dim + 1 :]] for size in both]
-        before, after = (
+        head, tail = (
             [widen(_C_ops.full(side, value, input.dtype, input.place))] if side[dim] > 0 else []
             for side in shapes
         )
-        result = _C_ops.concat([*before, result, *after], dim)
+        result = _C_ops.concat([*head, result, *tail], dim)
     return cast(result, input.dtype)
 
 

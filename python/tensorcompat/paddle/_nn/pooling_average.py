@@ -30,7 +30,7 @@ def _kernel(
 
 
 def _sums(input: Tensor, windows: Sliding) -> Tensor:
-    sides = []
+    sides: list[int] = []
     for size, width, step, pad, _, count in zip(*windows[:6], strict=True):
         sides[:0] = [pad, max((count - 1) * step + width - size - pad, 0)]
     rank = len(windows.size)
@@ -53,7 +53,7 @@ def _divisors(like: Tensor, windows: Sliding, count_include_pad: bool) -> Tensor
 def _average(input: Tensor, windows: Sliding, include_pad: bool, divisor: int | None) -> Tensor:
     rank = len(windows.size)
     if 0 in input.shape:
-        return empty_result([*input.shape[:-rank], *windows.count], input)
+        return empty_result([*input.shape[:-rank], *windows.counts], input)
     if divisor is not None:
         return _sums(input, windows) / divisor
     if windows.overhangs:

@@ -40,13 +40,13 @@ def _fused(input: Tensor, windows: Sliding) -> Tensor:
 
 def _with_indices(input: Tensor, windows: Sliding) -> tuple[Tensor, Tensor]:
     if 0 in input.shape:
-        return no_maxima(input, windows.count)
+        return no_maxima(input, windows.counts)
     flat, hollow = flat_windows(windows.size, windows.positions())
     if hollow.any():
         raise unsupported(
             "max_pool", "this padding and dilation", "a window misses every element of the input"
         )
-    return largest(input, flat[None], windows.count)
+    return largest(input, flat[None], windows.counts)
 
 
 def _max_pool(rank: int) -> Callable[..., Any]:
