@@ -4,13 +4,13 @@ import itertools
 from typing import Any
 
 import paddle
-from paddle import Tensor, _C_ops
+from paddle import Tensor
 
 from .._builtins import PORTED
 from .._declare import covers, operation
 from .._namespace import torch
 from .._rules.dims import integer
-from .._rules.memory import to_array
+from ._embedding_kernel import rows_by_kernel
 
 __builtins__ = PORTED
 
@@ -23,20 +23,13 @@ def padding_row(padding_idx: Any, rows: int) -> int | None:
     return integer(padding_idx) % rows
 
 
-def _has_kernel(input: Tensor, weight: Tensor) -> bool:
-    return weight.dtype is paddle.float32 and input.dim() and input.numel() and weight.numel()
-
-
-def _look_up(input: Tensor, weight: Tensor, zero_row: Any = -1) -> Tensor:
+def _look_up(input: Tensor, weight: Tensor) -> Tensor:
+    if (rows := rows_by_kernel(input, weight)) is not None:
+        return rows
     if input.dtype is not paddle.int64 and input.dtype is not paddle.int32:
         raise RuntimeError(f"the indices of an embedding are int64 or int32, not {input.dtype}")
     if weight.dim() != 2:
         raise RuntimeError(f"the weight of an embedding is a matrix, not of shape {weight.shape}")
-    if _has_kernel(input, weight):
-        try:
-            return _C_ops.embedding(input, weight, zero_row, False)
-        except ValueError as error:
-            raise IndexError(f"an index is outside the {len(weight)} embeddings") from error
     if input.numel() and not 0 <= input.min() <= input.max() < len(weight):
         raise IndexError(f"an index is outside the {len(weight)} embeddings")
     return weight.index_select(0, input.flatten()).reshape(*input.shape, weight.shape[1])
@@ -66,12 +59,9 @@ def embedding(
         padding_idx = padding_row(padding_idx, len(weight))
     if max_norm is not None and input.numel():
         embedding_renorm_(weight.detach(), input, max_norm, norm_type)
-    # Paddle's padding index also zeroes the result, where PyTorch's stops only the gradient.
-    padded = padding_idx is not None and _has_kernel(input, weight)
-    if padded and not to_array(weight)[padding_idx].any():
-        rows, padding_idx = _look_up(input, weight, padding_idx), None
-    else:
-        rows = _look_up(input, weight)
+    if not scale_grad_by_freq and (rows := rows_by_kernel(input, weight, padding_idx)) is not None:
+        return rows
+    rows = _look_up(input, weight)
     if scale_grad_by_freq and rows.requires_grad and input.numel():
         counts = torch.bincount(input.flatten())[input].unsqueeze(-1)
         rows = rows.detach() + (rows - rows.detach()) / counts
