@@ -8,7 +8,6 @@ import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
-from .._namespace import torch
 from .._rules.dims import integer
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.pointwise import select, tensor_argument
@@ -92,7 +91,12 @@ def _edges(x: Tensor, bins: Any, given: Sequence[float] | None, dtype: paddle.dt
     low, high = _limits(x, given)
     if low == high:
         low, high = low - 0.5, high + 0.5
-    return torch.linspace(low, high, _bin_count(bins) + 1, dtype=dtype)
+    # Rounded at the same points as PyTorch's, for an element that lies on an edge to fall alike.
+    count, start, end = _bin_count(bins), as_tensor(low, x.dtype), as_tensor(high, x.dtype)
+    step = (end - start) / as_tensor(count, x.dtype)
+    start, end, step = (cast(value, paddle.float64) for value in (start, end, step))
+    at = paddle.arange(count + 1, dtype=paddle.float64)
+    return cast(select(at < (count + 1) // 2, start + step * at, end - step * (count - at)), dtype)
 
 
 @operation("torch.histogramdd")
