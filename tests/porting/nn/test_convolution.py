@@ -41,7 +41,7 @@ test_spellings = snippet_test("""
     issubclass(nn.ConvTranspose1d, nn.modules.conv._ConvTransposeNd)
     (u := nn.modules.utils)._pair(2), u._pair([1, 2, 3]), u._single(1), u._triple(0), u._quadruple(None)
     nn.modules.utils._ntuple(3)(2), nn.modules.utils._reverse_repeat_tuple((1, 2), 2)
-    {name: str(getattr(nn.common_types, name)) for name in dir(nn.common_types) if name[:5] in ("_size", "_rati")}
+    {name: getattr(nn.common_types, name).__args__ for name in dir(nn.common_types) if name[:5] in ("_size", "_rati")}
     F.pad(x, (1, 0, 0, 2)), F.pad(i, [1, -2], value=2.7), F.pad(b, (1, 1), value=1), F.pad(x, ())
     F.pad(d, (1, 1), value=0.1), F.pad(x, (0, 1), value=-np.inf), F.pad(x[:0], (0, 0, 1, 1), value=2)
     F.pad(t, (2, -1, -1, 1), "circular"), F.pad(i, (2, 1), "reflect"), F.pad(x, torch.tensor([1, 2]).tolist())

@@ -119,8 +119,8 @@ class _Conv(_ConvNd):
     ) -> None:
         each = repeater(self._rank)
         amounts = padding if isinstance(padding, str) else each(padding)
-        sizes = each(kernel_size), each(stride), amounts, each(dilation)
-        rest = False, each(0), groups, bias, padding_mode, device, dtype
+        sizes: Any = each(kernel_size), each(stride), amounts, each(dilation)
+        rest: Any = False, each(0), groups, bias, padding_mode, device, dtype
         super().__init__(in_channels, out_channels, *sizes, *rest)
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -186,8 +186,8 @@ class _ConvTranspose(_ConvTransposeNd):
         if padding_mode != "zeros":
             raise ValueError(f"a transposed convolution pads with zeros, not {padding_mode!r}")
         each = repeater(self._rank)
-        sizes = each(kernel_size), each(stride), each(padding), each(dilation)
-        rest = True, each(output_padding), groups, bias, padding_mode, device, dtype
+        sizes: Any = each(kernel_size), each(stride), each(padding), each(dilation)
+        rest: Any = True, each(output_padding), groups, bias, padding_mode, device, dtype
         super().__init__(in_channels, out_channels, *sizes, *rest)
 
     def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
