@@ -145,7 +145,8 @@ def _calls(op):
         if dtype in op.supported_dtypes("cpu"):
             grad = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
             torch.manual_seed(0)
-            samples = list(op.sample_inputs("cpu", dtype, requires_grad=grad))
+            # Not op.sample_inputs, which spends most of its time in inspect.stack().
+            samples = list(op.sample_inputs_func(op, "cpu", dtype, grad))
             for sample in pick(samples, op.full_name + name):
                 yield (sample.input, *sample.args), sample.kwargs
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from oracle.snippets import PORTED
+from oracle.snippets import PORTED, agree, both_refuse
 from tensorcompat.paddle import _registry
 from tensorcompat.paddle._namespace import NAMESPACES, namespace
 
@@ -82,3 +82,17 @@ def test_covered_names_account_for_nearly_all_calls_in_public_code():
         return True
 
     assert sum(calls[name] for name in calls if covered(name)) >= 0.98 * sum(calls.values())
+
+
+def test_functions_and_the_layers_that_hold_them_can_be_pickled():
+    agree("""
+        import pickle
+        functions = [F.relu, torch.add, torch.Tensor.add_, F.mse_loss, torch.sin, torch.zeros]
+        layer = pickle.loads(pickle.dumps(nn.TransformerEncoderLayer(4, 2, 8)))
+        [pickle.loads(pickle.dumps(f)) is f for f in functions], layer.activation is F.relu
+    """)
+
+
+def test_a_size_holds_plain_ints():
+    agree("torch.Size(j[0]), torch.Size([2, j[0, 0]]), torch.Size(n for n in (1, 2))")
+    both_refuse("torch.Size([1.5])")

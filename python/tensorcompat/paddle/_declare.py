@@ -72,7 +72,9 @@ def declare(
 
     @cache
     def adapted() -> Any:
-        return accepts(signature, **sources).exclusive()(target)
+        adapter = accepts(signature, **sources).exclusive()(target)
+        adapter.__module__ = __name__
+        return adapter
 
     def make(path: str) -> Any:
         return _written(adapted(), path, out)
@@ -98,7 +100,7 @@ def _register(path: str, make: Callable[[], Any]) -> None:
     family = frame.f_globals["__name__"].removeprefix(f"{__package__}.")
     if path in DEFINITIONS and DEFINITIONS[path].family != family:
         raise RuntimeError(f"{path} is defined by both {DEFINITIONS[path].family} and {family}")
-    DEFINITIONS[path] = Definition(family, cache(make))
+    DEFINITIONS[path] = Definition(family, cache(lambda: _findable(make(), path)))
 
 
 def _written(function: Callable[..., Any], path: str, out: bool) -> Callable[..., Any]:
@@ -121,3 +123,13 @@ def _variant(function: Callable[..., Any], path: str, out: bool) -> Callable[...
         and (free := tuple(word for word in words if word not in parameters))
     }
     return accepts(**aliases)(written) if aliases and not path.endswith("__") else written
+
+
+def _findable(value: Any, path: str) -> Any:
+    """Give one of our wrappers a name under which pickle finds it, and not what it wraps."""
+    namespace = f"{__package__}._namespace"
+    module = value.__module__ if inspect.isfunction(value) else ""
+    ours = module.startswith(f"{__package__}.") and module != namespace
+    if ours and getattr(sys.modules[module], value.__qualname__, None) is not value:
+        value.__module__, value.__qualname__ = namespace, path
+    return value

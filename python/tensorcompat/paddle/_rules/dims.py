@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from paddle import Tensor
@@ -15,9 +16,12 @@ class Size(tuple[int, ...]):
 
     __slots__ = ()
 
+    def __new__(cls, sizes: Any = (), /) -> "Size":
+        return tuple.__new__(cls, integers(sizes if isinstance(sizes, Tensor) else list(sizes)))
+
     def __getitem__(self, index: Any) -> Any:
         item = tuple.__getitem__(self, index)
-        return Size(item) if type(index) is slice else item
+        return size_of(item) if type(index) is slice else item
 
     def __add__(self, other: Any) -> Any:
         return _size_if_integers(tuple.__add__(self, other))
@@ -37,8 +41,12 @@ class Size(tuple[int, ...]):
         return math.prod(self)
 
 
+# Makes a Size from what are known to be ints, such as a shape, with no check.
+size_of = partial(tuple.__new__, Size)
+
+
 def _size_if_integers(items: tuple[Any, ...]) -> tuple[Any, ...]:
-    return Size(items) if all(type(item) is int for item in items) else items
+    return size_of(items) if all(type(item) is int for item in items) else items
 
 
 def numel(tensor: Tensor) -> int:

@@ -9,7 +9,7 @@ from paddle import Tensor
 
 from .._declare import covers, define, leave_out, operation
 from .._rules.devices import CPU_DEVICE, device
-from .._rules.dims import Size, axis
+from .._rules.dims import Size, axis, size_of
 from .._rules.dtypes import Kind, info, kind
 from .._rules.errors import unsupported
 from .._rules.layouts import layout
@@ -21,7 +21,7 @@ define("Tensor.__setattr__", set_attribute)
 define("Tensor.__delattr__", delete_attribute)
 define("Tensor.dtype", property(vars(paddle.Tensor)["dtype"].__get__))
 define("Tensor.device", property(lambda self: CPU_DEVICE))
-define("Tensor.shape", property(lambda self: Size(self.shape)))
+define("Tensor.shape", property(lambda self: size_of(self.shape)))
 define("Tensor.ndim", property(lambda self: len(self.shape)))
 
 
@@ -29,7 +29,7 @@ define("Tensor.ndim", property(lambda self: len(self.shape)))
 def size(input: Tensor, dim: int | None = None) -> Any:
     shape = input.shape
     if dim is None:
-        return Size(shape)
+        return size_of(shape)
     if not shape:
         raise IndexError(f"dimension {dim} is out of range: a 0-d tensor has no sizes")
     return shape[axis(dim, len(shape))]
