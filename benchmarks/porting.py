@@ -1,8 +1,12 @@
 """PyTorch code on Paddle, beside the same thing written for Paddle."""
 
+import math
+import subprocess
+import sys
+import warnings
 from collections.abc import Iterator
 
-from harness import Floors, Row, Section, Timer, in_subprocess, installed, statement
+from harness import Floors, Row, Section, Timer, installed, statement
 
 # One text serves both libraries: LIBRARY gives it the few names that they spell differently.
 MODELS = """
@@ -66,10 +70,23 @@ IMPORT = """
 import time
 start = time.perf_counter()
 import paddle
-{}
-print(time.perf_counter() - start)
+middle = time.perf_counter()
+import tensorcompat.paddle
+tensorcompat.paddle.install()
+print(middle - start, time.perf_counter() - start)
 """
-INSTALL = "import tensorcompat.paddle; tensorcompat.paddle.install()"
+
+
+def import_row() -> Row:
+    """Both times come from one process, as two starts differ by more than `install` takes."""
+    bare: list[float] = []
+
+    def ours() -> float:
+        alone, total = subprocess.check_output([sys.executable, "-c", IMPORT]).split()[-2:]
+        bare.append(float(alone))
+        return float(total)
+
+    return Row("import paddle, then install()", ours, bare=lambda: min(bare, default=math.inf))
 
 
 def sections() -> Iterator[Section]:
@@ -98,6 +115,7 @@ def sections() -> Iterator[Section]:
     def row(name: str, ours: Timer, bare: Timer) -> Row:
         return Row(name, with_install(ours), bare=twice(bare))
 
+    warnings.filterwarnings("ignore", "When training, we now always track")  # Paddle's batch norm
     x = paddle.rand([4, 6])
     ported, native = {"__builtins__": PORTED}, {}
     install()
@@ -113,6 +131,4 @@ def sections() -> Iterator[Section]:
     uninstall()
     yield Section("PyTorch code on Paddle", rows, Floors(over_bare=1.15))
 
-    ours, bare = (in_subprocess(IMPORT.format(more)) for more in (INSTALL, ""))
-    rows = [Row("import paddle, then install()", ours, bare=bare)]
-    yield Section("Starting the port", rows, Floors(over_bare=1.1), max_rounds=7)
+    yield Section("Starting the port", [import_row()], Floors(over_bare=1.1), max_rounds=5)
