@@ -10,6 +10,9 @@ from oracle.snippets import PORTED, agree, both_refuse
 from tensorcompat.paddle import _registry
 from tensorcompat.paddle._namespace import NAMESPACES, namespace
 
+# Defined only to hide what Paddle has under the name.
+HIDDEN = {"torch.Tensor.__array_ufunc__"}
+
 
 def in_torch(path):
     """What real torch has under a name, whether or not its module is imported by default."""
@@ -33,7 +36,7 @@ def exists(path):
 
 
 def test_every_covered_name_is_one_of_pytorchs():
-    assert [path for path in _registry.everything() if not exists(path)] == []
+    assert {path for path in _registry.everything() if not exists(path)} == HIDDEN
 
 
 def test_no_name_is_both_covered_and_a_known_gap():
@@ -48,25 +51,37 @@ def test_other_import_paths_give_the_same_objects(module):
         assert getattr(namespace(module), name) is getattr(namespace(parent), name)
 
 
-def named_parameters(value):
+def parameters(value):
     try:
-        found = list(inspect.signature(value).parameters.values())
+        return list(inspect.signature(value).parameters.values())
     except (TypeError, ValueError):
-        return None
-    if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in found):
-        return None
-    return [parameter.name for parameter in found if parameter.kind is not parameter.VAR_KEYWORD]
+        return []
 
 
-def test_covered_names_take_the_parameters_that_torch_shows():
-    lacking = {}
+def takes(ours, position, theirs):
+    """Whether our parameters have one of torch's, in its place and under its name."""
+    if any(found.kind in (found.VAR_POSITIONAL, found.VAR_KEYWORD) for found in [*ours, theirs]):
+        return True
+    names = [found.name for found in ours]
+    if theirs.kind is theirs.POSITIONAL_ONLY or theirs.name == "self":
+        return position < len(names)
+    if theirs.kind is theirs.KEYWORD_ONLY:
+        return theirs.name in names
+    return names[position : position + 1] == [theirs.name]
+
+
+def test_covered_names_take_the_public_parameters_that_torch_shows():
+    lacking = set()
     for path, definition in _registry.everything().items():
-        theirs, ours = named_parameters(in_torch(path)), named_parameters(definition.value())
-        if theirs and ours is not None and not path.endswith("__"):
-            skip = theirs[0] == "self"
-            if theirs[skip:] != ours[skip : len(theirs)]:
-                lacking[path] = (theirs, ours)
-    assert lacking == {}
+        if not path.endswith("__") and callable(definition.value()):
+            ours = parameters(definition.value())
+            for position, theirs in enumerate(parameters(in_torch(path))):
+                if theirs.name.startswith("_"):
+                    break
+                if not takes(ours, position, theirs):
+                    lacking.add(path)
+    # This class is there for isinstance tests on a module's hooks.
+    assert lacking == {"torch.nn.utils.spectral_norm.SpectralNorm"}
 
 
 def test_covered_names_account_for_nearly_all_calls_in_public_code():

@@ -185,8 +185,23 @@ def gradcheck(
     atol: float = 1e-5,
     rtol: float = 1e-3,
     raise_exception: bool = True,
+    nondet_tol: float = 0.0,
+    check_undefined_grad: bool = True,
+    check_grad_dtypes: bool = False,
+    check_batched_grad: bool = False,
+    check_batched_forward_grad: bool = False,
+    check_forward_ad: bool = False,
+    check_backward_ad: bool = True,
+    fast_mode: bool = False,
+    masked: bool | None = None,
 ) -> bool:
-    """Compare the Jacobian with central differences. Inputs are changed in place, and put back."""
+    """Compare the Jacobian with central differences. Inputs are changed in place, and put back.
+
+    The whole dense Jacobian is taken once, so the options that relax that have nothing to relax.
+    """
+    further = check_grad_dtypes or check_batched_grad or check_batched_forward_grad
+    if further or check_forward_ad or not check_backward_ad:
+        raise unsupported("gradcheck", "its further checks", "only the backward pass is compared")
     inputs = tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
     varied = [x for x in inputs if isinstance(x, Tensor) and not x.stop_gradient]
     if not varied:

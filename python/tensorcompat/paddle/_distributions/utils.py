@@ -24,6 +24,9 @@ def public(value: Any) -> Any:
 class lazy_property(functools.cached_property[Any]):
     """An attribute that is computed once, with gradients even if first read under `no_grad`."""
 
+    def __init__(self, wrapped: Any) -> None:
+        super().__init__(wrapped)
+
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         with torch.enable_grad():
             return super().__get__(instance, owner)

@@ -17,7 +17,11 @@ def compile(
     backend: Any = "inductor",
     mode: str | None = None,
     options: Any = None,
+    name: str | None = None,
     disable: bool = False,
+    recompile_limit: int | None = None,
+    isolate_recompiles: bool = False,
+    shapes_spec: Any = None,
 ) -> Any:
     """A module stays itself, so the keys of its state_dict do not gain `_orig_mod.`."""
     if callable(backend) and not disable:
