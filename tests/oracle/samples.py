@@ -56,7 +56,12 @@ def gradients(result, inputs):
     if not outputs or not inputs:
         return []
     rng = np.random.default_rng(0)
-    mix = [torch.from_numpy(np.asarray(rng.uniform(-1, 1, tuple(out.shape)))) for out in outputs]
+
+    def weights(out):
+        real, imaginary = rng.uniform(-1, 1, (2, *out.shape))
+        return torch.from_numpy(np.asarray(real + 1j * imaginary if out.is_complex() else real))
+
+    mix = list(map(weights, outputs))
     if isinstance(outputs[0], torch.Tensor):
         library, grad = torch, torch.autograd.grad
         mix = [weight.to(out.dtype) for weight, out in zip(mix, outputs, strict=True)]
