@@ -13,7 +13,7 @@ INTRODUCTION = """\
 # Coverage of PyTorch
 
 What [ported code](porting.md) can use. A test compares each of these {count:,} names with
-torch 2.13. Any other name is an AttributeError. This page is made from the declarations, by
+torch 2.13, short of the few that can only refuse. Any other name is an AttributeError. Made by
 `python tools/coverage_page.py > docs/coverage.md`.
 """
 
@@ -50,11 +50,12 @@ def page() -> Iterator[str]:
     yield "| API or family | with | why |\n|---|---|---|"
     yield from sorted(set(refusals()))
 
-    yield "\nThese names are left out on purpose.\n\n| names | why |\n|---|---|"
+    yield "\nThese names are left out. One marked † can be imported, and raises when it is called."
+    yield "\n| names | why |\n|---|---|"
     gaps = defaultdict(list)
     for path, reason in sorted(_registry.GAPS.items()):
-        gaps[reason].append(path)
-    yield from (f"| {quoted(paths)} | {reason} |" for reason, paths in gaps.items())
+        gaps[reason].append(f"`{path}`" + "†" * (path in _registry.PLACEHOLDERS))
+    yield from (f"| {' '.join(names)} | {reason} |" for reason, names in gaps.items())
 
     owners = defaultdict(list)
     for path in covered:

@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from .._engine import accepts
-from ._registry import DEFINITIONS, GAPS, Definition
+from ._registry import DEFINITIONS, GAPS, PLACEHOLDERS, Definition, not_covered
 from ._rules.writing import in_place, with_out
 
 T = TypeVar("T")
@@ -86,6 +86,20 @@ def declare(
 def leave_out(names: str, reason: str) -> None:
     """Record why names are not covered, for their AttributeError and the coverage page."""
     GAPS.update(dict.fromkeys(_paths(names), reason))
+
+
+def import_only(names: str, reason: str) -> None:
+    """`leave_out`, for names that a script imports at its top but may never call."""
+    leave_out(names, reason)
+    for path in _paths(names):
+        PLACEHOLDERS[path] = type(path.rpartition(".")[2], (_Placeholder,), {"path": path})
+
+
+class _Placeholder:
+    path: str
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError(str(not_covered(cls.path)))
 
 
 def _paths(names: str) -> list[str]:

@@ -46,6 +46,8 @@ def _fetch(owner: str, name: str) -> Any:
     for source in NAMESPACES[owner]:
         if definition := _registry.find(f"{source}.{name}"):
             return vars(namespace(owner)).setdefault(name, definition.value())
+        if placeholder := _registry.PLACEHOLDERS.get(f"{source}.{name}"):
+            return placeholder
     if path in NAMESPACES:
         return namespace(path)
     raise _registry.not_covered(path)

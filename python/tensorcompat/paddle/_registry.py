@@ -17,6 +17,8 @@ class Definition(NamedTuple):
 DEFINITIONS: dict[str, Definition] = {}
 # Names that are left out on purpose, with the reason.
 GAPS: dict[str, str] = {}
+# Those of them that scripts import without always using: a class that refuses to be called.
+PLACEHOLDERS: dict[str, type] = {}
 
 
 def find(path: str) -> Definition | None:

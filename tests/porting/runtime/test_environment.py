@@ -107,8 +107,6 @@ def test_functions_marked_for_autocast(owner, options):
         "torch.amp.GradScaler('cpu')",
         "torch.autograd.set_detect_anomaly(True)",
         "torch.compile(abs, backend=print)",
-        "torch.hub.load_state_dict_from_url('')",
-        "torch.utils.model_zoo.load_url('')",
         "x.share_memory_()",
     ],
 )

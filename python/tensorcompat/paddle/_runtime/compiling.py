@@ -3,7 +3,7 @@
 import typing
 from typing import Any
 
-from .._declare import covers, define, leave_out
+from .._declare import covers, define, import_only, leave_out
 from .._rules.errors import unsupported
 from .hardware import always, prefixed
 
@@ -62,14 +62,10 @@ def _assert(condition: Any, message: str) -> None:
         raise AssertionError(message)
 
 
-@covers("torch.hub.load_state_dict_from_url torch.utils.model_zoo.load_url")
-def load_state_dict_from_url(url: str, *args: Any, **kwargs: Any) -> Any:
-    """Model files import this whether or not they are asked for trained weights."""
-    raise unsupported(
-        "load_state_dict_from_url", "any address", "download the file, and open it with torch.load"
-    )
-
-
+import_only(
+    "torch.hub.load_state_dict_from_url torch.utils.model_zoo.load_url",
+    "download the file, and open it with torch.load",
+)
 leave_out(
     prefixed(
         "jit.trace jit.save jit.load jit.freeze jit.ScriptModule fx.symbolic_trace onnx.export"

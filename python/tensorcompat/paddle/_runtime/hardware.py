@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .._declare import covers, define, leave_out
+from .._declare import covers, define, import_only
 
 # Each group of functions gives one answer, whatever it is asked.
 _ANSWERS: dict[str, Callable[[], Any]] = {
@@ -68,8 +68,10 @@ class OutOfMemoryError(RuntimeError):
     pass
 
 
-leave_out(
-    prefixed("""distributed.init_process_group distributed.get_rank distributed.get_world_size
-    distributed.all_reduce distributed.all_gather distributed.broadcast distributed.barrier"""),
+import_only(
+    prefixed("""distributed.init_process_group distributed.destroy_process_group
+    distributed.get_rank distributed.get_world_size distributed.all_reduce distributed.all_gather
+    distributed.broadcast distributed.barrier multiprocessing.spawn
+    nn.parallel.DistributedDataParallel"""),
     "ported code runs in one process",
 )
