@@ -113,6 +113,18 @@ def test_an_open_end_of_an_unknown_length_reaches_the_end():
     f = D.slice_scatter_decorator(stub("x, value, axes, starts, ends, strides"))
     assert f(Tensor(-1, 3), T)["ends"] == [2**31 - 1]
     assert f(T, T, axes=[2], start=1)["ends"] == [4]
+    with pytest.raises(IndexError, match="axis 3 for a tensor of rank 3"):
+        f(T, T, 3)
+
+
+def test_transpose_takes_tensors_of_rank_zero_as_axes():
+    f = D.transpose_decorator(stub("x, perm, name=None"))
+    assert f(T, np.array(0), np.array(-1))["perm"] == [2, 1, 0]
+
+
+def test_an_integer_eps_beside_dim_is_pytorchs_call():
+    f = D.gumbel_softmax_decorator(stub("x, temperature=1.0, hard=False, axis=-1, name=None"))
+    assert f(T, 0.5, True, 0, dim=1) == f(T, 0.5, True, 1)
 
 
 def test_variadic_tensors_by_either_name_or_none_at_all():

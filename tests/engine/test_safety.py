@@ -94,7 +94,7 @@ def test_a_warning_leaks_nothing(action, raises):
 def test_a_cycle_through_cached_plans_is_collected():
     def make():
         @accepts("p", a=lambda p: f).where(p=lambda value: f)
-        def f(a=0, b=f"{0}"):
+        def f(a=0, b=0):
             return a
 
         assert f(1) is f._twin(1) is f

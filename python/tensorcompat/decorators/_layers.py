@@ -43,5 +43,5 @@ gru_decorator = accepts(
 _GUMBEL = {"x": "logits", "temperature": "tau", "axis": "dim"}
 gumbel_softmax_decorator = Stack(
     accepts("logits, tau=..., hard=False, eps: float = 1e-10, dim=-1", **_GUMBEL).ignoring("eps"),
-    accepts("logits, tau, hard, eps, dim: int, /", **_GUMBEL).ignoring("eps"),
+    accepts("logits, tau=..., hard=False, eps=1e-10, dim: int = -1", **_GUMBEL).ignoring("eps"),
 )

@@ -48,11 +48,14 @@ def _swapped(input: Any, dim0: int, dim1: int) -> list[int]:
 def _ends(x: Any, axes: list[int], end: object) -> list[object]:
     if end is not None:
         return [end]
+    rank = len(x.shape)
+    if axes[0] < -rank or axes[0] >= rank:
+        raise IndexError(f"slice_scatter() got axis {axes[0]} for a tensor of rank {rank}")
     length = x.shape[axes[0]]
     return [_TO_THE_END if length is None or length < 0 else length]  # unknown in a static graph
 
 
-transpose_decorator = accepts("input, dim0: int, dim1: int", x="input", perm=_swapped)._also_named(
+transpose_decorator = accepts("input, dim0: Dim, dim1: Dim", x="input", perm=_swapped)._also_named(
     dim0="axis0", dim1="axis1"
 )
 
