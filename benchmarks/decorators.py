@@ -1,6 +1,8 @@
 """The ready-made decorators beside Paddle's, and the time to import Paddle with them."""
 
+import compileall
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from calls import by_function, five_calls, stub, tensor
@@ -51,15 +53,15 @@ FAMILIES = [
     ),
 ]
 
-# NumPy is loaded before the clock starts, as either import would pay the same for it.
+# Processor time, which other processes disturb least. Either import would pay the same for NumPy.
 IMPORT = """
 import sys, time, numpy
-start = time.perf_counter()
+start = time.process_time()
 if {swap}:
     import tensorcompat.decorators
     sys.modules["paddle.utils.decorator_utils"] = tensorcompat.decorators
 import paddle
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 
@@ -91,6 +93,8 @@ def sections() -> Iterator[Section]:
     yield Section("Decorator families", rows)
 
     if paddle:
+        # Installing compiles a package, as it did Paddle; a checkout may not have been.
+        compileall.compile_dir(Path(decorators.__file__).parents[1], quiet=1)
         swapped, own = (in_subprocess(IMPORT.format(swap=swap)) for swap in (True, False))
         row = Row("import paddle", swapped, {"Paddle": own})
-        yield Section("Importing Paddle with our decorators", [row], Floors(worst=1 / 1.05), 7)
+        yield Section("Importing Paddle with our decorators", [row], Floors(worst=1 / 1.05), 15)
