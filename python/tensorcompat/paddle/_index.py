@@ -75,7 +75,8 @@ IMPORT_PATHS = {
         relaxed_categorical von_mises wishart""",
     "torch.nn": """modules modules.activation modules.adaptive modules.batchnorm
         modules.channelshuffle modules.container modules.conv modules.distance modules.dropout
-        modules.flatten modules.fold modules.instancenorm modules.lazy modules.linear modules.loss modules.module
+        modules.flatten modules.fold modules.instancenorm modules.lazy modules.linear
+        modules.loss modules.module
         modules.normalization modules.padding modules.pixelshuffle modules.pooling modules.rnn
         modules.sparse modules.transformer modules.upsampling modules.utils parallel parameter""",
     "torch.nn.utils": "clip_grad convert_parameters spectral_norm weight_norm",

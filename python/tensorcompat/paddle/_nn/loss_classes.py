@@ -9,6 +9,7 @@ from .._namespace import torch
 from .._rules.dtypes import cast, widen
 from .._rules.losses import Flag, check_shapes, chosen, reduced
 from .._rules.memory import to_array
+from ._likelihood import usual_nll
 
 __builtins__ = PORTED
 
@@ -50,6 +51,15 @@ def nll_loss(
         )
     # Not Paddle's own kernel, which corrupts memory when every target is ignored.
     target = cast(target if dim else target.reshape(()), paddle.int64)
+    if (
+        len(shape) == 2
+        and weight is None
+        and reduction in ("mean", "sum")
+        and input.dtype is paddle.float32
+    ):
+        loss = usual_nll(input, target, ignore_index, reduction == "mean")
+        if loss is not None:
+            return loss
     kept = None if ignore_index not in to_array(target) else target != ignore_index
     classes = target if kept is None else target * kept
     loss, count = -input.gather(dim, classes.unsqueeze(dim)).squeeze(dim), kept
