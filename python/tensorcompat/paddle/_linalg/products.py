@@ -45,7 +45,12 @@ def _with_shortcut(general: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
                 and 0 not in right
                 and input.dtype is other.dtype is float32
             ):
-                return _C_ops.matmul(input, other, False, False)
+                if other.is_contiguous() or other.strides[-2] != 1:
+                    return _C_ops.matmul(input, other, False, False)
+                # As in `q @ k.mT`: the kernel transposes for free, but copies a transposed view.
+                rank = len(right)
+                untransposed = _C_ops.transpose(other, [*range(rank - 2), rank - 1, rank - 2])
+                return _C_ops.matmul(input, untransposed, False, True)
         return general(input, other)
 
     return product

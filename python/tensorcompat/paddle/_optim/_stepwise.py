@@ -120,6 +120,8 @@ def _count(state: State) -> float:
 
 
 def _plain(value: Any) -> Any:
+    if value is None or type(value) in (float, bool, int):
+        return value
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
     return value.item() if hasattr(value, "item") else value
