@@ -45,3 +45,25 @@ test_bad_calls_are_refused = snippet_test(
     """,
     check=both_refuse,
 )
+
+test_cross_entropy_has_its_gradient_twice = snippet_test(
+    [
+        f"""
+        logits = rand(4, 6, grad=True)
+        loss = F.cross_entropy({call})
+        loss.backward(retain_graph=True)
+        (loss * 3).backward()
+        loss, logits.grad
+        """
+        for call in (
+            "logits, j[:, 0]",
+            "logits, j[:, 0], ignore_index=int(j[0, 0]), reduction='sum'",
+            "logits, torch.tensor([0, -100, 5, -100])",
+            "logits, torch.tensor([0, 9, 5, 9]), ignore_index=np.int64(9)",
+            "logits * 100, j[:, 0]",
+            "logits.T, j[0]",
+            "logits.masked_fill(v > 1, -torch.inf), j[:, 0]",
+            "logits.masked_fill(i > 4, torch.nan), j[:, 0]",
+        )
+    ]
+)

@@ -9,7 +9,7 @@ from .._namespace import torch
 from .._rules.dtypes import cast, widen
 from .._rules.losses import Flag, check_shapes, chosen, reduced
 from .._rules.memory import to_array
-from ._likelihood import usual_nll
+from ._likelihood import usual_loss
 
 __builtins__ = PORTED
 
@@ -40,6 +40,10 @@ def nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     reduction = chosen(size_average, reduce, reduction)
+    if weight is None:
+        loss = usual_loss(input, target, ignore_index, reduction, logits=False)
+        if loss is not None:
+            return loss
     shape, dim = input.shape, _class_dim("nll_loss", input, weight)
     expected = shape[:dim] + shape[dim + 1 :]
     if target.dtype is not paddle.int64 and target.dtype is not paddle.uint8:
@@ -49,17 +53,7 @@ def nll_loss(
             f"an input of shape {list(shape)} needs a target of shape {list(expected)}, "
             f"not {list(target.shape)}"
         )
-    # Not Paddle's own kernel, which corrupts memory when every target is ignored.
     target = cast(target if dim else target.reshape(()), paddle.int64)
-    if (
-        len(shape) == 2
-        and weight is None
-        and reduction in ("mean", "sum")
-        and input.dtype is paddle.float32
-    ):
-        loss = usual_nll(input, target, ignore_index, reduction == "mean")
-        if loss is not None:
-            return loss
     kept = None if ignore_index not in to_array(target) else target != ignore_index
     classes = target if kept is None else target * kept
     loss, count = -input.gather(dim, classes.unsqueeze(dim)).squeeze(dim), kept
@@ -82,6 +76,10 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     reduction = chosen(size_average, reduce, reduction)
+    if weight is None and label_smoothing <= 0:
+        loss = usual_loss(input, target, ignore_index, reduction, logits=True)
+        if loss is not None:
+            return loss
     if label_smoothing > 1:
         raise RuntimeError(f"label_smoothing must be between 0 and 1, but is {label_smoothing}")
     dim = _class_dim("cross_entropy", input, weight)

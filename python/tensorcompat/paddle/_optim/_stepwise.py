@@ -114,9 +114,9 @@ def descend(param: Tensor, direction: Tensor, rate: float) -> None:
 
 
 def _count(state: State) -> float:
-    step = float(_plain(state.get("step", 0))) + 1
-    state["step"] = _C_ops.full([], step, paddle.float32, CPU)
-    return step
+    if not isinstance(state.get("step"), Tensor):  # older checkpoints hold a number
+        state["step"] = _C_ops.full([], state.get("step", 0), paddle.float32, CPU)
+    return _C_ops.increment_(state["step"], 1.0).item()
 
 
 def _plain(value: Any) -> Any:
