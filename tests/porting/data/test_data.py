@@ -123,3 +123,16 @@ def test_workers_end_when_their_parent_is_killed(tmp_path):
     # The output ends only when every process that shares it has.
     command = [sys.executable, "-m", "tensorcompat.paddle", script]
     assert subprocess.check_output(command, text=True, timeout=60) == "tensor([0])\n"
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_an_epoch_goes_on_after_a_batch_has_raised(workers):
+    agree(f"""
+        loader = torch.utils.data.DataLoader(range(3), num_workers={workers}, collate_fn=lambda n: 6 // n[0])
+        epoch = iter(loader)
+        try:
+            first = next(epoch)
+        except ZeroDivisionError:
+            first = "raised"
+        first, list(epoch), len(epoch)
+    """)

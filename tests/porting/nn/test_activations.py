@@ -134,3 +134,7 @@ test_bad_calls_are_refused = snippet_test(
     """,
     check=both_refuse,
 )
+
+
+def test_threshold_takes_out():
+    agree("torch.threshold(x, 0.1, 2, out=y)")

@@ -59,7 +59,7 @@ def test_samples(info):
 
 
 test_settings_are_pytorchs = snippet_test(
-    [f"repr(torch.optim.{info.name}([x]))" for info in COVERED]
+    [f"o = torch.optim.{info.name}([x]); repr(o), o.state_dict()['state']" for info in COVERED]
 )
 
 test_uses = snippet_test(

@@ -1,7 +1,8 @@
 """The data loader."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, repeat
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Future
+from itertools import islice, repeat, takewhile
 from typing import Any, Generic
 
 from .._builtins import PORTED
@@ -14,6 +15,19 @@ from .samplers import BatchSampler, RandomSampler, SequentialSampler, batch_coun
 from .workers import Fetch, Workers
 
 __builtins__ = PORTED
+
+
+class _Epoch(Iterator[Any]):
+    """Not a generator: it has a length, and goes on after a batch has raised."""
+
+    def __init__(self, loader: Sized, fetched: Iterator[list[Any]]) -> None:
+        self._loader, self._fetched = loader, fetched
+
+    def __next__(self) -> Any:
+        return next(self._fetched)[0]
+
+    def __len__(self) -> int:
+        return len(self._loader)
 
 
 @covers("torch.utils.data.DataLoader")
@@ -96,8 +110,7 @@ class DataLoader(Generic[Item]):
     def __iter__(self) -> Iterator[Any]:
         requests: Iterable[Any] = repeat(None) if self._streams else self._requests()
         if not self.num_workers:
-            fetch = self._begin_epoch()
-            return self._in_process(fetch, iter(requests))
+            return _Epoch(self, takewhile(bool, map(self._begin_epoch(), requests)))
         workers = self._workers or Workers(
             self.num_workers,
             self.dataset,
@@ -106,16 +119,11 @@ class DataLoader(Generic[Item]):
             self._begin_epoch,
         )
         self._workers = workers if self.persistent_workers else None
-        return workers.run(iter(requests), self.prefetch_factor or 2, self.timeout or None)
+        finished = workers.run(iter(requests), self.prefetch_factor or 2, self.timeout or None)
+        return _Epoch(self, map(Future.result, finished))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_workers": None}
-
-    def _in_process(self, fetch: Fetch, requests: Iterator[Any]) -> Iterator[Any]:
-        for request in requests:
-            if not (found := fetch(request)):
-                return
-            yield found[0]
 
     def _begin_epoch(self) -> Fetch:
         dataset, collate = self.dataset, self.collate_fn

@@ -66,7 +66,10 @@ class Workers:
             for n in range(count)
         ]
 
-    def run(self, requests: Iterator[Any], ahead: int, timeout: float | None) -> Iterator[Any]:
+    def run(
+        self, requests: Iterator[Any], ahead: int, timeout: float | None
+    ) -> Iterator[Future[list[Any]]]:
+        """Each request in order, once it has a batch or has failed."""
         for begun in [pool.submit(_begin_epoch) for pool in self._pools]:
             begun.result(timeout)
         pending: deque[tuple[ProcessPoolExecutor, Future[list[Any]]]] = deque()
@@ -78,9 +81,9 @@ class Workers:
             ask(pool)
         while pending:
             pool, future = pending.popleft()
-            for batch in future.result(timeout):
+            if future.exception(timeout) or future.result():
                 ask(pool)
-                yield batch
+                yield future
 
 
 def _start(

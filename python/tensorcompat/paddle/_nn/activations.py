@@ -46,7 +46,8 @@ def _threshold(input: Tensor, limit: float, value: float) -> Tensor:
     return cast(select(below, value, x), input.dtype)
 
 
-@operation("F.threshold F.threshold_ torch.threshold torch.threshold_")
+@operation("F.threshold F.threshold_ torch.threshold_")
+@operation("torch.threshold", out=True)
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     return applied(_threshold, input, inplace, scalar(threshold), scalar(value))
 

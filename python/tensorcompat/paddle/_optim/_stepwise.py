@@ -66,10 +66,7 @@ class Stepwise(Optimizer):
         stateful = self.counts_steps or group["momentum"]
         state = self.state[param] if stateful else {}
         step = _count(state) if self.counts_steps else 0.0
-        for name, value in start.items():
-            if name not in state:
-                filling = complex(value, value) if kind(param) == Kind.COMPLEX else value
-                state[name] = _C_ops.full(param.shape, filling, param.dtype, CPU)
+        fill_in(state, param, start)
         if group["maximize"]:
             grad = -grad
         if param.dtype is paddle.float32 and param.is_contiguous():
@@ -82,6 +79,14 @@ class Stepwise(Optimizer):
         for name, value in buffers.items():
             state[name] = value if name in self.scalars else _restored(value, param)
         write(param, _restored(working, param))
+
+
+def fill_in(state: State, param: Tensor, start: dict[str, float]) -> None:
+    """Make the buffers that a parameter's state lacks."""
+    for name, value in start.items():
+        if name not in state:
+            filling = complex(value, value) if kind(param) == Kind.COMPLEX else value
+            state[name] = _C_ops.full(param.shape, filling, param.dtype, CPU)
 
 
 @lru_cache(maxsize=64)

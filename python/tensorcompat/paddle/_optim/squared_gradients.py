@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+import paddle
 from paddle import Tensor, _C_ops
 
 from .._declare import covers
-from ._stepwise import State, Stepwise, average, decayed, descend
+from ._stepwise import State, Stepwise, average, decayed, descend, fill_in
 from .optimizer import Group
 
 
@@ -88,6 +89,9 @@ class Adagrad(Stepwise):
             differentiable=differentiable,
             fused=fused,
         )
+        for param in self._parameters():  # alone among the optimizers, it has state from the start
+            self.state[param]["step"] = paddle.zeros([], "float32")
+            fill_in(self.state[param], param, self.start(self.defaults))
 
     def start(self, group: Group) -> dict[str, float]:
         return {"sum": self.defaults["initial_accumulator_value"]}
