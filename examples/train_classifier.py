@@ -23,12 +23,12 @@ def strokes(count, seed):
     labels, offsets = rng.integers(4, size=count), rng.integers(-3, 4, size=count)
     row, column = np.indices((SIDE, SIDE)) - SIDE // 2
     lines = np.stack([row, column, row - column, row + column])[labels] == offsets[:, None, None]
-    pictures = lines + rng.normal(scale=0.5, size=lines.shape)
+    pictures = lines + rng.normal(scale=0.3, size=lines.shape)
     return TensorDataset(torch.from_numpy(pictures).float().unsqueeze(1), torch.from_numpy(labels))
 
 
 class Classifier(nn.Module):
-    def __init__(self, width=8):
+    def __init__(self, width=16):
         super().__init__()
         self.stem = nn.Sequential(
             nn.Conv2d(1, width, 3, padding=1, bias=False),
@@ -41,7 +41,7 @@ class Classifier(nn.Module):
     def forward(self, x):
         x = F.max_pool2d(self.stem(x), 2)
         x = x + F.gelu(self.block(x))
-        return self.head(x.mean(dim=(2, 3)))
+        return self.head(x.amax(dim=(2, 3)))
 
 
 @torch.no_grad()
