@@ -30,6 +30,8 @@ test_samples = sample_test(
         "linalg.svd": Special(canonical=_singular),
         "svd": Special(canonical=_singular),
         "matrix_exp": Special(tolerance=1e-3),  # torch squares in float32, and is the less exact
+        # Against float64, torch's gradient is off by up to 2e-2 here, and ours by 2e-4.
+        "linalg.householder_product": Special(tolerance=5e-3),
     },
 )
 
