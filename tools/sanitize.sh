@@ -12,6 +12,7 @@ python3 -m venv "$work"
 sanitize="-fsanitize=address,undefined -fno-sanitize-recover=all"
 CXXFLAGS="$sanitize -O1 -g -fno-omit-frame-pointer -Wall -Wextra -Werror" LDFLAGS=$sanitize \
   "$work/bin/pip" install -q "$work"/*.tar.gz
+nm -D "$work"/lib/*/site-packages/tensorcompat/_core*.so | grep -c __asan_report >/dev/null
 
 # Python is not built with the sanitizer, so its runtime is loaded first, and libstdc++ for it to
 # see C++ exceptions. Leaks have tests of their own: CPython itself keeps memory at exit.
