@@ -100,7 +100,7 @@ def _declare(
             is_native = targets.get(name, name) in native.names
             default = "..." if is_native else defaults.get(name) or "None"
             parameters.append(name if name in ("self", "*") else f"{name}={default}")
-        form = accepts(", ".join(parameters), reduction=_reduction)
+        form = accepts(", ".join(parameters), reduction=legacy_reduction)
         message = "size_average and reduce are deprecated: pass reduction='mean', 'sum' or 'none'"
         yield _guarded(form, list(defaults), native)._warns_about(
             _FLAGS, message, DeprecationWarning
@@ -121,7 +121,7 @@ def _guarded(form: Declaration, order: list[str], native: Parameters) -> Declara
     return form.where(**{flag: (None, bool, int) if isinstance(default, str) else (None, bool)})
 
 
-def _reduction(size_average: object, reduce: object, reduction: object) -> object:
+def legacy_reduction(size_average: object, reduce: object, reduction: object) -> object:
     """As in PyTorch, either flag overrides `reduction`, and the one left out counts as true."""
     if size_average is None and reduce is None:
         return reduction

@@ -140,3 +140,7 @@ test_bad_calls_are_refused = snippet_test(
     """,
     check=both_refuse,
 )
+
+
+def test_minus_one_is_no_unknown_size_in_pytorch():
+    both_refuse("torch.broadcast_shapes((2, -1), (3,))")

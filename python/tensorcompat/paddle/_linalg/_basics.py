@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import paddle
 from paddle import Tensor, _C_ops
 
+from .._rules.dims import broadcast_shape
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.exact import nonzero
 from .._rules.pointwise import select
@@ -54,19 +55,10 @@ def reshape(x: Tensor, shape: Sequence[int]) -> Tensor:
     return x if x.shape == list(shape) else _C_ops.reshape(x, list(shape))
 
 
-def broadcast(*shapes: Sequence[int]) -> list[int]:
-    rank = max(map(len, shapes))
-    columns = zip(*([1] * (rank - len(shape)) + list(shape) for shape in shapes), strict=True)
-    sizes = [set(column) - {1} or {1} for column in columns]
-    if any(len(options) > 1 for options in sizes):
-        raise RuntimeError(f"the shapes {[list(shape) for shape in shapes]} do not broadcast")
-    return [options.pop() for options in sizes]
-
-
 def expand(x: Tensor, shape: Sequence[int]) -> Tensor:
     if x.shape == list(shape):
         return x
-    if broadcast(x.shape, shape) != list(shape):
+    if broadcast_shape(x.shape, shape) != list(shape):
         raise RuntimeError(f"a tensor of shape {x.shape} cannot be expanded to {list(shape)}")
     return constant(shape, 0, x.dtype, x) if 0 in shape else _C_ops.expand(x, list(shape))
 

@@ -9,9 +9,10 @@ from typing import Any
 import paddle
 from paddle import Tensor, _C_ops
 
+from .._rules.dims import broadcast_shape
 from .._rules.dtypes import Kind, complex_of, info, kind, real_of
 from .._rules.pointwise import select
-from ._basics import broadcast, conj, constant, expand, full, number, same_dtype
+from ._basics import conj, constant, expand, full, number, same_dtype
 from ._slopes import gradient
 
 # Beyond this size LAPACK divides and conquers, and its builds differ in their signs regardless.
@@ -46,7 +47,7 @@ def triangular(a: Tensor, b: Tensor, *, upper: bool, unit: bool = False) -> Tens
     """The X of `a @ X == b`, reading one triangle of `a`."""
     if len(b.shape) < 2 or b.shape[-2] != a.shape[-1]:
         raise RuntimeError(f"matrices of shape {a.shape} cannot be solved for shape {b.shape}")
-    batch = broadcast(a.shape[:-2], b.shape[:-2])
+    batch = broadcast_shape(a.shape[:-2], b.shape[:-2])
     if 0 in a.shape + b.shape:
         return constant(batch + b.shape[-2:], 0, a.dtype, a, b)
     a, b = expand(a, batch + a.shape[-2:]), expand(b, batch + b.shape[-2:])

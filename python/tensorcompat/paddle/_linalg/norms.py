@@ -10,13 +10,12 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._namespace import torch
 from .._rules import exact
-from .._rules.dims import Dims, axes, axis, integers
+from .._rules.dims import Dims, axes, axis, broadcast_shape, integers
 from .._rules.dtypes import Kind, as_dtype, cast, info, real_of, widen
 from .._rules.pointwise import SAME, compute, select
 from .._rules.promotion import promote_types
 from .._rules.writing import store, tracked
 from ._basics import (
-    broadcast,
     check_inexact,
     check_ranks,
     constant,
@@ -193,7 +192,9 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _COMPUTE_M
         raise RuntimeError(f"cdist: expected rows of equal length, not shapes {left} and {right}")
     _check_metric("cdist", x1, p)
     if 0 in left or 0 in right:
-        return constant([*broadcast(left[:-2], right[:-2]), left[-2], right[-2]], 0, dtype, x1, x2)
+        return constant(
+            [*broadcast_shape(left[:-2], right[:-2]), left[-2], right[-2]], 0, dtype, x1, x2
+        )
     x1, x2 = widen(x1), widen(x2)
     large = compute_mode == _COMPUTE_MODES[0] and max(left[-2], right[-2]) > 25
     if p == 2 and (large or compute_mode == _COMPUTE_MODES[1]):

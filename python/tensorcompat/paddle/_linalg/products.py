@@ -10,21 +10,11 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._namespace import torch
-from .._rules.dims import axis
+from .._rules.dims import axis, broadcast_shape
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.pointwise import SAME, compute
 from .._rules.promotion import operand, promoted
-from ._basics import (
-    broadcast,
-    check_inexact,
-    check_ranks,
-    conj,
-    constant,
-    expand,
-    reshape,
-    same_dtype,
-    total,
-)
+from ._basics import check_inexact, check_ranks, conj, constant, expand, reshape, same_dtype, total
 
 float32 = paddle.float32
 _is_sparse = Tensor.is_sparse
@@ -67,7 +57,7 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
         raise RuntimeError(f"tensors of shapes {left} and {right} cannot be multiplied")
     if dtype is paddle.bool:
         raise RuntimeError("matrix products are not defined for bool tensors")
-    batch = broadcast(left[:-2], right[:-2])
+    batch = broadcast_shape(left[:-2], right[:-2])
     shape = batch + left[-2:-1] + right[1:][-1:]
     if 0 in left + right:
         return constant(shape, 0, dtype, input, other)
@@ -201,7 +191,7 @@ def linalg_cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
             f"cross: expected tensors of equal rank and of size 3 in dimension {dim}, "
             f"not of shapes {input.shape} and {other.shape}"
         )
-    shape = broadcast(input.shape, other.shape)
+    shape = broadcast_shape(input.shape, other.shape)
     if 0 in shape:
         return constant(shape, 0, dtype, input, other)
     return cast(_C_ops.cross(expand(widen(input), shape), expand(widen(other), shape), dim), dtype)

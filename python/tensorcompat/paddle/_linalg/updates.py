@@ -6,10 +6,11 @@ from typing import Any
 from paddle import Tensor, _C_ops
 
 from .._declare import operation
+from .._rules.dims import broadcast_shape
 from .._rules.dtypes import Kind, cast, info, kind, widen
 from .._rules.errors import unsupported
 from .._rules.promotion import Number, operand, promoted
-from ._basics import broadcast, constant, same_dtype, times, total
+from ._basics import constant, same_dtype, times, total
 from .products import bmm, mm, mv, outer
 
 
@@ -35,7 +36,7 @@ def _scaled_sum(
     """`beta * input + alpha * multiply(x, y)`, rounded once. A `beta` of 0 hides even NaN."""
     dtype = same_dtype("a product and the tensor added to it", input, x, y)
     input, product = widen(input), multiply(widen(x), widen(y))
-    if broadcast(input.shape, product.shape) != product.shape:
+    if broadcast_shape(input.shape, product.shape) != product.shape:
         raise RuntimeError(f"a tensor of shape {input.shape} cannot be added to {product.shape}")
     beta, alpha = operand(beta), operand(alpha)
     beta, alpha = (value.item() if isinstance(value, Tensor) else value for value in (beta, alpha))

@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 from paddle import Tensor
 
+from ... import _core
+
 Dims: TypeAlias = int | Sequence[int]
 
 
@@ -95,3 +97,10 @@ def axes(dims: Any, rank: int) -> list[int]:
     if len(set(found)) < len(found):
         raise RuntimeError(f"a dimension appears more than once in {dims}")
     return found
+
+
+def broadcast_shape(*shapes: Sequence[int]) -> list[int]:
+    try:
+        return list(_core.broadcast_shapes(*shapes))
+    except ValueError as error:
+        raise RuntimeError(*error.args) from None

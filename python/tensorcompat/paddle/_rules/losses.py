@@ -4,6 +4,7 @@ import warnings
 
 from paddle import Tensor
 
+from ...decorators._losses import legacy_reduction
 from .._builtins import PORTED
 
 __builtins__ = PORTED
@@ -17,10 +18,7 @@ def chosen(size_average: Flag, reduce: Flag, reduction: str) -> str:
     """The reduction that a call asks for: either of the older flags overrides its name."""
     if size_average is None and reduce is None:
         return reduction
-    if reduce is not None and not reduce:
-        reduction = "none"
-    else:
-        reduction = "mean" if size_average is None or size_average else "sum"
+    reduction = str(legacy_reduction(size_average, reduce, reduction))
     message = f"size_average and reduce are deprecated: use reduction={reduction!r}"
     warnings.warn(message, UserWarning, stacklevel=3)
     return reduction

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import paddle
 from paddle import Tensor, _C_ops
 
+from .dims import broadcast_shape
 from .dtypes import Kind, cast, floating, info
 from .promotion import CPU, Operand, as_tensor, operand, result_type
 
@@ -107,13 +108,7 @@ def tensor_argument(value: Any) -> Tensor:
 def broadcast(*tensors: Tensor) -> list[Tensor]:
     """The tensors at their common shape, for kernels that do not broadcast."""
     shapes = [tensor.shape for tensor in tensors]
-    common = [1] * max(map(len, shapes))
-    for shape in shapes:
-        for position, size in enumerate(shape, len(common) - len(shape)):
-            if common[position] == 1:
-                common[position] = size
-            elif size not in (1, common[position]):
-                raise RuntimeError(f"the shapes {list(map(list, shapes))} do not broadcast")
+    common = broadcast_shape(*shapes)
     return [
         tensor if shape == common else _C_ops.expand(tensor, common)
         for tensor, shape in zip(tensors, shapes, strict=True)

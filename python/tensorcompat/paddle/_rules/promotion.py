@@ -1,11 +1,13 @@
 """PyTorch's type promotion, over tensors and Python numbers."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import paddle
 from paddle import Tensor, _C_ops
 
+from ... import _core
 from .dtypes import DTYPES, Default, Kind, cast, complex_of, info
 
 Number: TypeAlias = bool | int | float | complex
@@ -17,15 +19,15 @@ CPU = paddle.CPUPlace()
 def promote_types(a: paddle.dtype, b: paddle.dtype) -> paddle.dtype:
     if a is b:
         return a
-    low, high = sorted((info(a), info(b)), key=lambda found: (found.kind, found.itemsize))
-    if "float8" in low.name + high.name:
-        raise RuntimeError(f"float8 types are not promoted: got {low.name} and {high.name}")
-    if low.kind != high.kind:
-        wider = high.kind == Kind.COMPLEX and low.dtype is paddle.float64
-        return paddle.complex128 if wider else high.dtype
-    if low.itemsize == high.itemsize:  # uint8 with int8, or float16 with bfloat16
-        return DTYPES["int16" if low.kind == Kind.INTEGER else "float32"]
-    return high.dtype
+    return _promote_names(info(a).name, info(b).name)
+
+
+@cache
+def _promote_names(a: str, b: str) -> paddle.dtype:
+    try:
+        return DTYPES[str(_core.promote_types(a, b))]
+    except TypeError as error:
+        raise RuntimeError(*error.args) from None
 
 
 def operand(value: Any) -> Operand:

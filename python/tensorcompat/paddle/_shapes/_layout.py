@@ -90,14 +90,6 @@ def by_parts(kernel: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
     return cast(kernel(*map(widen, tensors)), tensors[0].dtype)
 
 
-def broadcast_shape(*shapes: Sequence[int]) -> list[int]:
-    try:
-        return list(np.broadcast_shapes(*map(tuple, shapes)))
-    except ValueError:
-        listed = " and ".join(str(list(shape)) for shape in shapes)
-        raise RuntimeError(f"shapes {listed} cannot be broadcast together") from None
-
-
 def check_expands(have: Sequence[int], shape: Sequence[int]) -> None:
     pairs = zip(reversed(have), reversed(shape), strict=False)
     if len(have) > len(shape) or any(old != new and old != 1 for old, new in pairs):

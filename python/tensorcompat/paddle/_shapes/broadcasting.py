@@ -8,9 +8,9 @@ from paddle import Tensor, _C_ops
 from .._declare import operation
 from .._namespace import torch
 from .._rules.aliasing import link, on_memory_of
-from .._rules.dims import Size, integers, numel, packed
+from .._rules.dims import Size, broadcast_shape, integers, numel, packed
 from .._rules.writing import tracked
-from ._layout import broadcast_shape, check_expands, filled_out, reshaped, zeros
+from ._layout import check_expands, filled_out, reshaped, zeros
 
 
 @operation("torch.broadcast_to Tensor.broadcast_to")
@@ -47,7 +47,10 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
 
 @operation("torch.broadcast_shapes")
 def broadcast_shapes(*shapes: Any) -> Size:
-    return Size(broadcast_shape(*map(integers, shapes)))
+    sizes = [integers(shape) for shape in shapes]
+    if any(size < 0 for shape in sizes for size in shape):  # the shared rule reads -1 as unknown
+        raise RuntimeError(f"broadcast_shapes: a size must not be negative, in {sizes}")
+    return Size(broadcast_shape(*sizes))
 
 
 @operation("torch.broadcast_tensors")

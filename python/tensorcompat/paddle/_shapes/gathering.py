@@ -5,10 +5,10 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.aliasing import index_tensor
-from .._rules.dims import axis, numel
+from .._rules.dims import axis, broadcast_shape, numel
 from .._rules.errors import unsupported
 from .._rules.writing import dense_strides, tracked
-from ._layout import broadcast_shape, filled_out, moved, reshaped, zeros
+from ._layout import filled_out, moved, reshaped, zeros
 from ._positions import Indices, indices_of, taken, within
 
 

@@ -8,10 +8,10 @@ from paddle import Tensor, _C_ops
 
 from .._declare import operation
 from .._rules.aliasing import index_tensor
-from .._rules.dims import integer, numel
+from .._rules.dims import broadcast_shape, integer, numel
 from .._rules.dtypes import cast, info, widen
 from .._rules.writing import store
-from ._layout import broadcast_shape, fill_value, filled_out, reshaped, sliced, zeros
+from ._layout import fill_value, filled_out, reshaped, sliced, zeros
 from ._positions import Indices, replaced, taken
 
 
