@@ -28,6 +28,7 @@ test_spellings = snippet_test("""
     nn.TripletMarginLoss(swap=True, size_average=False)(anchor=x, positive=y, negative=p)
     nn.TripletMarginWithDistanceLoss(distance_function=nn.CosineSimilarity())(x, y, p)
     nn.MarginRankingLoss(0.5)(input1=x, input2=y, target=i.sign()), nn.L1Loss()(input=x, target=y)
+    m = nn.NLLLoss(nn.Parameter(v)); list(m.parameters()), list(m.state_dict())
     nn.modules.loss._Loss(False).reduction, nn.modules.loss._WeightedLoss(v).state_dict()
 """)
 

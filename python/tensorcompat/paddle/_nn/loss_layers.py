@@ -25,8 +25,6 @@ class _Loss(Module):
 
 @covers("nn.modules.loss._WeightedLoss")
 class _WeightedLoss(_Loss):
-    _weights: tuple[str, ...] = ("weight",)
-
     def __init__(
         self,
         weight: Tensor | None = None,
@@ -35,12 +33,7 @@ class _WeightedLoss(_Loss):
         reduction: str = "mean",
     ) -> None:
         super().__init__(size_average, reduce, reduction)
-        for name in self._weights:
-            self.register_buffer(name, weight)
-
-
-class _TwiceWeightedLoss(_WeightedLoss):
-    _weights = ("weight", "pos_weight")
+        self.register_buffer("weight", weight)
 
 
 def _fold_flags(settings: Settings) -> None:
@@ -95,8 +88,9 @@ _LOSSES: dict[str, tuple[Callable[..., Tensor], str]] = {
 }
 
 for name, (function, signature) in _LOSSES.items():
-    base = (_Loss, _WeightedLoss, _TwiceWeightedLoss)[signature.count("weight=")]
-    layer(name, function, signature, base=base, shows="", prepare=_fold_flags)
+    weights = tuple(weight for weight in ("weight", "pos_weight") if f"{weight}=" in signature)
+    base = _WeightedLoss if weights else _Loss
+    layer(name, function, signature, base=base, shows="", prepare=_fold_flags, buffers=weights)
 
 layer("CosineSimilarity", distance.cosine_similarity, "dim=1, eps=1e-8", shows="")
 
