@@ -1,6 +1,7 @@
 #include "caller.h"
 
 #include "ref.h"
+#include "type_slot.h"
 
 namespace tensorcompat {
 namespace {
@@ -77,10 +78,10 @@ PyType_Slot switch_slots[] = {
     {Py_tp_doc, const_cast<char*>("Switch(name, table, native=..., /)\n--\n\n"
                                   "A class attribute that is table[name] to ported code, and "
                                   "native to any other.")},
-    {Py_tp_new, reinterpret_cast<void*>(switch_new)},
-    {Py_tp_dealloc, reinterpret_cast<void*>(switch_dealloc)},
-    {Py_tp_traverse, reinterpret_cast<void*>(switch_traverse)},
-    {Py_tp_descr_get, reinterpret_cast<void*>(switch_get)},
+    slot(Py_tp_new, switch_new),
+    slot(Py_tp_dealloc, switch_dealloc),
+    slot(Py_tp_traverse, switch_traverse),
+    slot(Py_tp_descr_get, switch_get),
     {0, nullptr},
 };
 

@@ -14,11 +14,10 @@ from paddle import Tensor, _C_ops
 
 from .dims import numel
 from .dtypes import cast, widen
+from .promotion import CPU
 
 # The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
 BASE, VIEWS = "_base", "_views"
-
-_CPU = paddle.CPUPlace()
 
 
 def link(view: Tensor, source: Tensor) -> Tensor:
@@ -79,8 +78,8 @@ def extent(tensor: Tensor) -> int:
 
 def index_tensor(indices: Any) -> Tensor:
     """A copy of an array of indices, at a fraction of the cost of `paddle.to_tensor`."""
-    tensor = _C_ops.empty([0], paddle.int64, _CPU)
-    tensor.get_tensor().set(np.asarray(indices, np.int64, order="C"), _CPU)
+    tensor = _C_ops.empty([0], paddle.int64, CPU)
+    tensor.get_tensor().set(np.asarray(indices, np.int64, order="C"), CPU)
     return tensor
 
 

@@ -8,15 +8,15 @@ from paddle import Tensor, _C_ops
 
 from .dtypes import DTYPES, info
 from .errors import unsupported
+from .promotion import CPU
 
 _from_capsule = paddle.base.core.from_dlpack
-_CPU = paddle.CPUPlace()
 
 
 def alias(tensor: Tensor) -> Tensor:
     """The same memory, with no history and with a shape and version counter of its own."""
     if 0 in tensor.shape:
-        return _C_ops.empty(tensor.shape, tensor.dtype, _CPU)
+        return _C_ops.empty(tensor.shape, tensor.dtype, CPU)
     return _over(tensor.get_tensor())
 
 
@@ -24,7 +24,7 @@ def from_array(array: np.ndarray[Any, Any]) -> Tensor:
     """A tensor over the memory of a writable array with forward strides, in native byte order."""
     dtype = dtype_of(array.dtype)
     if not array.size:
-        return _C_ops.empty(list(array.shape), dtype, _CPU)
+        return _C_ops.empty(list(array.shape), dtype, CPU)
     return _over(_from_capsule(array.__dlpack__()))
 
 
@@ -62,6 +62,6 @@ class _Exported:
 
 
 def _over(dense: Any) -> Tensor:
-    tensor = _C_ops.empty([0], paddle.float32, _CPU)  # a tenth of the cost of Tensor()
+    tensor = _C_ops.empty([0], paddle.float32, CPU)  # a tenth of the cost of Tensor()
     tensor.get_tensor()._share_data_with(dense)
     return tensor
