@@ -22,6 +22,8 @@ LEVELS = {
     "meta": 4,
     "paddle": 4,
     "__init__": 5,
+    "_cli": 6,
+    "__main__": 7,
 }
 
 
@@ -42,7 +44,8 @@ def test_imports_point_one_way(part):
     used = {name[-1] for name in names if name[0] == "tensorcompat"} - {part}
     assert {name for name in used if LEVELS.get(name, 5) >= LEVELS[part]} == set()
     frameworks = {name[0] for name in names} & {"torch", "paddle"}
-    assert frameworks == ({"paddle"} if part == "paddle" else set())
+    if part != "_cli":  # A subcommand may need either, once it runs.
+        assert frameworks == ({"paddle"} if part == "paddle" else set())
 
 
 def test_the_core_loads_no_framework_and_changes_no_global_state():

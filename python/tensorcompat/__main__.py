@@ -1,0 +1,8 @@
+"""`python -m tensorcompat`, which is the `tensorcompat` command."""
+
+import sys
+
+from ._cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())
