@@ -9,6 +9,8 @@ from ._data_type import DataType
 
 _T = TypeVar("_T")
 
+def is_symbolic_size(value: object, /) -> bool: ...
+
 class Size(list[int]):
     @overload
     def __init__(self, items: Iterable[SupportsIndex], /) -> None: ...
