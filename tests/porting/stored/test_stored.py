@@ -1,0 +1,63 @@
+"""What version 1 stored still opens, and behaves as the same object does on torch.
+
+`1.pickles.xz` holds a pickle of each object of recipes.py, and of each
+class and function under its PyTorch path. `1.pt` is its `torch.save` of `recipes.checkpoint()`.
+These files never change.
+"""
+
+import builtins
+import functools
+import lzma
+import pickle
+from pathlib import Path
+
+import pytest
+from oracle.snippets import PORTED, port
+from oracle.values import difference, snapshot
+
+HERE = Path(__file__).parent
+STORED = pickle.loads(lzma.decompress((HERE / "1.pickles.xz").read_bytes()))
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@functools.cache
+def recipes(ported):
+    scope = {"__builtins__": PORTED if ported else builtins, "__name__": "recipes"}
+    exec(compile((HERE / "recipes.py").read_text(), HERE / "recipes.py", "exec"), scope)
+    return scope
+
+
+@pytest.mark.parametrize("version", ["1", "today"])
+@pytest.mark.parametrize("name", STORED["objects"])
+def test_a_stored_object_behaves_as_on_torch(name, version):
+    make, use = recipes(ported=False)["CASES"][name]
+    want = snapshot(use(make()))
+    make, use = recipes(ported=True)["CASES"][name]
+    stored = pickle.dumps(make()) if version == "today" else STORED["objects"][name]
+    problem = difference(snapshot(use(pickle.loads(stored))), want)
+    assert not problem, problem
+
+
+def test_a_stored_class_or_function_is_the_one_under_its_pytorch_path():
+    def opens(path):
+        scope = {"__builtins__": PORTED}
+        owner, _, name = path.rpartition(".")
+        is_method = owner in ("torch.Tensor", "torch.dtype", "torch.nn.Module")
+        code = (
+            f"import torch; found = {path}" if is_method else f"from {owner} import {name} as found"
+        )
+        try:
+            exec(code, scope)
+            return pickle.loads(STORED["names"][path]) == scope["found"]
+        except (AttributeError, ImportError):
+            return False
+
+    assert [path for path in STORED["names"] if not opens(path)] == []
+
+
+def test_a_stored_checkpoint_opens_whole():
+    got = port.load(HERE / "1.pt")
+    problem = difference(snapshot(got), snapshot(recipes(ported=False)["checkpoint"]()))
+    assert not problem, problem
+    assert got["views"][0].data_ptr() == got["views"][2].data_ptr()
