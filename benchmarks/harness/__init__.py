@@ -28,11 +28,12 @@ class Row:
 
 @dataclass(frozen=True)
 class Floors:
-    """The least geometric mean and worst speed-up, and the most that a row may cost over bare."""
+    """The least geometric mean and worst speed-up, and the most cost over bare, likewise."""
 
     mean: float | None = None
     worst: float | None = None
     over_bare: float | None = None
+    mean_over_bare: float | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Section:
     rows: Sequence[Row]
     floors: Floors = Floors()
     max_rounds: int | None = None
+    baseline: str = "bare"  # what the rows' `bare` side is
+    in_bytes: bool = False  # whether the rows measure memory, and not time
 
 
 def installed(name: str) -> ModuleType | None:

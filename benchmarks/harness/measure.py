@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tqdm import tqdm  # type: ignore[import-untyped]
 
-from . import Floors, Row, Section, Timer
+from . import Row, Section, Timer
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class RowResult:
 
     @property
     def over_bare(self) -> float | None:
+        if self.ours == math.inf:
+            return math.inf
         return self.ours / self.bare if self.bare else None
 
 
@@ -41,16 +43,19 @@ class Figure:
 class SectionResult:
     title: str
     rows: list[RowResult]
-    floors: Floors
+    section: Section
 
     def figures(self) -> dict[str, Figure]:
         speedups = [row.speedup for row in self.rows if row.speedup]
         costs = [row.over_bare for row in self.rows if row.over_bare]
         mean = statistics.geometric_mean(speedups) if speedups else None
+        mean_cost = statistics.geometric_mean(costs) if costs else None
+        floors = self.section.floors
         return {
-            "mean": _judge(mean, self.floors.mean),
-            "worst": _judge(min(speedups, default=None), self.floors.worst),
-            "over_bare": _judge(max(costs, default=None), self.floors.over_bare, at_most=True),
+            "mean": _judge(mean, floors.mean),
+            "worst": _judge(min(speedups, default=None), floors.worst),
+            "mean_over_bare": _judge(mean_cost, floors.mean_over_bare, at_most=True),
+            "over_bare": _judge(max(costs, default=None), floors.over_bare, at_most=True),
         }
 
 
@@ -86,4 +91,4 @@ def measure(sections: Sequence[Section], rounds: int) -> list[SectionResult]:
         peers = {name: best[timer] for name, timer in row.peers.items()}
         return RowResult(row.name, best[row.ours], peers, best[row.bare] if row.bare else None)
 
-    return [SectionResult(each.title, [*map(result, each.rows)], each.floors) for each in sections]
+    return [SectionResult(each.title, [*map(result, each.rows)], each) for each in sections]

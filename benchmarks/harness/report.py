@@ -1,5 +1,6 @@
 """The results as a table, or as JSON."""
 
+import math
 import os
 import platform
 import sys
@@ -13,7 +14,8 @@ _HEADER = ["", "tensorcompat", "bare", "over bare", "speed-up", "peers, fastest 
 _LABELS = {
     "mean": ("geometric mean", "floor"),
     "worst": ("worst case", "floor"),
-    "over_bare": ("most over bare", "limit"),
+    "mean_over_bare": ("geometric mean over {}", "limit"),
+    "over_bare": ("most over {}", "limit"),
 }
 
 
@@ -35,10 +37,11 @@ def _sections_where(results: Sequence[SectionResult], met: bool | None) -> list[
 
 
 def as_json(results: Sequence[SectionResult]) -> dict[str, Any]:
-    """Times are in seconds."""
+    """Times are in seconds, and memory in bytes."""
     sections = [
         {
             "title": result.title,
+            "baseline": result.section.baseline,
             "rows": [
                 asdict(row) | {"speedup": row.speedup, "over_bare": row.over_bare}
                 for row in result.rows
@@ -58,6 +61,8 @@ def as_json(results: Sequence[SectionResult]) -> dict[str, Any]:
 def _time(seconds: float | None) -> str:
     if seconds is None:
         return ""
+    if seconds == math.inf:
+        return "failed"
     for unit, scale in (("ns", 1e9), ("us", 1e6), ("ms", 1e3)):
         if seconds * scale < 1000:
             return f"{seconds * scale:.1f} {unit}"
@@ -68,21 +73,26 @@ def _ratio(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}x"
 
 
-def _cells(row: RowResult) -> list[str]:
+def _megabytes(count: float | None) -> str:
+    return "" if count is None else f"{count / 1e6:.1f} MB"
+
+
+def _cells(row: RowResult, in_bytes: bool) -> list[str]:
+    amount = _megabytes if in_bytes else _time
     peers = sorted(row.peers.items(), key=lambda peer: peer[1])
     return [
         f"  {row.name}",
-        _time(row.ours),
-        _time(row.bare),
+        amount(row.ours),
+        amount(row.bare),
         _ratio(row.over_bare),
         _ratio(row.speedup),
         ", ".join(f"{name} {_time(seconds)}" for name, seconds in peers),
     ]
 
 
-def _summary(name: str, figure: Figure) -> str:
+def _summary(name: str, figure: Figure, baseline: str) -> str:
     label, bound = _LABELS[name]
-    text = f"{label} {_ratio(figure.value)}"
+    text = f"{label.format(baseline)} {_ratio(figure.value)}"
     if figure.floor is None:
         return text
     return f"{text} ({bound} {figure.floor:g}: {'met' if figure.met else 'MISSED'})"
@@ -96,7 +106,8 @@ def _verdict(results: Sequence[SectionResult]) -> list[str]:
 
 
 def as_table(results: Sequence[SectionResult]) -> str:
-    table = [_HEADER, *(_cells(row) for result in results for row in result.rows)]
+    cells = [[_cells(row, each.section.in_bytes) for row in each.rows] for each in results]
+    table = [_HEADER, *(row for rows in cells for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
 
     def line(cells: list[str]) -> str:
@@ -105,8 +116,12 @@ def as_table(results: Sequence[SectionResult]) -> str:
 
     lines = ["; ".join(f"{key} {value}" for key, value in _environment().items()), ""]
     lines.append(line(_HEADER))
-    for result in results:
-        lines += [result.title, *(line(_cells(row)) for row in result.rows)]
-        figures = [_summary(name, each) for name, each in result.figures().items() if each.value]
+    for result, rows in zip(results, cells, strict=True):
+        baseline = result.section.baseline
+        title = result.title if baseline == "bare" else f"{result.title} (bare is {baseline})"
+        lines += [title, *map(line, rows)]
+        figures = [
+            _summary(name, each, baseline) for name, each in result.figures().items() if each.value
+        ]
         lines += [f"  = {', '.join(figures)}", ""] if figures else [""]
     return "\n".join(lines + _verdict(results))
