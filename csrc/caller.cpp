@@ -11,6 +11,7 @@ PyObject* ported_builtins = nullptr;
 
 // What `attribute_hook` was given. A slot function has no closure, so there is one hook a process.
 PyTypeObject* hooked_type = nullptr;
+PyTypeObject* hooked_subclass = nullptr;
 PyObject* hooked_table = nullptr;
 PyObject* hooked_fallback = nullptr;
 
@@ -92,12 +93,12 @@ PyType_Spec switch_spec = {"tensorcompat._core.Switch", sizeof(Switch), 0,
 PyObject* hooked_getattro(PyObject* self, PyObject* name) {
   if (!caller_is_ported()) return PyObject_GenericGetAttr(self, name);
   // A subclass may override the name, which is for the fallback to see.
-  if (Py_IS_TYPE(self, hooked_type)) {
+  if (Py_IS_TYPE(self, hooked_type) || Py_IS_TYPE(self, hooked_subclass)) {
     int known = PyDict_Contains(hooked_table, name);
     if (known < 0) return nullptr;
     if (known) {
       return bind(Ref(PyObject_GetItem(hooked_table, name)), self,
-                  reinterpret_cast<PyObject*>(hooked_type));
+                  reinterpret_cast<PyObject*>(Py_TYPE(self)));
     }
   }
   return PyObject_CallFunctionObjArgs(hooked_fallback, self, name, nullptr);
@@ -106,10 +107,10 @@ PyObject* hooked_getattro(PyObject* self, PyObject* name) {
 // A slot wrapper, unlike a function, goes straight into tp_getattro of the class that it is set on
 // and of its subclasses, so other callers pay for one pointer comparison and no Python call.
 PyObject* attribute_hook(PyObject*, PyObject* args) {
-  PyTypeObject* type;
+  PyTypeObject *type, *subclass = nullptr;
   PyObject *table, *fallback;
-  if (!PyArg_ParseTuple(args, "O!O!O:attribute_hook", &PyType_Type, &type, &PyDict_Type, &table,
-                        &fallback)) {
+  if (!PyArg_ParseTuple(args, "O!O!O|O!:attribute_hook", &PyType_Type, &type, &PyDict_Type, &table,
+                        &fallback, &PyType_Type, &subclass)) {
     return nullptr;
   }
   if (hooked_type &&
@@ -123,6 +124,7 @@ PyObject* attribute_hook(PyObject*, PyObject* args) {
   Ref hook(PyDescr_NewWrapper(type, reinterpret_cast<PyWrapperDescrObject*>(generic.get())->d_base,
                               reinterpret_cast<void*>(hooked_getattro)));
   if (hook && !hooked_type) {
+    hooked_subclass = reinterpret_cast<PyTypeObject*>(Py_XNewRef(subclass));
     hooked_table = Py_NewRef(table);
     hooked_fallback = Py_NewRef(fallback);
     hooked_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(type));
@@ -132,8 +134,9 @@ PyObject* attribute_hook(PyObject*, PyObject* args) {
 
 PyMethodDef functions[] = {
     {"attribute_hook", attribute_hook, METH_VARARGS,
-     "attribute_hook(cls, table, fallback, /)\n--\n\n"
-     "A __getattribute__ for cls. Ported code gets table[name], or else fallback(self, name)."},
+     "attribute_hook(cls, table, fallback, subclass=..., /)\n--\n\n"
+     "A __getattribute__ for cls. Ported code gets table[name], or else fallback(self, name). "
+     "Instances of other subclasses than the given one always go to the fallback."},
     {nullptr, nullptr, 0, nullptr},
 };
 

@@ -2,13 +2,16 @@
 
 #include "adapter.h"
 #include "caller.h"
+#include "dispatcher.h"
 #include "meta_tensor.h"
+#include "shape_tuple.h"
 #include "size.h"
 #include "symbolic.h"
 
 PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace tensorcompat;
-  if (!add_size(module.ptr()) || bind_adapter(module.ptr()) < 0 || bind_caller(module.ptr()) < 0) {
+  if (!add_size(module.ptr()) || bind_adapter(module.ptr()) < 0 || bind_caller(module.ptr()) < 0 ||
+      bind_dispatcher(module.ptr()) < 0 || bind_shape_tuple(module.ptr()) < 0) {
     throw pybind11::error_already_set();
   }
   if (!add_symbolic(module.ptr())) throw pybind11::error_already_set();

@@ -1,5 +1,5 @@
 """Run PyTorch code on Paddle, unchanged."""
 
-from ._install import install, uninstall
+from ._hook.install import install, uninstall
 
 __all__ = ["install", "uninstall"]

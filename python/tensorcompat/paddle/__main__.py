@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 
 from . import install
-from ._builtins import PORTED
-from ._importer import FINDER
+from ._base.ported import PORTED
+from ._hook.importer import FINDER
 
 
 def _arguments() -> argparse.Namespace:

@@ -1,0 +1,87 @@
+"""How a family says which of PyTorch's names it covers.
+
+Names are given as one string, split at spaces. `Tensor.`, `nn.` and `F.` stand for `torch.Tensor.`,
+`torch.nn.` and `torch.nn.functional.`.
+"""
+
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from tensorcompat._core import Dispatcher
+
+from .registry import DEFINITIONS, GAPS, PLACEHOLDERS, PORT, Definition, not_covered
+
+T = TypeVar("T")
+
+_PREFIXES = {"Tensor": "torch.Tensor", "nn": "torch.nn", "F": "torch.nn.functional"}
+# The module that has covered each name or left it out, for the index.
+DECLARED_IN: dict[str, str] = {}
+
+
+def define(names: str, value: object) -> None:
+    """Cover the names with `value` as it is: a constant, a property, an object."""
+    for path in paths_of(names):
+        register(path, lambda: value)
+
+
+def covers(names: str) -> Callable[[T], T]:
+    """`define`, as a decorator for a class or a function."""
+
+    def decorate(value: T) -> T:
+        define(names, value)
+        return value
+
+    return decorate
+
+
+def leave_out(names: str, reason: str) -> None:
+    """Record why names are not covered, for their AttributeError and the coverage page."""
+    GAPS.update(dict.fromkeys(paths_of(names), reason))
+    DECLARED_IN.update(dict.fromkeys(paths_of(names), _declaring_module()))
+
+
+def import_only(names: str, reason: str) -> None:
+    """`leave_out`, for names that a script imports at its top but may never call."""
+    leave_out(names, reason)
+    for path in paths_of(names):
+        PLACEHOLDERS[path] = type(path.rpartition(".")[2], (_Placeholder,), {"path": path})
+
+
+class _Placeholder:
+    path: str
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError(str(not_covered(cls.path)))
+
+
+def paths_of(names: str) -> list[str]:
+    parts = (name.partition(".") for name in names.split())
+    return [f"{_PREFIXES.get(head, head)}.{rest}" for head, _, rest in parts]
+
+
+def _declaring_module() -> str:
+    frame = sys._getframe()
+    while frame.f_code.co_name != "<module>" and frame.f_back:
+        frame = frame.f_back
+    return str(frame.f_globals["__name__"]).removeprefix(f"{PORT}.")
+
+
+def register(path: str, make: Callable[[], Any]) -> None:
+    """Cover one name with what `make` returns, when it is first used."""
+    family = DECLARED_IN[path] = _declaring_module()
+    if path in DEFINITIONS and DEFINITIONS[path].family != family:
+        raise RuntimeError(f"{path} is defined by both {DEFINITIONS[path].family} and {family}")
+    DEFINITIONS[path] = Definition(family, cache(lambda: _findable(make(), path)))
+
+
+def _findable(value: Any, path: str) -> Any:
+    """Give one of our wrappers a name under which pickle finds it, and not what it wraps."""
+    namespace = f"{PORT}._base.namespace"
+    module = value.__module__ if inspect.isfunction(value) or type(value) is Dispatcher else ""
+    ours = module.startswith(f"{PORT}.") and module != namespace
+    if ours and getattr(sys.modules[module], value.__qualname__, None) is not value:
+        value.__module__, value.__qualname__ = namespace, path
+    return value

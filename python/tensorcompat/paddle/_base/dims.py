@@ -1,0 +1,102 @@
+"""Dimensions and sizes as PyTorch reads them."""
+
+import math
+import operator
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+from paddle import Tensor
+
+from tensorcompat import _core
+
+Dims: TypeAlias = int | Sequence[int]
+
+
+class Size(_core.ShapeTuple):
+    """`torch.Size`: a tuple, unlike `tensorcompat.Size`, so it hashes and is no list."""
+
+    __slots__ = ()
+
+    def __new__(cls, sizes: Any = (), /) -> "Size":
+        return tuple.__new__(cls, integers(sizes if isinstance(sizes, Tensor) else list(sizes)))
+
+    def __add__(self, other: Any) -> Any:
+        return _size_if_integers(tuple.__add__(self, other))
+
+    def __radd__(self, other: Any) -> Any:
+        return _size_if_integers((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, times: Any) -> "Size":
+        return Size(tuple.__mul__(self, times))
+
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        return f"torch.Size({list(self)})"
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+
+# Makes a Size from what are known to be ints, such as a shape, with no check.
+size_of = partial(tuple.__new__, Size)
+
+
+def _size_if_integers(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    return size_of(items) if all(type(item) is int for item in items) else items
+
+
+def numel(tensor: Tensor) -> int:
+    """Paddle's `size`, at a thirtieth of its cost."""
+    return math.prod(tensor.shape)
+
+
+def integer(value: Any) -> int:
+    """An int from an int, a NumPy integer or an integer tensor of one element."""
+    if type(value) is int:
+        return value
+    return operator.index(value.item() if isinstance(value, Tensor) else value)
+
+
+def integers(values: Any) -> list[int]:
+    """A list of ints from one integer or a sequence of them."""
+    if isinstance(values, (list, tuple, range)) or getattr(values, "ndim", None):
+        return [value if type(value) is int else integer(value) for value in values]
+    return [integer(values)]
+
+
+def packed(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
+    """The integers of `f(2, 3)`, `f([2, 3])` or `f(size=[2, 3])`, given `*values` and `size`."""
+    if keyword is not None:
+        if values:
+            raise TypeError("the sizes or dimensions were given both by position and by keyword")
+        return integers(keyword)
+    if len(values) == 1:
+        return integers(values[0])
+    return [value if type(value) is int else integer(value) for value in values]
+
+
+def axis(dim: Any, rank: int) -> int:
+    """A dimension counted from the front. A 0-d tensor has the dimensions 0 and -1."""
+    if type(dim) is int and -rank <= dim < rank:
+        return dim % rank
+    dim, rank = integer(dim), rank or 1
+    if not -rank <= dim < rank:
+        raise IndexError(f"dimension {dim} is out of range: expected {-rank} to {rank - 1}")
+    return dim % rank
+
+
+def axes(dims: Any, rank: int) -> list[int]:
+    """One dimension or several, counted from the front, none of them twice."""
+    found = [axis(dim, rank) for dim in integers(dims)]
+    if len(set(found)) < len(found):
+        raise RuntimeError(f"a dimension appears more than once in {dims}")
+    return found
+
+
+def broadcast_shape(*shapes: Sequence[int]) -> list[int]:
+    try:
+        return list(_core.broadcast_shapes(*shapes))
+    except ValueError as error:
+        raise RuntimeError(*error.args) from None

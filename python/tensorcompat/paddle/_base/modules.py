@@ -1,0 +1,45 @@
+"""The modules of `torch`."""
+
+# The modules, by parent, that have names of their own.
+SUBMODULES = {
+    "torch": """_dynamo accelerator amp autograd backends cpu cuda compiler distributed
+        distributions fft fx hub jit linalg mps multiprocessing nn onnx optim random
+        return_types serialization signal sparse special testing types utils version xpu""",
+    "torch.autograd": "functional graph",
+    "torch.backends": "cuda cudnn mkl mkldnn mps",
+    "torch.backends.cuda": "matmul",
+    "torch.cpu": "amp",
+    "torch.cuda": "amp",
+    "torch.distributions": "constraints utils",
+    "torch.jit": "annotations",
+    "torch.nn": "attention common_types functional init utils",
+    "torch.nn.attention": "flex_attention",
+    "torch.nn.utils": "parametrizations parametrize rnn",
+    "torch.optim": "lr_scheduler",
+    "torch.signal": "windows",
+    "torch.utils": "checkpoint data dlpack hooks model_zoo",
+}
+
+# Other import paths, by the module that they stand for: each has its names, and may add its own.
+IMPORT_PATHS = {
+    "torch": "functional torch",
+    "torch.amp": "autocast_mode grad_scaler",
+    "torch.autograd": "anomaly_mode function grad_mode variable",
+    "torch.cuda.amp": "autocast_mode grad_scaler",
+    "torch.distributions": """bernoulli beta binomial categorical cauchy chi2 continuous_bernoulli
+        dirichlet distribution exp_family exponential fishersnedecor gamma geometric gumbel
+        half_cauchy half_normal independent kl laplace lkj_cholesky log_normal mixture_same_family
+        multinomial multivariate_normal negative_binomial normal one_hot_categorical pareto poisson
+        studentT transformed_distribution transforms uniform weibull constraint_registry
+        inverse_gamma kumaraswamy logistic_normal lowrank_multivariate_normal relaxed_bernoulli
+        relaxed_categorical von_mises wishart""",
+    "torch.nn": """modules modules.activation modules.adaptive modules.batchnorm
+        modules.channelshuffle modules.container modules.conv modules.distance modules.dropout
+        modules.flatten modules.fold modules.instancenorm modules.lazy modules.linear
+        modules.loss modules.module
+        modules.normalization modules.padding modules.pixelshuffle modules.pooling modules.rnn
+        modules.sparse modules.transformer modules.upsampling modules.utils parallel parameter""",
+    "torch.nn.utils": "clip_grad convert_parameters spectral_norm weight_norm",
+    "torch.optim": "adadelta adagrad adam adamax adamw nadam optimizer radam rmsprop sgd",
+    "torch.utils.data": "_utils _utils.collate dataloader dataset distributed sampler",
+}

@@ -1,0 +1,1 @@
+"""Which code is ported: imports, launching, and the patches on Paddle's classes."""

@@ -1,0 +1,26 @@
+"""Tensors in another dtype."""
+
+from paddle import _C_ops
+
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dtypes import Kind, info
+
+from .kernel import kernel
+
+
+@kernel
+def convert(x: Tensor, dtype: DType) -> Tensor:
+    """A new tensor of another dtype."""
+    if not x.stop_gradient and info(dtype).kind < Kind.FLOAT:
+        x = x.detach()  # Paddle would have the integers require grad
+    return _C_ops.cast(x, dtype)
+
+
+def cast(x: Tensor, dtype: DType) -> Tensor:
+    """The tensor itself if it has this dtype."""
+    return x if x.dtype is dtype else convert(x, dtype)
+
+
+def widen(x: Tensor) -> Tensor:
+    """The tensor in a dtype that Paddle has kernels for. Cast the result back."""
+    return cast(x, info(x.dtype).wide)

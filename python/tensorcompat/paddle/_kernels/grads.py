@@ -1,0 +1,120 @@
+"""`requires_grad`, `.grad` and `detach` with PyTorch's meaning, for native code to call."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.dtypes import Kind, info, kind
+
+from .memory import alias
+
+grad_enabled: Callable[[], bool] = paddle.base.core._has_grad
+
+
+def tracked(tensor: Tensor) -> bool:
+    """Whether an operation on this tensor is recorded for the backward pass."""
+    return not tensor.stop_gradient and grad_enabled()
+
+
+class _Inference(threading.local):
+    """Inference mode. Only tensors from factories record whether they were made in it."""
+
+    on = False
+    used = False  # set on the class, so for all threads
+
+    def mark(self, tensor: Tensor) -> None:
+        vars(tensor)["_is_inference"] = self.on
+
+
+Inference = _Inference()
+_KEPT = "_kept_grad"
+# The tensors that ported code has made require grad, for `backward(create_graph=True)`.
+LEAVES: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
+
+
+def set_requires_grad(tensor: Tensor, value: bool) -> None:
+    if not isinstance(value, bool):
+        raise TypeError(f"requires_grad must be a bool, not {type(value).__name__}")
+    if value and kind(tensor) < Kind.FLOAT:
+        raise RuntimeError(
+            f"only floating point and complex tensors can require grad, not "
+            f"{info(tensor.dtype).name} ones"
+        )
+    if tensor.stop_gradient != value:
+        return
+    if value and not tensor.is_leaf:  # Paddle keeps the history of a tensor that it has stopped
+        tensor.detach_()
+    elif not tensor.is_leaf:
+        raise RuntimeError("requires_grad can be turned off on leaf tensors only: use detach()")
+    tensor.stop_gradient = not value
+    if value:
+        LEAVES[id(tensor)] = tensor
+
+
+def detach(tensor: Tensor) -> Tensor:
+    """Paddle's own `detach` shares the shape too, which `t_()` or `resize_()` would then change."""
+    if not tensor.is_dense():
+        return tensor.detach()
+    if 0 in tensor.shape:
+        return alias(tensor)
+    if tensor.is_contiguous():
+        return _C_ops.view_shape(tensor.detach(), tensor.shape)
+    return _C_ops.as_strided(tensor.detach(), tensor.shape, tensor.strides, tensor.offset)
+
+
+def current_grad(tensor: Tensor) -> Tensor | None:
+    """For a tensor that is no leaf, Paddle holds only the last pass's gradient, and sets none."""
+    grad = tensor.grad
+    if tensor.is_leaf:
+        return grad
+    state = vars(tensor)
+    if grad is not None:
+        old, new = state.get(_KEPT), _C_ops.assign(grad.detach())
+        grad._clear_data()
+        state[_KEPT] = new if old is None else _C_ops.add(old, new)
+    return state.get(_KEPT)
+
+
+def store_grad(tensor: Tensor, grad: Tensor | None) -> None:
+    if not tensor.is_leaf:
+        current_grad(tensor)
+        vars(tensor)[_KEPT] = grad
+    elif grad is not None:
+        tensor.grad_ = grad
+    elif tensor.grad is not None:
+        tensor.grad_ = Tensor.__new__(Tensor)
+
+
+def clear_grad(tensor: Tensor) -> None:
+    """`tensor.grad = None`. Paddle's `clear_gradient` would also free a gradient that is held."""
+    store_grad(tensor, None)
+
+
+# Where PyTorch's name for a step of the backward pass is not Paddle's with another ending.
+_NODE_NAMES = {
+    "Assign": "CloneBackward0",
+    "Cast": "ToCopyBackward0",
+    "Concat": "CatBackward0",
+    "Conv2d": "ConvolutionBackward0",
+    "Divide": "DivBackward0",
+    "ElementwisePow": "PowBackward1",
+    "Matmul": "MmBackward0",
+    "Multiply": "MulBackward0",
+    "Reshape": "ViewBackward0",
+    "Scale": "MulBackward0",
+    "Subtract": "SubBackward0",
+    "ViewShape": "ViewBackward0",
+    "GradNodeAccumulation": "AccumulateGrad",
+}
+
+
+def node_name(node: Any) -> str:
+    """The name of a step in Paddle's graph. A composed operation goes by its last step."""
+    name: str = node.name().removesuffix("GradNode")
+    if name.startswith("GradNodePyLayer_"):
+        return name.removeprefix("GradNodePyLayer_").removesuffix("_backward") + "Backward"
+    return _NODE_NAMES.get(name, f"{name}Backward0")

@@ -1,0 +1,52 @@
+"""What a kernel is: a small function that gives PyTorch's result and gradient.
+
+Its body is *portable*: it reads only shapes and dtypes, so it runs on any device. Where Paddle's
+CPU kernel is wrong or slow, a correction under `on_cpu` stands beside it, and may read the data.
+"""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from tensorcompat.paddle._base.dispatch import (
+    Arguments,
+    Keywords,
+    Mode,
+    dispatched,
+    subclass_hook,
+)
+
+from .places import all_on_cpu
+
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Kernel(Protocol[P, R]):
+    __name__: str
+    portable: Callable[..., Any]
+    function: Callable[..., Any]  # what runs on the CPU
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+def kernel(portable: Callable[P, R]) -> Kernel[P, R]:
+    made = dispatched(portable, _route, Mode.ACCELERATOR)
+    made.portable = portable
+    return made
+
+
+def on_cpu(corrected: Kernel[..., Any]) -> Callable[[Function], Function]:
+    """Make a function the CPU's form of a kernel. It may call `corrected.portable`."""
+
+    def decorate(correction: Function) -> Function:
+        corrected.function = correction
+        return correction
+
+    return decorate
+
+
+def _route(called: Kernel[..., Any], args: Arguments, kwargs: Keywords) -> Any:
+    if hook := subclass_hook("_run_kernel", args, kwargs):
+        return hook(called, args, kwargs)
+    return (called.function if all_on_cpu(args, kwargs) else called.portable)(*args, **kwargs)

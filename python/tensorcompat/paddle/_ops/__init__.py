@@ -1,0 +1,1 @@
+"""Operations on tensors: checks, promotion and decompositions over the kernels."""

@@ -1,0 +1,1 @@
+"""Rules that many operations share. Nothing here covers a name of its own."""

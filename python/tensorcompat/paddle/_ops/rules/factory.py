@@ -1,0 +1,80 @@
+"""The options that every function which makes a tensor takes."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from paddle import Tensor
+
+from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.dtypes import as_dtype, info
+from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._kernels.grads import Inference, set_requires_grad, tracked
+
+from . import layouts
+from .writing import store
+
+_OPTIONS = {"layout": None, "device": None, "requires_grad": False, "pin_memory": False}
+
+
+def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Add `out`, `layout`, `device`, `requires_grad` and `pin_memory` to a maker of tensors.
+
+    The function has the keyword `dtype=None`. It gets one of Paddle's dtypes there (that of `out`,
+    if there is one), or None to choose for itself.
+    """
+    api = f"torch.{function.__name__}"
+
+    @functools.wraps(function)
+    def make(
+        *args: Any,
+        out: Tensor | None = None,
+        dtype: Any = None,
+        layout: Any = None,
+        device: Any = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+        **kwargs: Any,
+    ) -> Tensor:
+        if layout is not None or device is not None or pin_memory:
+            check_placement(api, layout, device, pin_memory)
+        if out is None:
+            tensor = function(*args, dtype=as_dtype(dtype), **kwargs)
+        else:
+            tensor = store(function(*args, dtype=_out_dtype(api, out, dtype), **kwargs), out, api)
+        if requires_grad is not False and requires_grad is not None:
+            set_requires_grad(tensor, requires_grad)
+        if Inference.used:
+            Inference.mark(tensor)
+        return tensor
+
+    signature = inspect.signature(function)
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in {"out": None, **_OPTIONS}.items()
+    ]
+    parameters = sorted([*signature.parameters.values(), *added], key=lambda found: found.kind)
+    vars(make)["__signature__"] = signature.replace(parameters=parameters)
+    return make
+
+
+def check_placement(api: str, layout: Any, device: Any, pin_memory: bool = False) -> None:
+    """Check the options that have only one value here: strided, on the CPU, not pinned."""
+    check_device(api, device)
+    if layout is not None and layout is not layouts.layout.strided:
+        if not isinstance(layout, layouts.layout):
+            raise TypeError(f"{api}: expected a layout such as torch.strided, not {layout!r}")
+        raise unsupported(api, f"layout={layout}", "only strided tensors are made this way")
+    if pin_memory:
+        raise RuntimeError(f"{api}: pin_memory=True needs an accelerator, and there is none")
+
+
+def _out_dtype(api: str, out: Tensor, dtype: Any) -> Any:
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{api}: out must be a tensor, not {type(out).__name__}")
+    if tracked(out):
+        raise RuntimeError(f"{api}: out cannot be a tensor that requires grad")
+    if as_dtype(dtype, out.dtype) is not out.dtype:
+        raise RuntimeError(f"{api}: dtype is {info(dtype).name}, but out is {info(out.dtype).name}")
+    return out.dtype

@@ -1,0 +1,90 @@
+"""Views that repeat elements without copying them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.dims import Size, broadcast_shape, integers, numel, packed
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._kernels.aliasing import link, on_memory_of
+from tensorcompat.paddle._kernels.grads import tracked
+
+from ..rules.operation import operation
+from ._layout import check_expands, filled_out, reshaped, zeros
+
+
+@operation("torch.broadcast_to Tensor.broadcast_to")
+def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
+    have, shape = list(input.shape), integers(size)
+    added = len(shape) - len(have)
+    if added >= 0:
+        shape[added:] = [
+            old if new == -1 else new for old, new in zip(have, shape[added:], strict=True)
+        ]
+    if min(shape, default=0) < 0:
+        raise RuntimeError(f"a tensor of shape {have} cannot be expanded to {shape}")
+    check_expands(have, shape)
+    if 0 in shape:
+        return zeros(shape, input.dtype, input)
+    if shape == [1] * added + have:
+        return link(reshaped(input, shape), input)
+    steps = zip(have, shape[added:], input.strides, strict=True)
+    strides = [0] * added + [step if old == new else 0 for old, new, step in steps]
+    view = _C_ops.as_strided(input.detach(), shape, strides, input.offset)
+    return link(on_memory_of(view, filled_out(input, shape)) if tracked(input) else view, input)
+
+
+@operation("Tensor.expand")
+def expand(input: Tensor, *sizes: Any, size: Any = None, implicit: bool = False) -> Tensor:
+    """`implicit` only marks the call for PyTorch's tracer."""
+    return broadcast_to(input, packed(sizes, size))
+
+
+@operation("Tensor.expand_as")
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    return broadcast_to(input, other.shape)
+
+
+@operation("torch.broadcast_shapes")
+def broadcast_shapes(*shapes: Any) -> Size:
+    sizes = [integers(shape) for shape in shapes]
+    if any(size < 0 for shape in sizes for size in shape):  # the shared rule reads -1 as unknown
+        raise RuntimeError(f"broadcast_shapes: a size must not be negative, in {sizes}")
+    return Size(broadcast_shape(*sizes))
+
+
+@operation("torch.broadcast_tensors")
+def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
+    shape = broadcast_shape(*(tensor.shape for tensor in tensors))
+    return tuple(item if item.shape == shape else broadcast_to(item, shape) for item in tensors)
+
+
+@operation("Tensor.sum_to_size")
+def sum_to_size(input: Tensor, *sizes: Any, size: Any = None) -> Tensor:
+    shape, have = packed(sizes, size), input.shape
+    check_expands(shape, have)
+    padded = [1] * (len(have) - len(shape)) + shape
+    dims = [
+        dim for dim in range(len(have)) if dim < len(have) - len(shape) or padded[dim] != have[dim]
+    ]
+    return reshaped(torch.sum(input, dims, True), shape) if dims or not shape else input
+
+
+@operation("torch.meshgrid")
+def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+    if len(tensors) == 1 and isinstance(tensors[0], list | tuple):
+        tensors = tuple(tensors[0])
+    if indexing not in (None, "ij", "xy"):
+        raise RuntimeError(f"meshgrid: indexing must be 'ij' or 'xy', not {indexing!r}")
+    if not tensors or any(item.ndim > 1 or item.dtype is not tensors[0].dtype for item in tensors):
+        raise RuntimeError("meshgrid takes one or more 0-d or 1-d tensors of the same dtype")
+    places = list(range(len(tensors)))
+    if indexing == "xy":
+        places[:2] = places[:2][::-1]
+    shape = [numel(tensors[place]) for place in places]
+    lines = (
+        link(reshaped(item, [numel(item)] + [1] * (len(shape) - 1 - place)), item)
+        for item, place in zip(tensors, places, strict=True)
+    )
+    return tuple(broadcast_to(line, shape) for line in lines)

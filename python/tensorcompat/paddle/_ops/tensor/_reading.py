@@ -1,0 +1,153 @@
+"""Reading numbers, nested sequences and arrays into new tensors."""
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.dims import packed
+from tensorcompat.paddle._base.dtypes import Kind, info
+from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.memory import dtype_of, from_array
+from tensorcompat.paddle._kernels.places import CPU
+
+from ..rules.promotion import Number, number_dtype, operand, promote_types
+
+_MOST_DIMENSIONS = 64
+_NUMBERS = (bool, int, float, complex)
+_WIDEST = [np.bool_, np.int64, np.float64, np.complex128]  # by Kind
+LARGEST = {
+    "float8_e4m3fn": 448.0,
+    "float8_e5m2": 57344.0,
+    "float16": 65504.0,
+    "bfloat16": (2 - 2**-7) * 2.0**127,
+    "float32": (2 - 2**-23) * 2.0**127,
+    "float64": (2 - 2**-52) * 2.0**1023,
+}
+
+
+def sizes(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
+    """The shape of a new tensor, from `*size` or `size=`."""
+    if not values and keyword is None:
+        raise TypeError("the size is missing: give integers, or () for a 0-d tensor")
+    shape = packed(values, keyword)
+    if shape and min(shape) < 0:
+        raise RuntimeError(f"a tensor cannot have a negative size: got {shape}")
+    return shape
+
+
+def values_of(tensor: Tensor) -> Any:
+    """A NumPy copy. Paddle's own gives the bits of a float type that NumPy lacks."""
+    is_narrow = tensor.dtype is not paddle.float32 and info(tensor.dtype).kind == Kind.FLOAT
+    return (widen(tensor.detach()) if is_narrow else tensor).numpy()
+
+
+def item(tensor: Tensor) -> Any:
+    """The Python number in a tensor of one element."""
+    if (count := math.prod(tensor.shape)) != 1:
+        raise RuntimeError(f"a tensor with {count} elements cannot be converted to a number")
+    return values_of(tensor).item()
+
+
+def number(value: Any) -> Any:
+    """A scalar argument: a Python or NumPy number, or a tensor of one element."""
+    found = value if type(value) in _NUMBERS else operand(value)
+    return item(found) if isinstance(found, Tensor) else found
+
+
+def filled(shape: list[int], value: Number, dtype: paddle.dtype) -> Tensor:
+    found = info(dtype)
+    if found.kind != Kind.COMPLEX and isinstance(value, complex):
+        if value.imag and found.kind != Kind.BOOL:
+            raise RuntimeError(f"{value} cannot be converted to {found.name}")
+        value = value.real or value.imag
+    if found.kind == Kind.BOOL:
+        value = bool(value)
+    elif found.kind == Kind.INTEGER:
+        _check_range([value], dtype)
+    elif found.kind == Kind.FLOAT and LARGEST[found.name] < abs(value) < math.inf:
+        raise RuntimeError(f"{value} cannot be converted to {found.name} without overflow")
+    elif isinstance(value, int):
+        value = float(value)
+    return _C_ops.full(shape, value, dtype, CPU)
+
+
+def read(data: Any, dtype: paddle.dtype = None) -> Tensor:
+    """A new tensor, as `torch.tensor` makes it."""
+    if isinstance(data, Tensor):
+        tensor = _C_ops.assign(data.detach())
+    elif isinstance(data, np.ndarray | np.number | np.bool_):
+        plain = data.dtype.newbyteorder("=")
+        if dtype is not None and plain.kind == "u" and plain.itemsize > 1:
+            plain = np.dtype(np.int64 if info(dtype).kind < Kind.FLOAT else np.float64)
+        tensor = from_array(np.array(data, plain, order="C"))
+    else:
+        return _read_nested(data, dtype)
+    return tensor if dtype is None else cast(tensor, dtype)
+
+
+def _read_nested(data: Any, dtype: paddle.dtype) -> Tensor:
+    shape: list[int] = []
+    items = [data]
+    while items and _is_sequence(items[0]):
+        if all(type(row) is np.ndarray and row.shape == items[0].shape for row in items):
+            dtypes = [dtype] if dtype is not None else map(dtype_of, {row.dtype for row in items})
+            array = np.array(items).reshape(*shape, *items[0].shape)
+            return read(array, functools.reduce(promote_types, dtypes))
+        length = len(items[0])
+        if not all(_is_sequence(row) and len(row) == length for row in items):
+            raise ValueError(f"expected sequences of length {length} at dimension {len(shape)}")
+        shape.append(length)
+        if len(shape) > _MOST_DIMENSIONS:
+            raise ValueError("the sequences are nested too deeply, or contain themselves")
+        items = list(itertools.chain.from_iterable(items))
+    types = set(map(type, items))
+    if types.issubset(_NUMBERS):
+        found = [number_dtype(cls()) for cls in types or [float]]
+    else:
+        found, items = map(list, zip(*map(_leaf, items), strict=True))
+    natural = functools.reduce(promote_types, found)
+    dtype = natural if dtype is None else dtype
+    source, target = info(natural).kind, info(dtype).kind
+    if source == Kind.COMPLEX and target in (Kind.INTEGER, Kind.FLOAT):
+        raise TypeError(f"complex numbers cannot be converted to {info(dtype).name}")
+    if target == Kind.INTEGER and items:
+        _check_range(items if source == Kind.FLOAT else [min(items), max(items)], dtype)
+    return cast(from_array(np.array(items, _WIDEST[target]).reshape(shape)), dtype)
+
+
+def _is_sequence(value: Any) -> bool:
+    if type(value) in (list, tuple):
+        return True
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    if isinstance(value, str | bytes | Tensor | Mapping | np.generic):
+        return False
+    return hasattr(value, "__len__") and hasattr(value, "__getitem__")
+
+
+def _leaf(value: Any) -> tuple[paddle.dtype, Number]:
+    if isinstance(value, Tensor):
+        if math.prod(value.shape) != 1:
+            raise ValueError("only tensors of one element can stand in a list: use torch.stack")
+        return value.dtype, item(value)
+    if isinstance(value, np.ndarray | np.number | np.bool_) and not value.ndim:
+        return dtype_of(value.dtype), value.item()
+    if isinstance(value, int | float | complex):
+        return number_dtype(value), number(value)
+    raise TypeError(f"a tensor is made of numbers, and one here is a {type(value).__name__}")
+
+
+def _check_range(values: list[Any], dtype: paddle.dtype) -> None:
+    found = info(dtype)
+    half = 2 ** (8 * found.itemsize - 1)
+    # PyTorch lets negative integers wrap round in uint8.
+    low, high = (1 - 2 * half, 2 * half - 1) if dtype is paddle.uint8 else (-half, half - 1)
+    for value in values:
+        if not low <= value <= high:
+            raise RuntimeError(f"{value} cannot be converted to {found.name} without overflow")

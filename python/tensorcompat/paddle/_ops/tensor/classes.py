@@ -1,0 +1,197 @@
+"""The class `torch.Tensor`, and the typed ones such as `torch.FloatTensor`."""
+
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.dims import Size
+from tensorcompat.paddle._base.dtypes import DTYPES, Default, as_dtype, info
+from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.registry import TENSOR
+from tensorcompat.paddle._kernels.aliasing import link
+from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.places import CPU
+
+from ..rules.layouts import in_format, layout
+from ._reading import read, sizes
+from .conversion import converted
+from .data import from_numpy
+from .dtypes import set_default_dtype
+
+# The word for each dtype in the names of PyTorch's tensor and storage classes.
+WORDS = {
+    "bool": "Bool",
+    "uint8": "Byte",
+    "int8": "Char",
+    "int16": "Short",
+    "int32": "Int",
+    "int64": "Long",
+    "float16": "Half",
+    "bfloat16": "BFloat16",
+    "float32": "Float",
+    "float64": "Double",
+    "complex64": "ComplexFloat",
+    "complex128": "ComplexDouble",
+}
+# Operators that a class has for itself, which would hide those of its instances.
+_SHADOWED = frozenset(
+    f"__{name}__"
+    for name in ("or", "ror", "eq", "ne", "lt", "le", "gt", "ge", "repr", "str", "format")
+)
+
+
+def construct(
+    dtype: paddle.dtype, *args: Any, device: Any = None, size: Any = None, data: Any = None
+) -> Tensor:
+    """A typed constructor, which takes sizes or data."""
+    check_device("torch.Tensor", device)
+    args = args if data is None else (data, *args)
+    if size is not None or len(args) != 1 or isinstance(args[0], Size | int | np.integer):
+        return _C_ops.full(sizes(args, size) if args or size is not None else [0], 0, dtype, CPU)
+    (data,) = args
+    if isinstance(data, Tensor):
+        if data.dtype is not dtype:
+            raise TypeError(f"expected a {info(dtype).name} tensor, not {info(data.dtype).name}")
+        return link(_C_ops.unsqueeze(data, []), data)
+    if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
+        return cast(from_numpy(data), dtype)
+    if not hasattr(data, "__len__"):
+        raise TypeError(f"expected sizes or a sequence of numbers, not {type(data).__name__}")
+    return read(data, dtype)
+
+
+construct.__qualname__ = "new"
+
+
+class _TensorClass(type):
+    """Stands for `paddle.Tensor`, whose own class attributes must keep Paddle's meaning."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
+        if cls is not STAND_IN:
+            raise unsupported(
+                "torch.Tensor", "a subclass", "Paddle's operations give plain tensors only"
+            )
+        given = args[0] if args else None
+        return construct(
+            given.dtype if isinstance(given, Tensor) else Default.dtype, *args, **kwargs
+        )
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return cls is STAND_IN and isinstance(instance, Tensor)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return super().__subclasscheck__(subclass) or (
+            cls is STAND_IN and issubclass(subclass, Tensor)
+        )
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or (cls is STAND_IN and other is Tensor)
+
+    def __hash__(cls) -> int:
+        return hash(Tensor)
+
+    def __getattribute__(cls, name: str) -> Any:
+        return TENSOR[name] if name in _SHADOWED else super().__getattribute__(name)
+
+    def __getattr__(cls, name: str) -> Any:
+        return TENSOR[name]
+
+    def __setattr__(cls, name: str, value: object) -> None:
+        if cls is STAND_IN:
+            TENSOR[name] = value
+        else:
+            super().__setattr__(name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        del TENSOR[name]
+
+
+STAND_IN = _TensorClass("Tensor", (), {"__module__": "torch"})
+define("torch.Tensor", STAND_IN)
+
+
+class _TypedClass(type):
+    dtype: paddle.dtype
+    is_cuda: bool
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
+        return construct(_dtype_of(cls), *args, **kwargs)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        is_dense = isinstance(instance, Tensor) and instance.is_dense()
+        return is_dense and instance.dtype is cls.dtype and not cls.is_cuda  # type: ignore[attr-defined]
+
+
+_TYPED = {
+    f"{module}.{word}Tensor": _TypedClass(
+        f"{word}Tensor",
+        (),
+        {
+            "__module__": module,
+            "dtype": DTYPES[name],
+            "layout": layout.strided,
+            "is_cuda": module != "torch",
+            "is_sparse": False,
+        },
+    )
+    for module in ("torch", "torch.cuda")
+    for name, word in WORDS.items()
+}
+for path, typed in _TYPED.items():
+    if "Complex" not in path:  # these are only names, which `type()` gives and takes
+        define(path, typed)
+
+
+def _dtype_of(kind: Any) -> paddle.dtype:
+    """The dtype that a tensor class, or the name of one, stands for."""
+    if kind is STAND_IN or (isinstance(kind, str) and kind == "torch.Tensor"):
+        return Default.dtype
+    if isinstance(kind, str):
+        if kind not in _TYPED:
+            raise ValueError(f"{kind!r} is not a tensor type such as 'torch.FloatTensor'")
+        kind = _TYPED[kind]
+    if not isinstance(kind, _TypedClass):
+        raise TypeError(f"expected a tensor type such as torch.FloatTensor, not {kind!r}")
+    check_device(f"torch.cuda.{kind.__name__}", "cuda" if kind.is_cuda else None)
+    return kind.dtype
+
+
+@covers("Tensor.type")
+def _type(
+    self: Tensor,
+    dtype: Any = None,
+    non_blocking: bool = False,
+    *,
+    memory_format: Any = None,
+    **kwargs: Any,
+) -> Any:
+    if kwargs.keys() - {"async"}:  # the old name of non_blocking
+        raise TypeError(f"Tensor.type got unexpected keyword arguments {list(kwargs)}")
+    if dtype is None:
+        name = info(self.dtype).name
+        module = "torch" if self.is_dense() else "torch.sparse"
+        return f"{module}.{WORDS.get(name, name.capitalize())}Tensor"
+    dtype = as_dtype(dtype) if isinstance(dtype, paddle.dtype) else _dtype_of(dtype)
+    return in_format(converted(self, dtype), memory_format)
+
+
+@covers("Tensor.new")
+def new(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    return construct(self.dtype, *args, **kwargs)
+
+
+@covers("torch.set_default_tensor_type")
+def set_default_tensor_type(t: Any) -> None:
+    set_default_dtype(_dtype_of(t))
+
+
+@covers("torch.typename")
+def typename(obj: Any, /) -> str:
+    if isinstance(obj, Tensor):
+        return str(_type(obj))
+    named = obj if hasattr(obj, "__qualname__") else type(obj)
+    return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")

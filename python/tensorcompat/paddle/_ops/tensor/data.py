@@ -1,0 +1,142 @@
+"""Tensors from data: sequences, NumPy arrays, buffers and DLPack."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.dims import integer
+from tensorcompat.paddle._base.dtypes import DTYPES, Default, as_dtype, info
+from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.grads import detach, set_requires_grad
+from tensorcompat.paddle._kernels.memory import dtype_of, from_array
+
+from ..rules.factory import factory
+from ._reading import read
+
+
+@covers("torch.tensor")
+@factory
+def tensor(data: Any, *, dtype: Any = None) -> Tensor:
+    return read(data, dtype)
+
+
+@covers("Tensor.new_tensor")
+@factory
+def new_tensor(self: Tensor, data: Any, *, dtype: Any = None) -> Tensor:
+    return read(data, dtype or self.dtype)
+
+
+@covers("torch.from_numpy")
+def from_numpy(ndarray: Any, /) -> Tensor:
+    if not isinstance(ndarray, np.ndarray):
+        raise TypeError(f"torch.from_numpy takes a NumPy array, not {type(ndarray).__name__}")
+    dtype_of(ndarray.dtype)
+    if not ndarray.dtype.isnative:
+        raise ValueError("an array in another byte order cannot be shared: convert it first")
+    if any(stride < 0 or stride % ndarray.itemsize for stride in ndarray.strides):
+        raise ValueError("an array with negative or uneven strides cannot be shared: copy() it")
+    if not ndarray.flags.writeable:
+        warnings.warn("the array is not writable, so the tensor is a copy of it", stacklevel=2)
+        return read(ndarray)
+    return from_array(ndarray)
+
+
+@covers("torch.as_tensor")
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+    check_device("torch.as_tensor", device)
+    dtype = as_dtype(dtype)
+    if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
+        data = from_numpy(data)
+    return cast(data, dtype or data.dtype) if isinstance(data, Tensor) else read(data, dtype)
+
+
+@covers("torch.asarray")
+def asarray(
+    obj: Any,
+    *,
+    dtype: Any = None,
+    device: Any = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
+) -> Tensor:
+    check_device("torch.asarray", device)
+    dtype = as_dtype(dtype)
+    shared = _shared(obj, dtype)
+    result = read(obj, dtype) if shared is None else cast(shared, dtype or shared.dtype)
+    if result is not shared and copy is not None and not copy:
+        raise ValueError("torch.asarray: this object cannot become such a tensor without a copy")
+    if result is shared and copy:
+        result = _C_ops.assign(result)
+    if requires_grad is not None and (requires_grad or result.is_leaf):
+        set_requires_grad(result, requires_grad)
+    elif requires_grad is not None:
+        result = detach(result)
+    return result
+
+
+def _shared(obj: Any, dtype: paddle.dtype) -> Tensor | None:
+    if isinstance(obj, Tensor):
+        return obj
+    if isinstance(obj, np.ndarray):
+        return from_numpy(obj)
+    if type(obj).__name__ == "PyCapsule":
+        return from_dlpack(obj)
+    if isinstance(obj, np.generic):
+        return None
+    try:
+        buffer = memoryview(obj)
+    except TypeError:
+        return None
+    return frombuffer(buffer, dtype=dtype or Default.dtype)
+
+
+@covers("torch.frombuffer")
+def frombuffer(
+    buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False
+) -> Tensor:
+    data, size = np.frombuffer(buffer, np.uint8), info(dtype).itemsize
+    count, offset = integer(count), integer(offset)
+    length = len(data) - offset if count < 0 else count * size
+    if offset < 0 or length <= 0 or length % size or offset + length > len(data):
+        raise ValueError(
+            f"torch.frombuffer: {len(data)} bytes do not hold count={count} elements of "
+            f"{size} bytes at offset={offset}"
+        )
+    data = data[offset : offset + length]
+    result = from_array(data if data.flags.writeable else data.copy())
+    if as_dtype(dtype) is not paddle.uint8:
+        result = _C_ops.view_dtype(result, as_dtype(dtype))
+    set_requires_grad(result, requires_grad)
+    return result
+
+
+@covers("torch.from_dlpack torch.utils.dlpack.from_dlpack")
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
+    check_device("torch.from_dlpack", device)
+    if isinstance(ext_tensor, np.ndarray):
+        result = from_numpy(ext_tensor)
+    elif isinstance(ext_tensor, Tensor):
+        result = paddle.from_dlpack(_capsule(ext_tensor))
+    else:
+        result = paddle.from_dlpack(ext_tensor)
+    return _C_ops.assign(result) if copy else result
+
+
+@covers("torch.to_dlpack torch.utils.dlpack.to_dlpack")
+def to_dlpack(tensor: Tensor) -> Any:
+    return detach(tensor).__dlpack__()
+
+
+@covers("Tensor.__dlpack__")
+def _capsule(self: Tensor, **options: Any) -> Any:
+    if not self.stop_gradient:
+        raise BufferError("a tensor that requires grad cannot be exported: use tensor.detach()")
+    return self.__dlpack__(**options)
+
+
+define("Tensor.__dlpack_device__", lambda self: (self.__dlpack_device__()[0], 0))

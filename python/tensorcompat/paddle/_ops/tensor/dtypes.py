@@ -1,0 +1,82 @@
+"""Dtypes by name, what they say about themselves, and other constants."""
+
+import math
+from typing import Any
+
+import paddle
+
+from tensorcompat.paddle._base.declare import covers, define, leave_out
+from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device, device
+from tensorcompat.paddle._base.dtypes import DTYPES, Default, Kind, as_dtype, info
+
+from ..rules import promotion
+from ..rules.layouts import layout, memory_format
+
+_OTHER_NAMES = {
+    "short": "int16",
+    "int": "int32",
+    "long": "int64",
+    "half": "float16",
+    "float": "float32",
+    "double": "float64",
+    "cfloat": "complex64",
+    "cdouble": "complex128",
+}
+
+for name in [*DTYPES, *_OTHER_NAMES]:
+    define(f"torch.{name}", DTYPES[_OTHER_NAMES.get(name, name)])
+
+leave_out(
+    "torch.uint16 torch.uint32 torch.uint64 torch.complex32 torch.chalf Tensor.chalf",
+    "Paddle has no kernels for this dtype",
+)
+define("torch.dtype", paddle.dtype)
+define("torch.dtype.__repr__ torch.dtype.__str__", lambda self: f"torch.{info(self).name}")
+define("torch.dtype.itemsize", property(lambda self: info(self).itemsize))
+define("torch.dtype.is_floating_point", property(lambda self: info(self).kind == Kind.FLOAT))
+define("torch.dtype.is_complex", property(lambda self: info(self).kind == Kind.COMPLEX))
+define("torch.dtype.is_signed", property(lambda self: info(self).name not in ("bool", "uint8")))
+define("torch.layout", layout)
+define("torch.memory_format", memory_format)
+for constant in (*layout, *memory_format):
+    define(f"torch.{constant.name}", constant)
+for name in ("e", "pi", "inf", "nan"):
+    define(f"torch.{name}", getattr(math, name))
+define("torch.newaxis", None)
+define("torch.get_default_dtype", lambda: Default.dtype)
+define("torch.types.Number", int | float | bool)
+define("torch.types.Device", device | str | int | None)
+define("torch.get_default_device", lambda: CPU_DEVICE)
+
+
+@covers("torch.set_default_dtype")
+def set_default_dtype(d: Any, /) -> None:
+    if not isinstance(d, paddle.dtype) or info(d).kind != Kind.FLOAT or info(d).itemsize < 2:
+        raise TypeError(f"the default dtype must be a floating point dtype, not {d!r}")
+    Default.dtype = as_dtype(d)
+
+
+@covers("torch.set_default_device")
+def set_default_device(device: Any) -> None:
+    check_device("torch.set_default_device", device)
+
+
+@covers("torch.promote_types")
+def promote_types(type1: Any, type2: Any) -> Any:
+    return promotion.promote_types(info(type1).dtype, info(type2).dtype)
+
+
+@covers("torch.can_cast")
+def can_cast(from_: Any, to: Any) -> bool:
+    return promotion.can_cast(from_, to)
+
+
+def _result_type(*args: Any, **kwargs: Any) -> Any:
+    """PyTorch names each operand by its kind, and by its place if the kinds are alike."""
+    names = {"tensor", "other", "scalar", "scalar1", "scalar2"}
+    if len(args) + len(kwargs) != 2 or not names.issuperset(kwargs):
+        raise TypeError("torch.result_type takes two operands: tensors or numbers")
+    return promotion.result_type(*map(promotion.operand, (*args, *kwargs.values())))
+
+
+define("torch.result_type", _result_type)

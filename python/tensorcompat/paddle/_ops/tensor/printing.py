@@ -1,0 +1,186 @@
+"""Tensors as text, in PyTorch's form."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import paddle
+from paddle import Tensor
+
+from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.dtypes import Default, Kind, complex_of, info
+from tensorcompat.paddle._kernels.grads import node_name
+
+from ._reading import item, values_of
+
+_OPENING = "tensor("
+
+
+@dataclasses.dataclass
+class _Options:
+    precision: int = 4
+    threshold: float = 1000
+    edgeitems: int = 3
+    linewidth: int = 80
+    sci_mode: bool | None = None
+
+
+_PROFILES = {
+    "default": _Options(),
+    "short": _Options(precision=2, edgeitems=2),
+    "full": _Options(threshold=math.inf),
+}
+_options = _Options()
+
+
+@covers("torch.set_printoptions")
+def set_printoptions(
+    precision: int | None = None,
+    threshold: float | None = None,
+    edgeitems: int | None = None,
+    linewidth: int | None = None,
+    profile: str | None = None,
+    sci_mode: bool | None = None,
+) -> None:
+    if profile in _PROFILES:
+        vars(_options).update(vars(_PROFILES[profile]))
+    given = (precision, threshold, edgeitems, linewidth)
+    for name, value in zip(vars(_options), given, strict=False):
+        if value is not None:
+            setattr(_options, name, value)
+    _options.sci_mode = sci_mode
+
+
+class _Column:
+    """One notation and one width for all the real numbers that are shown."""
+
+    def __init__(self, values: list[Any]) -> None:
+        self.spec, self.whole = "", False
+        if values and type(values[0]) is float:
+            sizes = [abs(value) for value in values if value and math.isfinite(value)]
+            self.whole = all(size.is_integer() for size in sizes)
+            scientific = _options.sci_mode
+            if scientific is None and sizes:
+                least, most = min(sizes), max(sizes)
+                scientific = most / least > 1000 or most > 1e8 or least < 1e-4
+            self.spec = f".{_options.precision}{'e' if scientific else 'f'}"
+            self.whole = self.whole and not scientific
+            values = [value for value in values if value and math.isfinite(value)]
+        self.width = max((len(self._bare(value)) for value in values), default=1)
+
+    def _bare(self, value: Any) -> str:
+        if self.whole and math.isfinite(value):
+            return f"{value:.0f}."
+        return format(value, self.spec)
+
+    def __call__(self, value: Any) -> str:
+        return self._bare(value).rjust(self.width)
+
+
+class _ComplexColumn:
+    def __init__(self, values: list[complex]) -> None:
+        self.real = _Column([value.real for value in values])
+        self.imag = _Column([value.imag for value in values])
+        self.width = self.real.width + self.imag.width + 1
+
+    def __call__(self, value: complex) -> str:
+        imag = self.imag(value.imag).lstrip()
+        return f"{self.real(value.real)}{'' if imag[0] == '-' else '+'}{imag}j"
+
+
+def _shown(array: Any, summary: bool) -> Any:
+    """Nested lists of the values, with `...` for those that a summary leaves out."""
+    edge = _options.edgeitems
+    if not summary or not array.ndim:
+        return array.tolist()
+    if len(array) <= 2 * edge:
+        return [_shown(row, True) for row in array]
+    head, tail = array[:edge], array[len(array) - edge :]
+    return [*(_shown(row, True) for row in head), ..., *(_shown(row, True) for row in tail)]
+
+
+def _leaves(rows: Any) -> Iterator[Any]:
+    if isinstance(rows, list):
+        for row in rows:
+            yield from _leaves(row)
+    elif rows is not ...:
+        yield rows
+
+
+def _block(rows: Any, rank: int, indent: int, column: _Column | _ComplexColumn) -> str:
+    if not rank:
+        return column(rows)
+    if rank == 1:
+        words = [" ..." if value is ... else column(value) for value in rows]
+        across = max(1, (_options.linewidth - indent) // (column.width + 2))
+        parts = [", ".join(words[at : at + across]) for at in range(0, len(words), across)]
+    else:
+        parts = ["..." if row is ... else _block(row, rank - 1, indent + 1, column) for row in rows]
+    return "[" + ("," + "\n" * max(1, rank - 1) + " " * (indent + 1)).join(parts) + "]"
+
+
+def _values(tensor: Tensor, indent: int) -> str:
+    if 0 in tensor.shape:
+        return "[]"
+    kind = info(tensor.dtype).kind
+    array = values_of(tensor)
+    rows = _shown(array, array.size > _options.threshold)
+    column = (_ComplexColumn if kind == Kind.COMPLEX else _Column)(list(_leaves(rows)))
+    return _block(rows, array.ndim, indent, column)
+
+
+def _part(name: str, tensor: Tensor) -> str:
+    """One of the tensors that a sparse one is made of."""
+    opening = f"{name}={_OPENING}"
+    size = f", size={tuple(tensor.shape)}" if 0 in tensor.shape else ""
+    return f"{opening}{_values(tensor, len(_OPENING) + len(opening))}{size})"
+
+
+def _notes(tensor: Tensor) -> Iterator[str]:
+    dense, empty = tensor.is_dense(), 0 in tensor.shape
+    if not dense or (empty and len(tensor.shape) != 1):
+        yield f"size={tuple(tensor.shape)}"
+    if not dense:
+        yield f"nnz={tensor.nnz()}"
+    implied = [Default.dtype]
+    if not (dense and empty):
+        implied += [complex_of(Default.dtype), paddle.int64, paddle.bool]
+    if not any(tensor.dtype is dtype for dtype in implied):
+        yield f"dtype=torch.{info(tensor.dtype).name}"
+    if not dense:
+        yield f"layout=torch.sparse_{'coo' if tensor.is_sparse_coo() else 'csr'}"
+    if not tensor.stop_gradient:
+        yield "requires_grad=True" if tensor.is_leaf else f"grad_fn=<{node_name(tensor.grad_fn)}>"
+
+
+@covers("Tensor.__repr__ Tensor.__str__")
+def text(self: Tensor) -> str:
+    indent = len(_OPENING)
+    if self.is_dense():
+        body = _values(self, indent)
+    else:
+        if self.is_sparse_coo():
+            parts = {"indices": self.indices()}
+        else:
+            parts = {"crow_indices": self.crows(), "col_indices": self.cols()}
+        parts["values"] = self.values()
+        body = f",\n{' ' * indent}".join(_part(name, part) for name, part in parts.items())
+    result = _OPENING + body
+    used = math.inf if self.is_sparse_coo() else len(result.rpartition("\n")[2]) + 2
+    for note in _notes(self):
+        if used + len(note) + 2 > _options.linewidth:
+            result, used = f"{result},\n{' ' * indent}{note}", indent + len(note)
+        else:
+            result, used = f"{result}, {note}", used + len(note) + 2
+    is_parameter = isinstance(self, paddle.base.framework.EagerParamBase)
+    return f"Parameter containing:\n{result})" if is_parameter else f"{result})"
+
+
+@covers("Tensor.__format__")
+def _format(self: Tensor, format_spec: str) -> str:
+    if not self.shape and type(self) is Tensor:
+        return format(item(self), format_spec)
+    if format_spec:
+        raise TypeError(f"only a 0-d tensor can be formatted with {format_spec!r}")
+    return text(self)

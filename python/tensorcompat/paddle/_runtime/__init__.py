@@ -1,1 +1,0 @@
-"""What surrounds the arithmetic: checkpoints, backends and mixed precision."""

@@ -1,0 +1,214 @@
+"""`torch.nn.init`: filling a tensor with its first values."""
+
+import functools
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from paddle import Tensor
+
+from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+
+__builtins__ = PORTED
+
+Fill = TypeVar("Fill", bound=Callable[..., Tensor])
+
+_GAINS: dict[str, float] = {
+    **{f"conv{kind}{rank}d": 1 for kind in ("", "_transpose") for rank in (1, 2, 3)},
+    **{"linear": 1, "sigmoid": 1, "tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4},
+}
+_WITHOUT_OLD_NAME = ("trunc_normal_", "ones_", "zeros_")
+
+
+def _initialiser(fill: Fill) -> Fill:
+    """Cover a fill, run outside autograd, and its old name without the underscore."""
+    name = fill.__name__
+
+    @functools.wraps(fill)
+    def untracked(*args: Any, **kwargs: Any) -> Tensor:
+        with torch.no_grad():
+            return fill(*args, **kwargs)
+
+    @functools.wraps(fill)
+    def deprecated(*args: Any, **kwargs: Any) -> Tensor:
+        warnings.warn(f"nn.init.{name[:-1]} is deprecated: use {name}", FutureWarning, stacklevel=2)
+        return untracked(*args, **kwargs)
+
+    define(f"nn.init.{name}", untracked)
+    if name not in _WITHOUT_OLD_NAME:
+        define(f"nn.init.{name[:-1]}", deprecated)
+    return untracked  # type: ignore[return-value]
+
+
+def _check_rank(tensor: Tensor, name: str, least: int, most: float = math.inf) -> None:
+    if not least <= tensor.dim() <= most:
+        raise ValueError(f"{name} cannot fill a tensor of {tensor.dim()} dimensions")
+
+
+@covers("nn.init.calculate_gain")
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    if nonlinearity in _GAINS:
+        return _GAINS[nonlinearity]
+    if nonlinearity != "leaky_relu":
+        raise ValueError(f"no gain is known for {nonlinearity!r}: use leaky_relu or {list(_GAINS)}")
+    slope = 0.01 if param is None else param
+    if isinstance(slope, bool) or not isinstance(slope, int | float):
+        raise ValueError(f"the negative slope must be a number, not {slope!r}")
+    return math.sqrt(2 / (1 + slope**2))
+
+
+@covers("nn.init._calculate_fan_in_and_fan_out")
+def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
+    _check_rank(tensor, "an initialiser that needs fan in and fan out", 2)
+    outputs, inputs, *window = tensor.shape
+    return inputs * math.prod(window), outputs * math.prod(window)
+
+
+@covers("nn.init._calculate_correct_fan")
+def _calculate_correct_fan(tensor: Tensor, mode: str) -> int:
+    if mode.lower() not in ("fan_in", "fan_out"):
+        raise ValueError(f"mode is 'fan_in' or 'fan_out', not {mode!r}")
+    return _calculate_fan_in_and_fan_out(tensor)[mode.lower() == "fan_out"]
+
+
+@_initialiser
+def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any = None) -> Tensor:
+    return tensor.uniform_(a, b, generator=generator)
+
+
+@_initialiser
+def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any = None) -> Tensor:
+    return tensor.normal_(mean, std, generator=generator)
+
+
+@_initialiser
+def trunc_normal_(
+    tensor: Tensor,
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    generator: Any = None,
+) -> Tensor:
+    # By the inverse distribution function, on the lower side, where floats resolve the far tail.
+    scale = -std if a + b > 2 * mean else std
+    low, high = sorted(math.erfc((mean - edge) / (scale * math.sqrt(2))) / 2 for edge in (a, b))
+    shares = torch.rand(tensor.shape, dtype=torch.float64, generator=generator) * (high - low) + low
+    return tensor.copy_((torch.special.ndtri(shares) * scale + mean).clamp(a, b))
+
+
+@_initialiser
+def constant_(tensor: Tensor, val: float) -> Tensor:
+    return tensor.fill_(val)
+
+
+@_initialiser
+def ones_(tensor: Tensor) -> Tensor:
+    return tensor.fill_(1)
+
+
+@_initialiser
+def zeros_(tensor: Tensor) -> Tensor:
+    return tensor.zero_()
+
+
+@_initialiser
+def eye_(tensor: Tensor) -> Tensor:
+    _check_rank(tensor, "eye_", 2, 2)
+    return tensor.copy_(torch.eye(*tensor.shape))
+
+
+@_initialiser
+def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
+    _check_rank(tensor, "dirac_", 3, 5)
+    outputs, inputs, *window = tensor.shape
+    if outputs % groups:
+        raise ValueError(f"{outputs} output channels cannot be split into {groups} groups")
+    centre = (..., *(size // 2 for size in window))
+    tensor.zero_()[centre] = torch.eye(outputs // groups, inputs, dtype=tensor.dtype).repeat(
+        groups, 1
+    )
+    return tensor
+
+
+def _xavier_deviation(tensor: Tensor, gain: float) -> float:
+    return gain * math.sqrt(2 / sum(_calculate_fan_in_and_fan_out(tensor)))
+
+
+def _kaiming_deviation(tensor: Tensor, a: float, mode: str, nonlinearity: str) -> float:
+    fan = _calculate_correct_fan(tensor, mode) if tensor.numel() else 1
+    return calculate_gain(nonlinearity, a) / math.sqrt(fan)
+
+
+def _uniform_with(tensor: Tensor, deviation: float, generator: Any) -> Tensor:
+    bound = math.sqrt(3) * deviation
+    return tensor.uniform_(-bound, bound, generator=generator)
+
+
+@_initialiser
+def xavier_uniform_(tensor: Tensor, gain: float = 1.0, generator: Any = None) -> Tensor:
+    return _uniform_with(tensor, _xavier_deviation(tensor, gain), generator)
+
+
+@_initialiser
+def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Any = None) -> Tensor:
+    return tensor.normal_(0.0, _xavier_deviation(tensor, gain), generator=generator)
+
+
+@_initialiser
+def kaiming_uniform_(
+    tensor: Tensor,
+    a: float = 0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    generator: Any = None,
+) -> Tensor:
+    return _uniform_with(tensor, _kaiming_deviation(tensor, a, mode, nonlinearity), generator)
+
+
+@_initialiser
+def kaiming_normal_(
+    tensor: Tensor,
+    a: float = 0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    generator: Any = None,
+) -> Tensor:
+    deviation = _kaiming_deviation(tensor, a, mode, nonlinearity)
+    return tensor.normal_(0.0, deviation, generator=generator)
+
+
+@_initialiser
+def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tensor:
+    _check_rank(tensor, "orthogonal_", 2)
+    if not tensor.numel():
+        return tensor
+    rows, columns = len(tensor), tensor.numel() // len(tensor)
+    tall = tensor.new_empty(max(rows, columns), min(rows, columns)).normal_(generator=generator)
+    q, r = torch.linalg.qr(tall)
+    q = q * r.diagonal().sign() * gain  # the signs make every orthogonal matrix equally likely
+    return tensor.copy_((q.t() if rows < columns else q).reshape(tensor.shape))
+
+
+@_initialiser
+def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any = None) -> Tensor:
+    _check_rank(tensor, "sparse_", 2, 2)
+    ranks = torch.rand(tensor.shape, generator=generator).argsort(0)
+    zeros = ranks < math.ceil(sparsity * len(tensor))
+    return tensor.normal_(0.0, std, generator=generator).masked_fill_(zeros, 0)
+
+
+def symmetric_uniform_(tensors: Iterable[Tensor | None], fan_in: int) -> None:
+    """The first values of most layers: uniform, within one over the root of `fan_in`."""
+    bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
+    for tensor in tensors:
+        if tensor is not None:
+            uniform_(tensor, -bound, bound)
+
+
+def fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:
+    """The first values of linear and convolution layers."""
+    symmetric_uniform_([weight, bias], _calculate_fan_in_and_fan_out(weight)[0])

@@ -1,0 +1,90 @@
+"""Parameters, which are Paddle's own, and buffers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from paddle import Tensor, _C_ops
+from paddle.base.framework import EagerParamBase
+
+from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.dims import integers
+from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info
+from tensorcompat.paddle._kernels.places import CPU
+
+
+class _ParameterClass(type):
+    """Lets `Parameter` stand for Paddle's class, whose constructor has another meaning."""
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return cls.__subclasscheck__(type(instance))
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return type.__subclasscheck__(EagerParamBase if cls is Parameter else cls, subclass)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or (cls is Parameter and other is EagerParamBase)
+
+    def __hash__(cls) -> int:
+        return type.__hash__(EagerParamBase if cls is Parameter else cls)
+
+
+@covers("nn.Parameter")
+class Parameter(EagerParamBase, metaclass=_ParameterClass):
+    """A leaf tensor on the memory of `data`, which a module registers when it is assigned."""
+
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
+        data = _tensor_or_empty(data)
+        if requires_grad and info(data.dtype).kind < Kind.FLOAT:
+            raise RuntimeError(
+                f"only floating point and complex tensors can require gradients, not "
+                f"{info(data.dtype).name}: pass requires_grad=False"
+            )
+        parameter = EagerParamBase.__new__(EagerParamBase if cls is Parameter else cls)
+        EagerParamBase.__init__(parameter, list(data.shape), data.dtype)
+        parameter.get_tensor()._share_data_nocheck_with(data.get_tensor())
+        parameter.stop_gradient = not requires_grad
+        return parameter
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Reached only by subclasses, whose arguments are for their `__new__`."""
+
+
+class _BufferClass(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return buffer_persistence(instance) is not None
+
+
+@covers("nn.Buffer")
+class Buffer(metaclass=_BufferClass):
+    """A tensor that a module registers as a buffer when it is assigned."""
+
+    def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Any:
+        data = _tensor_or_empty(data)
+        buffer = data.detach()
+        buffer.stop_gradient = data.stop_gradient
+        vars(buffer).update(_is_buffer=True, persistent=persistent)
+        return buffer
+
+
+def buffer_persistence(value: object) -> bool | None:
+    """What `Buffer` was told, or None for any other value."""
+    marked = isinstance(value, Tensor) and "_is_buffer" in vars(value)
+    return vars(value)["persistent"] if marked else None
+
+
+def empty_parameter(shape: int | Sequence[int], device: Any = None, dtype: Any = None) -> Tensor:
+    """A parameter for a layer to initialise, given the layer's `device` and `dtype` arguments."""
+    check_device("a layer of torch.nn", device)
+    sizes = integers(shape)
+    if min(sizes, default=0) < 0:
+        raise RuntimeError(f"a parameter cannot have a negative size: {sizes}")
+    return Parameter(_C_ops.empty(sizes, as_dtype(dtype, Default.dtype), CPU))
+
+
+def _tensor_or_empty(data: object) -> Tensor:
+    if data is None:
+        return _C_ops.empty([0], Default.dtype, CPU)
+    if not isinstance(data, Tensor):
+        raise TypeError(f"data must be a tensor, not {type(data).__name__}")
+    return data

@@ -1,0 +1,131 @@
+"""`torch.nn.utils`: clipping gradients, and reworking the parameters of a model."""
+
+import copy
+import warnings
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from paddle import Tensor
+
+from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+
+from ..parameter import Parameter
+
+__builtins__ = PORTED
+
+Tensors: TypeAlias = Tensor | Iterable[Tensor]
+
+
+def _listed(tensors: Tensors) -> list[Tensor]:
+    return [tensors] if isinstance(tensors, Tensor) else list(tensors)
+
+
+def _gradients(parameters: Tensors) -> list[Tensor]:
+    return [grad for parameter in _listed(parameters) if (grad := parameter.grad) is not None]
+
+
+# `foreach` picks between two implementations of the same arithmetic.
+@covers("nn.utils.get_total_norm")
+def get_total_norm(
+    tensors: Tensors,
+    norm_type: float = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    norm, order = torch.linalg.vector_norm, float(norm_type)
+    with torch.no_grad():
+        norms = [norm(tensor, order) for tensor in _listed(tensors)]
+        total = norm(torch.stack(norms), order) if norms else torch.tensor(0.0)
+    if error_if_nonfinite and not total.isfinite():
+        raise RuntimeError(f"the total norm of order {order} is non-finite: {total.item()}")
+    return total
+
+
+def _scale_down(gradients: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
+    with torch.no_grad():
+        factor = float(max_norm) / (total_norm + 1e-6)
+        if not factor >= 1:  # NaN spreads, as it does in PyTorch
+            for gradient in gradients:
+                gradient.mul_(factor)
+
+
+@covers("nn.utils.clip_grads_with_norm_")
+def clip_grads_with_norm_(
+    parameters: Tensors, max_norm: float, total_norm: Tensor, foreach: bool | None = None
+) -> None:
+    _scale_down(_gradients(parameters), max_norm, total_norm)
+
+
+@covers("nn.utils.clip_grad_norm_")
+def clip_grad_norm_(
+    parameters: Tensors,
+    max_norm: float,
+    norm_type: float = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    gradients = _gradients(parameters)
+    total = get_total_norm(gradients, norm_type, error_if_nonfinite)
+    _scale_down(gradients, max_norm, total)
+    return total
+
+
+@covers("nn.utils.clip_grad_norm")
+def clip_grad_norm(*args: Any, **kwargs: Any) -> Tensor:
+    warnings.warn("clip_grad_norm is deprecated: use clip_grad_norm_", FutureWarning, stacklevel=2)
+    return clip_grad_norm_(*args, **kwargs)
+
+
+@covers("nn.utils.clip_grad_value_")
+def clip_grad_value_(parameters: Tensors, clip_value: float, foreach: bool | None = None) -> None:
+    with torch.no_grad():
+        for gradient in _gradients(parameters):
+            gradient.clamp_(-float(clip_value), float(clip_value))
+
+
+@covers("nn.utils.parameters_to_vector")
+def parameters_to_vector(parameters: Iterable[Tensor]) -> Tensor:
+    return torch.cat([parameter.reshape(-1) for parameter in parameters])
+
+
+@covers("nn.utils.vector_to_parameters")
+def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor]) -> None:
+    if not isinstance(vec, Tensor):
+        raise TypeError(f"vec must be a tensor, not {type(vec).__name__}")
+    parameters = list(parameters)
+    sizes = [parameter.numel() for parameter in parameters]
+    for parameter, piece in zip(parameters, vec.data[: sum(sizes)].split(sizes), strict=True):
+        parameter.data = piece.view_as(parameter)
+
+
+@covers("nn.utils.skip_init")
+def skip_init(module_cls: type, *args: Any, **kwargs: Any) -> Any:
+    """PyTorch leaves the values unspecified; like it, this uses up no random numbers."""
+    with torch.random.fork_rng():
+        return module_cls(*args, **kwargs)
+
+
+def _with_norm_folded_in(layer: Any, bn: Any, outputs_axis: int) -> Any:
+    if layer.training or bn.training or bn.running_mean is None:
+        raise AssertionError("fusing needs evaluation mode, and a norm with running statistics")
+    fused, weight = copy.deepcopy(layer), layer.weight
+    scale = (bn.running_var + bn.eps).rsqrt() * (1 if bn.weight is None else bn.weight)
+    bias = ((0 if layer.bias is None else layer.bias) - bn.running_mean) * scale
+    bias = bias if bn.bias is None else bias + bn.bias
+    scale = scale.reshape(-1, *[1] * (weight.dim() - 1 - outputs_axis))
+    fused.weight = Parameter((weight * scale).to(weight.dtype), weight.requires_grad)
+    learned = layer.bias is not None and layer.bias.requires_grad
+    fused.bias = Parameter(bias.to(weight.dtype), learned)
+    return fused
+
+
+@covers("nn.utils.fuse_conv_bn_eval")
+def fuse_conv_bn_eval(conv: Any, bn: Any, transpose: bool = False) -> Any:
+    return _with_norm_folded_in(conv, bn, int(transpose))
+
+
+@covers("nn.utils.fuse_linear_bn_eval")
+def fuse_linear_bn_eval(linear: Any, bn: Any) -> Any:
+    return _with_norm_folded_in(linear, bn, 0)

@@ -1,0 +1,145 @@
+"""What the built-in optimizers share: checked settings, and a step that visits each parameter."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._kernels.casts import widen
+from tensorcompat.paddle._kernels.places import CPU
+from tensorcompat.paddle._ops.rules.writing import write
+
+from .optimizer import Group, Optimizer
+
+State = dict[str, Any]
+
+_NOT_NEGATIVE = """lr eps weight_decay momentum alpha rho lr_decay momentum_decay
+    initial_accumulator_value"""
+
+
+class Stepwise(Optimizer):
+    """`foreach` and `fused` only choose among PyTorch's kernels, so they change nothing here."""
+
+    # The state that starts as zeros of the parameter's shape.
+    buffers: tuple[str, ...] = ()
+    # The state that is one number, whatever the parameter.
+    scalars: tuple[str, ...] = ("step",)
+    counts_steps = True
+
+    def __init__(self, params: Iterable[Any], **settings: Any) -> None:
+        for name in _NOT_NEGATIVE.split():
+            if not float(settings.get(name, 0)) >= 0:
+                raise ValueError(f"{name} must not be negative, but is {settings[name]}")
+        if not all(0 <= float(beta) < 1 for beta in settings.get("betas", ())):
+            raise ValueError(f"betas must be at least 0 and below 1, but are {settings['betas']}")
+        if settings["differentiable"] or settings.get("capturable"):
+            raise unsupported(
+                f"torch.optim.{type(self).__name__}",
+                "differentiable=True or capturable=True",
+                "a step is recorded neither for autograd nor in a CUDA graph",
+            )
+        super().__init__(params, settings)
+
+    def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
+        """Change one real, wide parameter and its state in place. `group` holds plain numbers."""
+        raise NotImplementedError
+
+    def start(self, group: Group) -> dict[str, float]:
+        """The first value of each buffer."""
+        return dict.fromkeys(self.buffers, 0.0)
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        with paddle.enable_grad():
+            loss = closure() if closure else None
+        with paddle.no_grad():
+            for group in self.param_groups:
+                settings = {key: _plain(value) for key, value in group.items() if key != "params"}
+                start = self.start(settings)
+                for param in group["params"]:
+                    if (grad := param.grad) is not None:
+                        self._step_one(param, grad, settings, start)
+        return loss
+
+    def _step_one(self, param: Tensor, grad: Tensor, group: Group, start: dict[str, float]) -> None:
+        stateful = self.counts_steps or group["momentum"]
+        state = self.state[param] if stateful else {}
+        step = _count(state) if self.counts_steps else 0.0
+        fill_in(state, param, start)
+        if group["maximize"]:
+            grad = -grad
+        if param.dtype is paddle.float32 and param.is_contiguous():
+            self.update(param, grad, state, step, group)
+            return
+        # Complex numbers are optimized as pairs of reals, and narrow floats in float32.
+        buffers = {name: _real_copy(value) for name, value in state.items()}
+        working = _real_copy(param)
+        self.update(working, _real_copy(grad), buffers, step, group)
+        for name, value in buffers.items():
+            state[name] = value if name in self.scalars else _restored(value, param)
+        write(param, _restored(working, param))
+
+
+def fill_in(state: State, param: Tensor, start: dict[str, float]) -> None:
+    """Make the buffers that a parameter's state lacks."""
+    for name, value in start.items():
+        if name not in state:
+            filling = complex(value, value) if kind(param) == Kind.COMPLEX else value
+            state[name] = _C_ops.full(param.shape, filling, param.dtype, CPU)
+
+
+@lru_cache(maxsize=64)
+def _constant(value: float, name: str) -> Tensor:
+    return _C_ops.full([1], value, getattr(paddle, name), CPU)
+
+
+def constant(value: float, like: Tensor) -> Tensor:
+    """A number as the one-element tensor that Paddle's fused optimizers want. Do not change it."""
+    return _constant(value, "float32" if like.dtype is paddle.float32 else "float64")
+
+
+def decayed(grad: Tensor, param: Tensor, group: Group) -> Tensor:
+    """Apply weight decay: to the gradient, or straight to the parameter if it is decoupled."""
+    decay = group["weight_decay"]
+    if decay and group.get("decoupled_weight_decay"):
+        _C_ops.scale_(param, 1 - group["lr"] * decay, 0.0, True)
+    elif decay:
+        return grad + param * decay
+    return grad
+
+
+def average(mean: Tensor, value: Tensor, keep: float) -> Tensor:
+    """Move a running mean toward `value`, in place."""
+    return _C_ops.add_(_C_ops.scale_(mean, keep, 0.0, True), value * (1 - keep))
+
+
+def descend(param: Tensor, direction: Tensor, rate: float) -> None:
+    _C_ops.subtract_(param, direction * rate)
+
+
+def _count(state: State) -> float:
+    if not isinstance(state.get("step"), Tensor):  # older checkpoints hold a number
+        state["step"] = _C_ops.full([], state.get("step", 0), paddle.float32, CPU)
+    return _C_ops.increment_(state["step"], 1.0).item()
+
+
+def _plain(value: Any) -> Any:
+    if value is None or type(value) in (float, bool, int):
+        return value
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    return value.item() if hasattr(value, "item") else value
+
+
+def _real_copy(tensor: Tensor) -> Tensor:
+    copy = _C_ops.assign(widen(tensor))
+    return _C_ops.assign(_C_ops.as_real(copy)) if kind(copy) == Kind.COMPLEX else copy
+
+
+def _restored(value: Tensor, param: Tensor) -> Tensor:
+    if kind(param) == Kind.COMPLEX:
+        return _C_ops.as_complex(value)
+    return _C_ops.cast(value, param.dtype)

@@ -1,0 +1,141 @@
+"""Optimizers that scale each step by the size of past gradients."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import paddle
+from paddle import Tensor, _C_ops
+
+from tensorcompat.paddle._base.declare import covers
+
+from ._stepwise import State, Stepwise, average, decayed, descend, fill_in
+from .optimizer import Group
+
+
+@covers("torch.optim.RMSprop")
+class RMSprop(Stepwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        alpha: float = 0.99,
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        momentum: float = 0,
+        centered: bool = False,
+        capturable: bool = False,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        differentiable: bool = False,
+    ) -> None:
+        super().__init__(
+            params,
+            lr=lr,
+            momentum=momentum,
+            alpha=alpha,
+            eps=eps,
+            centered=centered,
+            weight_decay=weight_decay,
+            capturable=capturable,
+            foreach=foreach,
+            maximize=maximize,
+            differentiable=differentiable,
+        )
+
+    def start(self, group: Group) -> dict[str, float]:
+        wanted = {
+            "square_avg": 1,
+            "momentum_buffer": group["momentum"],
+            "grad_avg": group["centered"],
+        }
+        return {name: 0.0 for name, on in wanted.items() if on}
+
+    def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
+        grad = decayed(grad, param, group)
+        variance = average(state["square_avg"], grad * grad, group["alpha"])
+        if group["centered"]:
+            variance = variance - average(state["grad_avg"], grad, group["alpha"]).square()
+        direction = grad / (variance.sqrt() + group["eps"])
+        if group["momentum"]:
+            velocity = _C_ops.scale_(state["momentum_buffer"], group["momentum"], 0.0, True)
+            direction = _C_ops.add_(velocity, direction)
+        descend(param, direction, group["lr"])
+
+
+@covers("torch.optim.Adagrad")
+class Adagrad(Stepwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        lr_decay: float = 0,
+        weight_decay: float = 0,
+        initial_accumulator_value: float = 0,
+        eps: float = 1e-10,
+        foreach: bool | None = None,
+        *,
+        maximize: bool = False,
+        differentiable: bool = False,
+        fused: bool | None = None,
+    ) -> None:
+        super().__init__(
+            params,
+            lr=lr,
+            lr_decay=lr_decay,
+            eps=eps,
+            weight_decay=weight_decay,
+            initial_accumulator_value=initial_accumulator_value,
+            foreach=foreach,
+            maximize=maximize,
+            differentiable=differentiable,
+            fused=fused,
+        )
+        for param in self._parameters():  # alone among the optimizers, it has state from the start
+            self.state[param]["step"] = paddle.zeros([], "float32")
+            fill_in(self.state[param], param, self.start(self.defaults))
+
+    def start(self, group: Group) -> dict[str, float]:
+        return {"sum": self.defaults["initial_accumulator_value"]}
+
+    def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
+        grad = decayed(grad, param, group)
+        total = _C_ops.add_(state["sum"], grad * grad)
+        rate = group["lr"] / (1 + (step - 1) * group["lr_decay"])
+        descend(param, grad / (total.sqrt() + group["eps"]), rate)
+
+
+@covers("torch.optim.Adadelta")
+class Adadelta(Stepwise):
+    buffers = ("square_avg", "acc_delta")
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1.0,
+        rho: float = 0.9,
+        eps: float = 1e-6,
+        weight_decay: float = 0,
+        foreach: bool | None = None,
+        *,
+        capturable: bool = False,
+        maximize: bool = False,
+        differentiable: bool = False,
+    ) -> None:
+        super().__init__(
+            params,
+            lr=lr,
+            rho=rho,
+            eps=eps,
+            weight_decay=weight_decay,
+            maximize=maximize,
+            capturable=capturable,
+            foreach=foreach,
+            differentiable=differentiable,
+        )
+
+    def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
+        grad, eps = decayed(grad, param, group), group["eps"]
+        squares = average(state["square_avg"], grad * grad, group["rho"])
+        move = ((state["acc_delta"] + eps) / (squares + eps)).sqrt() * grad
+        average(state["acc_delta"], move * move, group["rho"])
+        descend(param, move, group["lr"])
