@@ -94,7 +94,7 @@ def sections() -> Iterator[Section]:
     if not paddle:
         return
     from tensorcompat.paddle import install, uninstall
-    from tensorcompat.paddle._builtins import PORTED
+    from tensorcompat.paddle._base.ported import PORTED
 
     def with_install(timer: Timer) -> Timer:
         """Only our side runs with the patches, so the bare side is Paddle as it is shipped."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tensorcompat.paddle import _registry
-from tensorcompat.paddle._namespace import NAMESPACES
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base.namespace import NAMESPACES
 
 INTRODUCTION = """\
 # Coverage of PyTorch
@@ -34,7 +34,7 @@ def text_of(node: ast.expr) -> str:
 
 
 def refusals() -> Iterator[str]:
-    package = Path(_registry.__file__).parent
+    package = Path(registry.__file__).parents[1]
     for file in sorted(package.rglob("*.py")):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "unsupported":
@@ -44,7 +44,7 @@ def refusals() -> Iterator[str]:
 
 
 def page() -> Iterator[str]:
-    covered = _registry.everything()
+    covered = registry.everything()
     yield INTRODUCTION.format(count=len(covered))
     yield "## Known gaps\n\nThese calls raise NotImplementedError.\n"
     yield "| API or family | with | why |\n|---|---|---|"
@@ -53,8 +53,8 @@ def page() -> Iterator[str]:
     yield "\nThese names are left out. One marked † can be imported, and raises when it is called."
     yield "\n| names | why |\n|---|---|"
     gaps = defaultdict(list)
-    for path, reason in sorted(_registry.GAPS.items()):
-        gaps[reason].append(f"`{path}`" + "†" * (path in _registry.PLACEHOLDERS))
+    for path, reason in sorted(registry.GAPS.items()):
+        gaps[reason].append(f"`{path}`" + "†" * (path in registry.PLACEHOLDERS))
     yield from (f"| {' '.join(names)} | {reason} |" for reason, names in gaps.items())
 
     owners = defaultdict(list)

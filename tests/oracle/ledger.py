@@ -5,13 +5,13 @@ import sys
 from collections import Counter
 from unittest import mock
 
-from tensorcompat.paddle import _namespace, _registry
-from tensorcompat.paddle._builtins import PORTED
+from tensorcompat.paddle._base import namespace, registry
+from tensorcompat.paddle._base.ported import PORTED
 
 NAMES = set()
 SAMPLES = Counter()  # "agree", "refused" and "wrong"
 
-_CLASSES = [table for table in vars(_registry).values() if isinstance(table, _registry.Attributes)]
+_CLASSES = [table for table in vars(registry).values() if isinstance(table, registry.Attributes)]
 
 
 def _asked_by_a_test():
@@ -23,18 +23,18 @@ def _asked_by_a_test():
 
 def _forget_lookups():
     """Empty the caches in front of the registry, so that it sees every name again."""
-    caches = {name: vars(_namespace.namespace(name)) for name in _namespace.NAMESPACES}
+    caches = {name: vars(namespace.namespace(name)) for name in namespace.NAMESPACES}
     for owner, cached in {**caches, **{table.owner: table for table in _CLASSES}}.items():
         for name in list(cached):
-            sources = _namespace.NAMESPACES.get(owner, [owner])
-            if any(f"{source}.{name}" in _registry.DEFINITIONS for source in sources):
+            sources = namespace.NAMESPACES.get(owner, [owner])
+            if any(f"{source}.{name}" in registry.DEFINITIONS for source in sources):
                 del cached[name]
 
 
 @contextlib.contextmanager
 def recording():
     """Note the names that ported test code uses in this block, unless the block fails."""
-    used, find = set(), _registry.find
+    used, find = set(), registry.find
 
     def find_and_note(path):
         definition = find(path)
@@ -43,6 +43,6 @@ def recording():
         return definition
 
     _forget_lookups()
-    with mock.patch.object(_registry, "find", find_and_note):
+    with mock.patch.object(registry, "find", find_and_note):
         yield
     NAMES.update(used)

@@ -12,9 +12,9 @@ import warnings
 import numpy as np
 import pytest
 import torch
-from tensorcompat.paddle import _registry
-from tensorcompat.paddle._builtins import PORTED
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base.namespace import torch as port
+from tensorcompat.paddle._base.ported import PORTED
 from torch.testing._internal.common_modules import module_db
 from torch.utils._pytree import tree_map_only
 
@@ -54,7 +54,7 @@ def module_test(*families, special=None):
     """
 
     def belongs(entry):
-        definition = _registry.find(f"torch.nn.{entry.module_cls.__name__}")
+        definition = registry.find(f"torch.nn.{entry.module_cls.__name__}")
         return definition and definition.family in families
 
     entries = list(filter(belongs, module_db))

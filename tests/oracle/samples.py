@@ -19,8 +19,8 @@ import numpy as np
 import paddle
 import pytest
 import torch
-from tensorcompat.paddle import _registry
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base.namespace import torch as port
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_map_only
 
@@ -113,7 +113,7 @@ def sample_test(*families, special=None):
 
     def belongs(op):
         paths = _covered_paths(op)
-        return paths and _registry.find(paths[0]).family in families
+        return paths and registry.find(paths[0]).family in families
 
     ops = list(filter(belongs, op_db))
     assert ops, f"op_db has nothing for {families}"
@@ -141,7 +141,7 @@ def _covered_paths(op):
         for suffix in ("", "_")
         for owner in (["torch"] if "." in name else ["torch", "torch.Tensor"])
     ]
-    return [path for path in paths if _registry.find(path)]
+    return [path for path in paths if registry.find(path)]
 
 
 def _calls(op):

@@ -13,8 +13,8 @@ import warnings
 import numpy as np
 import pytest
 import torch
-from tensorcompat.paddle._builtins import PORTED
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base.namespace import torch as port
+from tensorcompat.paddle._base.ported import PORTED
 
 from oracle import ledger
 from oracle.values import difference, snapshot, to_port

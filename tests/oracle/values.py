@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import paddle
 import torch
-from tensorcompat.paddle._namespace import torch as port
-from tensorcompat.paddle._rules import devices, dims, dtypes
+from tensorcompat.paddle._base import devices, dims, dtypes
+from tensorcompat.paddle._base.namespace import torch as port
+from tensorcompat.paddle._kernels import casts
 
 TOLERANCE = {"float16": 2e-3, "bfloat16": 2e-2, "float64": 1e-7, "complex128": 1e-7}
 USUAL_TOLERANCE = 1e-4
@@ -28,7 +29,7 @@ def to_numpy(tensor):
         tensor = tensor.detach().to_dense().resolve_conj().resolve_neg()
         narrow = tensor.is_floating_point() and tensor.element_size() < 4
         return (tensor.float() if narrow else tensor).numpy().copy()
-    return dtypes.widen((tensor.to_dense() if tensor.is_sparse() else tensor).detach()).numpy()
+    return casts.widen((tensor.to_dense() if tensor.is_sparse() else tensor).detach()).numpy()
 
 
 def to_port(value, strided=False):
@@ -37,7 +38,7 @@ def to_port(value, strided=False):
         array = to_numpy(value)
         turn = strided and array.ndim > 1 and array.size > 0
         tensor = paddle.to_tensor(array.T.copy() if turn else array)
-        tensor = dtypes.cast(tensor, dtypes.DTYPES[name_of(value.dtype)])
+        tensor = casts.cast(tensor, dtypes.DTYPES[name_of(value.dtype)])
         if turn:
             tensor = tensor.transpose(list(range(array.ndim))[::-1])
         tensor.stop_gradient = not value.requires_grad

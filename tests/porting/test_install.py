@@ -13,7 +13,7 @@ import tensorcompat.paddle
 import torch
 from oracle.snippets import run_ported
 from tensorcompat.paddle import install, uninstall
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base.namespace import torch as port
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 from oracle import ledger
-from tensorcompat.paddle import _registry
+from tensorcompat.paddle._base import registry
 
 
 def test_every_covered_name_was_compared_with_torch():
-    assert sorted(set(_registry.everything()) - ledger.NAMES) == []
+    assert sorted(set(registry.everything()) - ledger.NAMES) == []
 
 
 def test_nearly_all_samples_agree_and_none_is_wrong():

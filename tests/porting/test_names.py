@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import torch
 from oracle.snippets import PORTED, agree, both_refuse, run_ported
-from tensorcompat.paddle import _registry
-from tensorcompat.paddle._namespace import NAMESPACES, namespace
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base.namespace import NAMESPACES, namespace
 
 # Defined only to hide what Paddle has under the name.
 HIDDEN = {"torch.Tensor.__array_ufunc__"}
@@ -36,18 +36,18 @@ def exists(path):
 
 
 def test_every_covered_name_is_one_of_pytorchs():
-    assert {path for path in _registry.everything() if not exists(path)} == HIDDEN
+    assert {path for path in registry.everything() if not exists(path)} == HIDDEN
 
 
 def test_no_name_is_both_covered_and_a_known_gap():
-    assert _registry.everything().keys() & _registry.GAPS.keys() == set()
+    assert registry.everything().keys() & registry.GAPS.keys() == set()
 
 
 @pytest.mark.parametrize("module", [name for name, sources in NAMESPACES.items() if sources[1:]])
 def test_other_import_paths_give_the_same_objects(module):
     parent = NAMESPACES[module][1]
     real = torch if module == "torch.torch" else importlib.import_module(module)
-    for name in set(vars(real)) & set(_registry.names_in(parent)):
+    for name in set(vars(real)) & set(registry.names_in(parent)):
         assert getattr(namespace(module), name) is getattr(namespace(parent), name)
 
 
@@ -72,7 +72,7 @@ def takes(ours, position, theirs):
 
 def test_covered_names_take_the_public_parameters_that_torch_shows():
     lacking = set()
-    for path, definition in _registry.everything().items():
+    for path, definition in registry.everything().items():
         if not path.endswith("__") and callable(definition.value()):
             ours = parameters(definition.value())
             for position, theirs in enumerate(parameters(in_torch(path))):

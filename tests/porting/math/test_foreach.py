@@ -1,6 +1,6 @@
 import pytest
 from oracle.snippets import agree, both_refuse, snippet_test
-from tensorcompat.paddle import _registry
+from tensorcompat.paddle._base import registry
 
 SECOND = ["2", "[2, 0.5]", "[y, d]"]
 OPERANDS = {
@@ -19,7 +19,7 @@ OPERANDS = {
     "copy": ["[x, y]"],
     "norm": ["", "1", "ord=3, dtype=torch.float64"],
 }
-NAMES = [name for name in _registry.names_in("torch") if name.startswith("_foreach_")]
+NAMES = [name for name in registry.names_in("torch") if name.startswith("_foreach_")]
 
 
 @pytest.mark.parametrize("name", NAMES)

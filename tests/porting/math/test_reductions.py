@@ -1,6 +1,6 @@
 from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
-from tensorcompat.paddle import _registry
+from tensorcompat.paddle._base import registry
 
 test_samples = sample_test("_math.reductions", "_math.extremes", "_math.moments")
 
@@ -45,7 +45,7 @@ test_spellings = snippet_test("""
 test_result_classes = snippet_test(
     [
         f"torch.return_types.{name}.__match_args__"
-        for name in _registry.names_in("torch.return_types")
+        for name in registry.names_in("torch.return_types")
     ]
 )
 

@@ -9,7 +9,8 @@ import paddle
 import pytest
 import tensorcompat.paddle
 from oracle.snippets import PORTED
-from tensorcompat.paddle import _patches, _registry
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._hook import patches
 
 
 def ported(source, **names):
@@ -111,7 +112,7 @@ def test_a_native_layer_is_the_same_after_install():
     def observe():
         layer = paddle.nn.Linear(2, 3)
         layer.extra = paddle.ones([1])
-        missing = [name for name in _patches.LAYER_NAMES if not hasattr(layer, name)]
+        missing = [name for name in patches.LAYER_NAMES if not hasattr(layer, name)]
         return (
             repr(layer),
             type(layer.parameters()),
@@ -126,7 +127,7 @@ def test_a_native_layer_is_the_same_after_install():
 
 
 def test_every_method_of_module_is_switched():
-    assert sorted(_patches.LAYER_NAMES) == _registry.names_in("torch.nn.Module")
+    assert sorted(patches.LAYER_NAMES) == registry.names_in("torch.nn.Module")
 
 
 def test_native_code_pickles_a_ported_module():

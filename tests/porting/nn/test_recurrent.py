@@ -4,7 +4,7 @@ import pytest
 from oracle.modules import module_test
 from oracle.snippets import _run_real, both_refuse, run_ported, snippet_test
 from oracle.values import difference
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base.namespace import torch as port
 
 test_modules = module_test("_nn.recurrent", "_nn.recurrent_cells")
 

@@ -7,13 +7,13 @@ from oracle import ledger
 from oracle.samples import Special, judge, pick, report
 from oracle.snippets import PORTED, both_refuse, snippet_test
 from oracle.values import snapshot, to_port
-from tensorcompat.paddle import _registry
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base.namespace import torch as port
 from torch.testing._internal.common_optimizers import optim_db
 
 __builtins__ = PORTED
 
-COVERED = [info for info in optim_db if _registry.find(f"torch.optim.{info.name}")]
+COVERED = [info for info in optim_db if registry.find(f"torch.optim.{info.name}")]
 
 
 def train(library, name, settings, dtype):

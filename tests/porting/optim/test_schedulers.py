@@ -1,7 +1,7 @@
 import pytest
 import torch
 from oracle.snippets import agree, both_refuse, snippet_test
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base.namespace import torch as port
 
 JUMPING = [
     "S.StepLR(o, 3, 0.5)",

@@ -18,8 +18,8 @@ import pytest
 import torch
 from oracle.snippets import port
 from oracle.values import difference, snapshot, to_port
-from tensorcompat.paddle._rules.dtypes import DTYPES
-from tensorcompat.paddle._runtime._checkpoints import CheckpointError
+from tensorcompat.paddle._base.dtypes import DTYPES
+from tensorcompat.paddle._torch.serialization._checkpoints import CheckpointError
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
 FILES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").glob("*.pt"))]

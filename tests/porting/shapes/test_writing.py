@@ -7,7 +7,7 @@ import weakref
 import paddle
 import pytest
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base.namespace import torch as port
 
 SETUP = "w, u = rand(4, 6, grad=True), rand(4, 6, grad=True); z = w * 1\n"
 BACKWARD = (

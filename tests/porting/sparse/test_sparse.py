@@ -1,7 +1,7 @@
 import paddle
 import pytest
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
-from tensorcompat.paddle._namespace import torch as port
+from tensorcompat.paddle._base.namespace import torch as port
 
 # `s` repeats an index; `h` has a dense dimension.
 SETUP = """
