@@ -160,7 +160,7 @@ def test_native_calls_give_the_same_results_after_install():
 def test_uninstall_restores_every_attribute():
     script = """
         import builtins, sys, paddle, tensorcompat.paddle
-        from tensorcompat.paddle import _registry
+        from tensorcompat.paddle._base import registry
 
         def attributes():
             modules = [m for name, m in sys.modules.items() if name.split(".")[0] == "paddle"]
@@ -175,7 +175,7 @@ def test_uninstall_restores_every_attribute():
         before, finders = attributes(), list(sys.meta_path)
         tensorcompat.paddle.install()
         tensorcompat.paddle.install()
-        _registry.everything()
+        registry.everything()
         assert changed() and "torch" not in sys.modules
         tensorcompat.paddle.uninstall()
         assert not changed(), changed()

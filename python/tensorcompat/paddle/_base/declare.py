@@ -1,7 +1,8 @@
 """How a family says which of PyTorch's names it covers.
 
 Names are given as one string, split at spaces. `Tensor.`, `nn.` and `F.` stand for `torch.Tensor.`,
-`torch.nn.` and `torch.nn.functional.`.
+`torch.nn.` and `torch.nn.functional.`; a bare name is both a function of `torch` and a method. Write
+each name whole, so that a search finds it.
 """
 
 import inspect
@@ -58,8 +59,12 @@ class _Placeholder:
 
 
 def paths_of(names: str) -> list[str]:
-    parts = (name.partition(".") for name in names.split())
-    return [f"{_PREFIXES.get(head, head)}.{rest}" for head, _, rest in parts]
+    paths = []
+    for name in names.split():
+        head, dot, rest = name.partition(".")
+        owners = [_PREFIXES.get(head, head)] if dot else ["torch", "torch.Tensor"]
+        paths += [f"{owner}.{rest or name}" for owner in owners]
+    return paths
 
 
 def _declaring_module() -> str:
