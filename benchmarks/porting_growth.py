@@ -86,11 +86,13 @@ def faster_growth(ours: list[Cost], theirs: list[Cost]) -> Iterator[str]:
     step = min(len(ours), len(theirs)) - 1
     # Overhead lowers a measured order by more than the processor's caches raise it.
     time, memory = (max(0, math.ceil(order(theirs, field) - 0.4)) for field in Cost._fields)
+    if theirs[-1].seconds > 1.3 * theirs[-2].seconds + 5e-5:
+        time = max(time, 1)
     # Where torch reads every element, its memory may be linear and yet too small to see.
     allowed = {"seconds": time, "bytes": max(memory, min(time, 1))}
     for field, expected in allowed.items():
         got, want = getattr(ours[step], field), getattr(theirs[step], field)
-        if order(ours, field) > expected + 0.65 and got > 8 * want:
+        if order(ours, field) > max(expected, order(theirs, field) - 0.1) + 0.65 and got > 8 * want:
             yield (
                 f"order {order(ours, field):.1f} for {expected}: "
                 f"{got:.2g} {field} for {want:.2g} at {SIZES[step]}"

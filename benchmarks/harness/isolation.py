@@ -61,7 +61,7 @@ def peak_memory(call: Callable[[], object]) -> int:
 
 
 def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. Mapping each afresh looks like a jump in the order of growth."""
+    """Have glibc reuse large blocks. Mapping each afresh looks like a higher order."""
     trim_threshold, mmap_threshold = -1, -3  # from malloc.h
     ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
     ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)

@@ -1,7 +1,8 @@
-"""Comparing a family's layers with torch on the samples that torch generates for itself.
+"""Comparing a layer with torch on the samples that torch generates for itself.
 
-Each sample builds both layers, by position and by keyword, and compares their text, settings and
-first weights. The port then loads torch's state, and both run in training and evaluation mode.
+Each sample builds both layers, and compares their text, settings and first weights. The port then
+loads torch's state, and both run in training or evaluation mode. Some samples are also built by
+keyword, run on strided tensors, and have their result changed in place before the backward pass.
 """
 
 import copy
@@ -10,20 +11,21 @@ import inspect
 import warnings
 
 import numpy as np
-import pytest
 import torch
-from tensorcompat.paddle._base import registry
-from tensorcompat.paddle._base.namespace import torch as port
 from tensorcompat.paddle._base.ported import PORTED
-from torch.testing._internal.common_modules import module_db
-from torch.utils._pytree import tree_map_only
 
-from oracle.samples import DTYPES, Special, describe, gradients, judge, pick, report
-from oracle.values import snapshot, tensors_in, to_numpy, to_port
+from oracle import sampling
+from oracle.comparison import Reruns
+from oracle.sampling import IS_FULL, LAYOUTS, describe, fresh, map_floats, some
+from oracle.specials import Special
+from oracle.values import jittered, port, snapshot, to_numpy, to_port
+from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
 __builtins__ = PORTED  # after the imports above, so that `torch` is still the real one
 
 _PLAIN = (bool, int, float, str, tuple, type(None))
+# For each mode, how many samples are tried, and how many in every way: in float32, and otherwise.
+_COUNTS = ((10**6, 4), (6, 1)) if IS_FULL else ((3, 1), (1, 0))
 
 
 def carry(value):
@@ -47,37 +49,19 @@ def carry(value):
     return to_port(value)
 
 
-def module_test(*families, special=None):
-    """A test of every layer in `module_db` that these families, such as "_nn.linear", define.
-
-    `special` is keyed by class name.
-    """
-
-    def belongs(entry):
-        definition = registry.find(f"torch.nn.{entry.module_cls.__name__}")
-        return definition and definition.family in families
-
-    entries = list(filter(belongs, module_db))
-    assert entries, f"module_db has nothing for {families}"
-
-    @pytest.mark.parametrize("entry", entries, ids=lambda entry: entry.module_cls.__name__)
-    def test(entry):
-        name = entry.module_cls.__name__
-        how = (special or {}).get(name) or Special()
-        got, want = _parameters(getattr(port.nn, name)), _parameters(entry.module_cls)
-        assert list(got) == list(want)
-        plain = {key: default for key, default in want.items() if isinstance(default, _PLAIN)}
-        assert {key: got[key] for key in plain} == plain
-        problems = []
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            for build, call, training in _samples(entry):
-                attempts = list(_attempts(name, build, call, training))
-                found = judge(attempts, how) if attempts else []
-                problems += [f"{problem} <- {describe((build, call))}" for problem in found]
-        report(problems)
-
-    return test
+def check_layer(entry):
+    name = entry.module_cls.__name__
+    got, want = _parameters(getattr(port.nn, name)), _parameters(entry.module_cls)
+    assert list(got) == list(want)
+    plain = {key: default for key, default in want.items() if isinstance(default, _PLAIN)}
+    assert {key: got[key] for key in plain} == plain
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        samples = [
+            (functools.partial(describe, sample[:2]), functools.partial(_attempts, name, *sample))
+            for sample in _samples(entry)
+        ]
+    report(judge_all(samples, Special()))
 
 
 def _parameters(cls):
@@ -89,44 +73,79 @@ def _parameters(cls):
     return {}
 
 
+def _calls_of(sample):
+    parts = sample.constructor_input, sample.forward_input
+    return [(part.args, part.kwargs) if part else ((), {}) for part in parts]
+
+
 def _samples(entry):
-    for name in DTYPES:
-        dtype = getattr(torch, name)
-        if dtype in entry.supported_dtypes("cpu"):
-            for training in (True, False):
-                torch.manual_seed(0)
-                samples = entry.module_inputs_func(entry, "cpu", dtype, True, training)
-                for sample in pick(samples, f"{entry.name}{name}{training}"):
-                    build, call = sample.constructor_input, sample.forward_input
-                    yield (build.args, build.kwargs), (call.args, call.kwargs), (training, dtype)
+    """The arguments to build with and to call with, the mode, and the ways to try."""
+    for dtype in sampling.dtypes_for(entry):
+        for training in (True, False):
+            torch.manual_seed(0)
+            samples = entry.module_inputs_func(entry, "cpu", dtype, True, training)
+            count, in_every_way = _COUNTS[dtype is not torch.float32]
+            samples = some(samples, count, key := f"{entry.name}{dtype}{training}")
+            chosen = some(range(len(samples)), in_every_way, key)
+            for index, sample in enumerate(samples):
+                ways = ["", "by keyword", "changed", *LAYOUTS] if index in chosen else [""]
+                yield *_calls_of(sample), (training, dtype), ways
+    if entry.module_error_inputs_func:
+        for error in entry.module_error_inputs_func(entry, "cpu", torch.float32, False, True):
+            yield *_calls_of(error.module_error_input), (True, torch.float32), ["error sample"]
 
 
-def _attempts(name, build, call, mode):
+def _attempts(name, build, call, mode, ways):
     real = getattr(torch.nn, name)
     names = list(_parameters(real))[issubclass(real, torch.nn.RNNBase) :]  # less its `mode`
     named = [*zip(names, build[0], strict=False), *build[1].items()]
-    ways = {"": build, "by keyword": ((), dict(reversed(named)))}
-    for way, spelt in ways.items() if build[0] or len(named) > 1 else [("", build)]:
-        try:
-            layer = _build(torch, name, copy.deepcopy(spelt))
-            made = _as_made(layer)
-            first = {key: to_numpy(tensor) for key, tensor in _known_state(layer).items()}
-            state = _shaken(layer)
-            want = {**made, **_run(layer, _fresh(call), mode)}
-        except Exception:
-            continue
-        run = functools.partial(_run_port, name, spelt, made, first, state, call, mode, bool(way))
-        yield f"torch.nn.{name} {way}", run, want
+    for way in ways:
+        spelt = ((), dict(reversed(named))) if way == "by keyword" else build
+        attempt = _attempt(name, way, spelt, call, mode)
+        # Not every parameter has a name, and torch forbids changing the results that it saves.
+        if way not in ("by keyword", "changed") or not isinstance(attempt.want, Exception):
+            yield attempt
+
+
+def _attempt(name, way, build, call, mode):
+    label = " ".join(filter(None, (f"torch.nn.{name}", way, str(mode[1])[6:])))
+    layout = way if way in LAYOUTS else None
+    ported_build, ported_call = carry(build), to_port(call, layout)
+    torch.manual_seed(0)
+    original = outcome_of(_build, torch, name, copy.deepcopy(build))
+    if isinstance(original, Exception):
+        return Attempt(label, functools.partial(_build, port, name, ported_build), original)
+    made = _as_made(original)
+    first = {key: to_numpy(tensor) for key, tensor in _known_state(original).items()}
+    state = _shaken(original)
+
+    def on_torch(seed=0, call=call, dtype=mode[1]):
+        layer = copy.deepcopy(original).to(mode[1])
+        for tensor in _known_state(layer).values():
+            tensor.data = jittered(tensor.data, seed)
+        seen = _run(torch, layer, fresh(call, layout, seed), (mode[0], dtype), way, seed)
+        return {**made, **seen}
+
+    def on_port():
+        port.manual_seed(0)
+        layer, seen = _build(port, name, ported_build), {}
+        if not isinstance(want, Exception):  # or a failed check would pass for the port's error
+            seen, own = _as_made(layer, like=made), _known_state(layer)
+            assert list(own) == list(first), f"state_dict has {list(own)} for {list(first)}"
+            for key, tensor in own.items():
+                _check_distribution(key, to_numpy(tensor), first[key])
+            layer.load_state_dict(to_port(state), strict=False)
+        return {**seen, **_run(port, layer, ported_call, (mode[0], to_port(mode[1])), way)}
+
+    def in_float64():
+        return on_torch(0, map_floats(torch.Tensor.double, call), torch.float64)
+
+    want = outcome_of(on_torch)
+    return Attempt(label, on_port, want, Reruns(on_torch, in_float64, is_complete=True))
 
 
 def _build(library, name, build):
     return getattr(library.nn, name)(*build[0], **build[1])
-
-
-def _fresh(call):
-    return tree_map_only(
-        torch.Tensor, lambda t: t.detach().clone().requires_grad_(t.requires_grad), call
-    )
 
 
 def _known_state(layer):
@@ -163,21 +182,12 @@ def _check_distribution(key, got, want):
         assert abs(np.log(got.std() / want.std())) < slack, f"first deviation of {key}"
 
 
-def _run_port(name, build, made, first, state, call, mode, strided):
-    port.manual_seed(0)
-    layer = _build(port, name, carry(build))
-    seen = _as_made(layer, like=made)
-    own = _known_state(layer)
-    assert list(own) == list(first), f"state_dict has {list(own)} for {list(first)}"
-    for key, tensor in own.items():
-        _check_distribution(key, to_numpy(tensor), first[key])
-    layer.load_state_dict(to_port(state), strict=False)
-    return {**seen, **_run(layer, to_port(call, strided), (mode[0], to_port(mode[1])))}
-
-
-def _run(layer, call, mode):
+def _run(library, layer, call, mode, way, seed=0):
     training, dtype = mode
     result = layer.to(dtype).train(training)(*call[0], **call[1])
+    if way == "changed":
+        sampling.change_in_place(library, result)
     parameters = dict(layer.named_parameters())
     seen = snapshot({"value": result, "state": layer.state_dict(), "parameters": parameters})
-    return {**seen, "gradients": snapshot(gradients(result, tensors_in([call, parameters])))}
+    found = sampling.gradients(library, result, [call, parameters], seed)
+    return {**seen, "gradients": snapshot(found)}

@@ -17,7 +17,8 @@ from tensorcompat.paddle._base.namespace import torch as port
 from tensorcompat.paddle._base.ported import PORTED
 
 from oracle import ledger
-from oracle.values import difference, snapshot, to_port
+from oracle.comparison import Reruns
+from oracle.values import difference, jittered, snapshot, to_port
 
 __all__ = ["PORTED", "agree", "both_refuse", "run_ported", "snippet_test"]
 
@@ -34,8 +35,8 @@ INPUTS = {
 }
 
 
-def _run(snippet, ported):
-    library, carry = (port, to_port) if ported else (torch, lambda tensor: tensor)
+def _run(snippet, ported, seed=0):
+    library, carry = (port, to_port) if ported else (torch, lambda tensor: jittered(tensor, seed))
     if callable(snippet):
         assert snippet.__builtins__ is PORTED, "its module must set __builtins__ = PORTED"
         return snapshot(snippet(library))
@@ -60,10 +61,10 @@ def _run(snippet, ported):
     return snapshot({"value": eval(compile(last, "<snippet>", "eval"), scope), **inputs})
 
 
-def _run_real(snippet):
+def _run_real(snippet, seed=0):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return _run(snippet, ported=False)
+        return _run(snippet, ported=False, seed=seed)
 
 
 def run_ported(snippet):
@@ -73,8 +74,9 @@ def run_ported(snippet):
 def agree(snippet, *, tolerance=None, values=True):
     """Without `values`, as for random results, all but the numbers must agree."""
     want = _run_real(snippet)
+    reruns = None if callable(snippet) else Reruns(lambda seed: _run_real(snippet, seed))
     with ledger.recording():
-        problem = difference(run_ported(snippet), want, tolerance, values)
+        problem = difference(run_ported(snippet), want, tolerance, values, reruns)
         assert not problem, problem
 
 

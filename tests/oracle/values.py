@@ -1,46 +1,75 @@
-"""Carrying values from torch to the port, and telling whether two results are the same."""
+"""Carrying values from torch to the port, and taking snapshots of either's results."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import paddle
 import torch
-from tensorcompat.paddle._base import devices, dims, dtypes
 from tensorcompat.paddle._base.namespace import torch as port
-from tensorcompat.paddle._kernels import casts
 
-TOLERANCE = {"float16": 2e-3, "bfloat16": 2e-2, "float64": 1e-7, "complex128": 1e-7}
-USUAL_TOLERANCE = 1e-4
+from oracle import ledger
+from oracle.comparison import Snapshot, difference
 
-
-class Snapshot(NamedTuple):
-    dtype: str
-    requires_grad: bool
-    array: np.ndarray
+__all__ = ["difference", "laid_out", "port", "snapshot", "tensors_in", "to_numpy", "to_port"]
 
 
 def name_of(constant):
     return str(constant).removeprefix("torch.")
 
 
+_DTYPES = {
+    getattr(port, name_of(dtype)): dtype
+    for dtype in vars(torch).values()
+    if isinstance(dtype, torch.dtype) and hasattr(port, name_of(dtype))
+}
+# Fetched now, or the ledger would take them for names that a snippet asked for.
+_convert, _float32, _device, _Size = port.Tensor.to, port.float32, port.device, port.Size
+
+
+def dtype_of(tensor):
+    """Torch's dtype for a tensor of either library."""
+    return tensor.dtype if isinstance(tensor, torch.Tensor) else _DTYPES[tensor.dtype]
+
+
+def _is_narrow(dtype):
+    return dtype.is_floating_point and dtype.itemsize < 4
+
+
 def to_numpy(tensor):
+    is_narrow = _is_narrow(dtype_of(tensor))
     if isinstance(tensor, torch.Tensor):
         tensor = tensor.detach().to_dense().resolve_conj().resolve_neg()
-        narrow = tensor.is_floating_point() and tensor.element_size() < 4
-        return (tensor.float() if narrow else tensor).numpy().copy()
-    return casts.widen((tensor.to_dense() if tensor.is_sparse() else tensor).detach()).numpy()
+        return (tensor.float() if is_narrow else tensor).numpy().copy()
+    tensor = (tensor.to_dense() if tensor.is_sparse() else tensor).detach()
+    return (_convert(tensor, _float32) if is_narrow else tensor).numpy()
 
 
-def to_port(value, strided=False):
-    """The port's counterpart of an argument. With `strided`, tensors are not contiguous."""
+def laid_out(array, layout, make):
+    """A tensor of these values, from `make(array)`: contiguous, "transposed" or "stepped"."""
+    if layout == "transposed" and array.ndim > 1 and array.size:
+        base, order = make(array.T.copy()), list(range(array.ndim))[::-1]
+        return base.permute(order) if isinstance(base, torch.Tensor) else base.transpose(order)
+    if layout == "stepped" and array.ndim and array.size:
+        return make(_interleaved(array))[..., 1::2]
+    return make(array.copy())
+
+
+def _interleaved(array):
+    """The values at the odd places of the last axis, and others between them."""
+    return np.stack([np.flip(array), array], -1).reshape(*array.shape[:-1], -1).copy()
+
+
+def to_port(value, layout=None):
+    """The port's counterpart of an argument, with its tensors in a layout of `laid_out`."""
     if isinstance(value, torch.Tensor):
-        array = to_numpy(value)
-        turn = strided and array.ndim > 1 and array.size > 0
-        tensor = paddle.to_tensor(array.T.copy() if turn else array)
-        tensor = casts.cast(tensor, dtypes.DTYPES[name_of(value.dtype)])
-        if turn:
-            tensor = tensor.transpose(list(range(array.ndim))[::-1])
+
+        def make(array):
+            tensor = paddle.to_tensor(array)
+            return _convert(tensor, to_port(value.dtype)) if _is_narrow(value.dtype) else tensor
+
+        tensor = laid_out(to_numpy(value), layout, make)
+        if value.layout is not torch.strided:
+            tensor = port.Tensor.to_sparse(tensor, layout=to_port(value.layout))
         tensor.stop_gradient = not value.requires_grad
         return tensor
     if isinstance(value, torch.dtype | torch.layout | torch.memory_format):
@@ -48,13 +77,13 @@ def to_port(value, strided=False):
     if isinstance(value, torch.nn.PairwiseDistance):
         return port.nn.PairwiseDistance(value.norm, value.eps, value.keepdim)
     if isinstance(value, torch.device):
-        return devices.device(str(value))
+        return _device(str(value))
     if isinstance(value, torch.Size):
-        return dims.Size(value)
+        return _Size(value)
     if type(value) in (list, tuple):
-        return type(value)(to_port(item, strided) for item in value)
+        return type(value)(to_port(item, layout) for item in value)
     if isinstance(value, dict):
-        return {key: to_port(item, strided) for key, item in value.items()}
+        return {key: to_port(item, layout) for key, item in value.items()}
     return value
 
 
@@ -70,17 +99,18 @@ def tensors_in(value):
 
 def snapshot(value):
     """A result of either library as plain data, in which kinds of container still differ."""
+    ledger.note_compared(value)
     if isinstance(value, torch.Tensor):
         return Snapshot(name_of(value.dtype), value.requires_grad, to_numpy(value))
     if isinstance(value, paddle.Tensor):
-        return Snapshot(dtypes.info(value.dtype).name, not value.stop_gradient, to_numpy(value))
+        return Snapshot(name_of(dtype_of(value)), not value.stop_gradient, to_numpy(value))
     if isinstance(value, np.ndarray):
         return Snapshot(f"numpy.{value.dtype}", False, value.copy())
     if isinstance(value, paddle.dtype):
-        return f"<torch.{dtypes.info(value).name}>"
-    if isinstance(value, torch.dtype | torch.device | devices.device):
+        return f"<{_DTYPES[value]}>"
+    if isinstance(value, torch.dtype | torch.device | _device):
         return f"<{value}>"
-    if isinstance(value, torch.Size | dims.Size):
+    if isinstance(value, torch.Size | _Size):
         return {"Size": list(value)}
     if isinstance(value, tuple) and hasattr(value, "__match_args__"):
         return {field: snapshot(getattr(value, field)) for field in value.__match_args__}
@@ -93,41 +123,10 @@ def snapshot(value):
     return value
 
 
-def difference(got, want, tolerance=None, values=True, at="result"):
-    """How two snapshots differ, or None."""
-    if type(got) is not type(want):
-        return f"{at}: {got!r:.200} for {want!r:.200}"
-    if isinstance(want, Snapshot):
-        return _tensor_difference(got, want, tolerance, values, at)
-    if isinstance(want, dict):
-        if list(got) != list(want):
-            return f"{at}: keys {list(got)} for {list(want)}"
-        pairs = [(key, got[key], want[key]) for key in want]
-    elif isinstance(want, Sequence) and not isinstance(want, str | bytes):
-        if len(got) != len(want):
-            return f"{at}: {len(got)} items for {len(want)}"
-        pairs = zip(range(len(want)), got, want, strict=True)
-    else:
-        inexact = isinstance(want, float | complex | np.inexact)
-        same = _close(got, want, tolerance or USUAL_TOLERANCE).all() if inexact else got == want
-        return None if same or (inexact and not values) else f"{at}: {got!r} for {want!r}"
-    found = (difference(a, b, tolerance, values, f"{at}[{key!r}]") for key, a, b in pairs)
-    return next(filter(None, found), None)
-
-
-def _close(got, want, tolerance):
-    with np.errstate(all="ignore"):
-        return np.isclose(got, want, rtol=tolerance, atol=tolerance, equal_nan=True)
-
-
-def _tensor_difference(got, want, tolerance, values, at):
-    a, b = got.array, want.array
-    if (*got[:2], a.shape) != (*want[:2], b.shape):
-        return (
-            f"{at}: (dtype, requires_grad, shape) {(*got[:2], a.shape)} for {(*want[:2], b.shape)}"
-        )
-    tolerance = tolerance or TOLERANCE.get(want.dtype, USUAL_TOLERANCE)
-    same = np.asarray(_close(a, b, tolerance) if b.dtype.kind in "fc" else a == b)
-    if values and not same.all():
-        return f"{at}: {a[~same][:4]} for {b[~same][:4]} ({(~same).sum()} of {same.size} differ)"
-    return None
+def jittered(tensor, seed):
+    """A torch tensor with each number moved by a few units in its last place. Seed 0 moves none."""
+    if not seed or not (tensor.is_floating_point() or tensor.is_complex()):
+        return tensor
+    steps = np.random.default_rng([seed, tensor.numel()]).integers(-3, 4, tuple(tensor.shape))
+    factors = torch.as_tensor(1 + steps * torch.finfo(tensor.dtype).eps, dtype=torch.float64)
+    return (tensor.detach() * factors).to(tensor.dtype).requires_grad_(tensor.requires_grad)

@@ -7,5 +7,7 @@ def test_every_covered_name_was_compared_with_torch():
 
 
 def test_nearly_all_samples_agree_and_none_is_wrong():
-    assert ledger.SAMPLES["wrong"] == 0
-    assert ledger.SAMPLES["agree"] >= 0.95 * ledger.SAMPLES.total() > 0
+    assert not any(ledger.SAMPLES[outcome] for outcome in ("wrong", "accepted", "error", "crash"))
+    assert (
+        ledger.SAMPLES["agree"] + ledger.SAMPLES["both raise"] >= 0.95 * ledger.SAMPLES.total() > 0
+    )

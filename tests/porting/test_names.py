@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import functools
 import importlib
@@ -52,22 +53,31 @@ def test_other_import_paths_give_the_same_objects(module):
 
 
 def parameters(value):
-    try:
-        return list(inspect.signature(value).parameters.values())
-    except (TypeError, ValueError):
-        return []
+    """A class that only passes its arguments on has the parameters of its base."""
+    owners = [base.__init__ for base in value.__mro__[:-1]] if isinstance(value, type) else []
+    found = []
+    for skipped, function in [(0, value), *((1, owner) for owner in owners)]:
+        with contextlib.suppress(TypeError, ValueError):
+            found = list(inspect.signature(function).parameters.values())[skipped:]
+        if not found or found[0].kind is not found[0].VAR_POSITIONAL:
+            break
+    return found
 
 
 def takes(ours, position, theirs):
-    """Whether our parameters have one of torch's, in its place and under its name."""
-    if any(found.kind in (found.VAR_POSITIONAL, found.VAR_KEYWORD) for found in [*ours, theirs]):
-        return True
-    names = [found.name for found in ours]
+    """Whether our parameters spell out one of torch's, in its place and under its name."""
+    if theirs.kind in (theirs.VAR_POSITIONAL, theirs.VAR_KEYWORD):
+        return True  # Torch does not say what these take.
+    by_position = [found.name for found in ours if found.kind < found.VAR_POSITIONAL]
+    by_name = [
+        found.name
+        for found in ours
+        if found.kind in (found.POSITIONAL_OR_KEYWORD, found.KEYWORD_ONLY)
+    ]
     if theirs.kind is theirs.POSITIONAL_ONLY or theirs.name == "self":
-        return position < len(names)
-    if theirs.kind is theirs.KEYWORD_ONLY:
-        return theirs.name in names
-    return names[position : position + 1] == [theirs.name]
+        return position < len(by_position)
+    in_place = theirs.kind is theirs.KEYWORD_ONLY or by_position[position:][:1] == [theirs.name]
+    return in_place and theirs.name in by_name
 
 
 def test_covered_names_take_the_public_parameters_that_torch_shows():

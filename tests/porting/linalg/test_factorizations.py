@@ -1,39 +1,7 @@
-from oracle.samples import Special, sample_test
 from oracle.snippets import PORTED, both_refuse, snippet_test
 
 __builtins__ = PORTED
 
-
-def _eigen(torch, result, *args, **kwargs):
-    """An eigenvector is unique but for its sign or phase."""
-    return result.eigenvalues, result.eigenvectors.abs()
-
-
-def _singular(torch, result, *args, **kwargs):
-    """So is a singular vector, while those that only complete a basis are not unique at all."""
-    U, S, V = result
-    V = V.mH if hasattr(result, "Vh") else V
-    rank = S.shape[-1]
-    return U.shape, V.shape, S, U[..., :rank].abs(), V[..., :rank].abs()
-
-
-test_samples = sample_test(
-    "_linalg.solving",
-    "_linalg.cholesky",
-    "_linalg.orthogonal",
-    "_linalg.spectra",
-    "_linalg.ranks",
-    "_linalg.powers",
-    special={
-        "linalg.eig": Special(canonical=_eigen),
-        "linalg.eigh": Special(canonical=_eigen),
-        "linalg.svd": Special(canonical=_singular),
-        "svd": Special(canonical=_singular),
-        "matrix_exp": Special(tolerance=1e-3),  # torch squares in float32, and is the less exact
-        # Against float64, torch's gradient is off by up to 2e-2 here, and ours by 2e-4.
-        "linalg.householder_product": Special(tolerance=5e-3),
-    },
-)
 
 test_signs_and_order_are_those_of_torch = snippet_test("""
     [torch.linalg.svd(rand(*shape), False) for shape in [(2, 2), (3, 3), (4, 3), (5, 3), (3, 4), (6, 4), (7, 5), (9, 2), (2, 3), (4, 6), (2, 3, 9), (1, 4)]]

@@ -1,11 +1,6 @@
 import itertools
 
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-test_samples = sample_test(
-    "_linalg.products", "_linalg.updates", "_linalg.contractions", "_linalg.norms"
-)
 
 _BATCHES = [(), (1,), (2,), (3, 1), (1, 1), (3, 2)]
 

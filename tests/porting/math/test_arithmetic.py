@@ -1,7 +1,4 @@
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-test_samples = sample_test("_math.arithmetic", "_math.operators")
 
 BINARY = ["+", "-", "*", "/", "//", "%", "**"]
 BITWISE = ["&", "|", "^", "<<", ">>"]

@@ -1,20 +1,4 @@
-from oracle.samples import Special, sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-
-def indexed(torch, result, input, k, dim=-1, keepdim=False, **_):
-    """Which of several equal elements is named is not specified, so long as it is one of them."""
-    values, index = result
-    index = index if keepdim or not input.shape else torch.unsqueeze(index, dim)
-    return values, torch.gather(input, dim, index)
-
-
-test_samples = sample_test(
-    "_math.sorting",
-    "_math.searching",
-    "_math.distinct",
-    special={"kthvalue": Special(canonical=indexed)},
-)
 
 test_spellings = snippet_test("""
     i.sort(stable=True, descending=True, dim=0), x.argsort(-1, True), torch.msort(x), b.sort(), x[:0].sort()

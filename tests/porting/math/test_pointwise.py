@@ -1,16 +1,4 @@
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-test_samples = sample_test(
-    "_math.unary",
-    "_math.binary",
-    "_math.special",
-    "_math.powers",
-    "_math.comparison",
-    "_math.bitwise",
-    "_math.selection",
-    "_math.complex_numbers",
-)
 
 test_spellings = snippet_test("""
     torch.where(b, x, 0), torch.where(b, 1, 0), torch.where(b, 1.0, i), torch.where(b[0], x, d), torch.where(b)

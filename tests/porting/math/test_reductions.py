@@ -1,8 +1,5 @@
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
 from tensorcompat.paddle._base import registry
-
-test_samples = sample_test("_math.reductions", "_math.extremes", "_math.moments")
 
 KEEPING = [
     "sum",

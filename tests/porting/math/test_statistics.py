@@ -1,14 +1,4 @@
-from oracle.samples import Special, sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-test_samples = sample_test(
-    "_math.statistics",
-    "_math.histograms",
-    "_math.cumulative",
-    "_math.calculus",
-    # At inputs near 10,000, float32 leaves either library three digits of the gradient.
-    special={"logcumsumexp": Special(tolerance=1e-2)},
-)
 
 test_spellings = snippet_test("""
     x.quantile(0.3), x.quantile(p[0], 1, True), [d.quantile(0.5, 0, interpolation=how) for how in ("lower", "higher", "nearest", "midpoint")]

@@ -1,12 +1,5 @@
 import pytest
-from oracle.modules import module_test
-from oracle.samples import Special, sample_test
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
-
-FAMILIES = "_nn.activations", "_nn.activations_learned", "_nn.softmax"
-
-test_samples = sample_test(*FAMILIES, special={"nn.functional.rrelu": Special(values=False)})
-test_modules = module_test(*FAMILIES)
 
 IN_PLACE = "relu relu6 hardtanh leaky_relu rrelu elu selu celu silu mish hardswish hardsigmoid"
 OTHERS = "gelu hardshrink softshrink softplus logsigmoid softsign tanhshrink tanh sigmoid"

@@ -1,21 +1,4 @@
-from oracle.modules import module_test
-from oracle.samples import Special, sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-
-def unless_dropped(torch, result, *args, **kwargs):
-    """Dropout leaves only the shapes to compare."""
-    if len(args) > 10:
-        dropping = args[10] and kwargs.get("training", True)
-        return [part if part is None or not dropping else part * 0 for part in result]
-    return result * 0 if kwargs.get("dropout_p") else result
-
-
-NAMES = ["nn.functional.scaled_dot_product_attention", "nn.functional.multi_head_attention_forward"]
-test_samples = sample_test(
-    "_nn.attention_functions", special=dict.fromkeys(NAMES, Special(canonical=unless_dropped))
-)
-test_modules = module_test("_nn.attention", "_nn.transformer", "_nn.transformer_layers")
 
 test_calls = snippet_test("""
     F.scaled_dot_product_attention(t, t, t, is_causal=True, scale=0.3)

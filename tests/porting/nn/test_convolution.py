@@ -1,12 +1,5 @@
 import pytest
-from oracle.modules import module_test
-from oracle.samples import sample_test
 from oracle.snippets import agree, both_refuse, snippet_test
-
-FAMILIES = "_nn.convolution", "_nn.convolution_layers", "_nn.padding"
-
-test_samples = sample_test(*FAMILIES)
-test_modules = module_test(*FAMILIES)
 
 
 @pytest.mark.parametrize(

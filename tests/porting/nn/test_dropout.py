@@ -1,12 +1,5 @@
 import pytest
-from oracle.samples import Special, sample_test
 from oracle.snippets import agree, both_refuse, snippet_test
-
-NAMES = ["dropout", "dropout2d", "dropout3d", "alpha_dropout", "feature_alpha_dropout"]
-
-test_samples = sample_test(
-    "_nn.dropout", special={f"nn.functional.{name}": Special(values=False) for name in NAMES}
-)
 
 
 @pytest.mark.parametrize(

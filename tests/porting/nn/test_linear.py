@@ -1,9 +1,4 @@
-from oracle.modules import module_test
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-test_samples = sample_test("_nn.linear_functions", "_nn.embedding_functions")
-test_modules = module_test("_nn.linear", "_nn.embedding")
 
 test_calls = snippet_test("""
     F.linear(x.t(), y.t(), v), F.linear(v, x, y[:, 0]), F.linear(t, y, x[:, 1]), F.linear(x, v)

@@ -1,15 +1,8 @@
 import pytest
-from oracle.modules import module_test
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, snippet_test
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-test_samples = sample_test(
-    "_nn.distance", "_nn.loss_classes", "_nn.loss_ctc", "_nn.loss_margins", "_nn.loss_regression"
-)
-
-test_modules = module_test("_nn.loss_layers")
 
 test_spellings = snippet_test("""
     F.mse_loss(x, y, False), F.l1_loss(x, y, None, False), F.smooth_l1_loss(x, y, reduce=True, beta=0)

@@ -1,13 +1,7 @@
-from oracle.modules import module_test
-from oracle.samples import Special, sample_test
 from oracle.snippets import both_refuse, snippet_test
 
-FAMILIES = [f"_nn.pooling_{kind}" for kind in ("max", "average", "fractional", "inverse")]
 # Their windows are random here; test_drawn_arguments.py gives both libraries the same draws.
-RANDOM = {f"nn.functional.fractional_max_pool{rank}d": Special(values=False) for rank in (2, 3)}
 
-test_samples = sample_test(*FAMILIES, special=RANDOM)
-test_modules = module_test(*FAMILIES)
 
 test_spellings = snippet_test("""
     torch.max_pool1d(x, 2), torch.max_pool2d(t, [2, 3], []), torch.max_pool3d(t, 2, 1, ceil_mode=True)

@@ -1,12 +1,9 @@
 import itertools
 
 import pytest
-from oracle.modules import module_test
 from oracle.snippets import _run_real, both_refuse, run_ported, snippet_test
 from oracle.values import difference
 from tensorcompat.paddle._base.namespace import torch as port
-
-test_modules = module_test("_nn.recurrent", "_nn.recurrent_cells")
 
 RUN = """
     m = nn.{}

@@ -1,8 +1,5 @@
 import pytest
-from oracle.samples import sample_test
 from oracle.snippets import both_refuse, run_ported, snippet_test
-
-test_samples = sample_test("_nn.interpolation", "_nn.sampling", "_nn.folding", "_nn.shuffles")
 
 test_spellings = snippet_test("""
     F.upsample(t, 4), F.upsample(t, None, 1.5, "bilinear", True), F.upsample_nearest(t, scale_factor=2)

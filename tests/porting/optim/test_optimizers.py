@@ -4,9 +4,11 @@ import warnings
 import pytest
 import torch
 from oracle import ledger
-from oracle.samples import Special, judge, pick, report
+from oracle.sampling import pick
 from oracle.snippets import PORTED, both_refuse, snippet_test
+from oracle.specials import Special
 from oracle.values import snapshot, to_port
+from oracle.verdicts import judge, report
 from tensorcompat.paddle._base import registry
 from tensorcompat.paddle._base.namespace import torch as port
 from torch.testing._internal.common_optimizers import optim_db

@@ -179,7 +179,7 @@ def test_valid_contents_cross_both_ways():
         value = invented_value(random.Random(number), 3)
         theirs, ours = io.BytesIO(), io.BytesIO()
         torch.save(value, theirs)
-        port.save(to_port(value, strided=number % 2), ours)
+        port.save(to_port(value, "transposed" if number % 2 else None), ours)
         for load, file in [(port.load, theirs), (port.load, ours), (torch.load, ours)]:
             loaded = load(io.BytesIO(file.getvalue()), weights_only=True)
             assert difference(snapshot(loaded), snapshot(value)) is None, f"round {number}"

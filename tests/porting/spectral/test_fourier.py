@@ -1,19 +1,4 @@
-from oracle.samples import Special, sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-
-def _unless_left_empty(torch, result, input, s=None, dim=None, norm=None, out=None):
-    """Over a single dimension, torch's ihfftn and ihfft2 forget to fill `out`."""
-    single = input.ndim == 1 or isinstance(dim, int) or len(dim or s or "many") == 1
-    return None if single and out is not None else result
-
-
-test_samples = sample_test(
-    "_spectral.fourier",
-    "_spectral.short_time",
-    "_spectral.windows",
-    special=dict.fromkeys(["fft.ihfft2", "fft.ihfftn"], Special(canonical=_unless_left_empty)),
-)
 
 test_transforms = snippet_test("""
     torch.fft.fft(i, 4, 0, "ortho"), torch.fft.ifft(input=b, norm="forward"), torch.fft.rfft(d, n=9), torch.fft.irfft(x), torch.fft.hfft(x * 1j, 5)

@@ -1,16 +1,4 @@
-from oracle.samples import Special, sample_test
 from oracle.snippets import both_refuse, snippet_test
-
-UNSET = Special(values=False)
-
-test_samples = sample_test(
-    "_tensors.creation",
-    "_tensors.ranges",
-    "_tensors.conversion",
-    special=dict.fromkeys(
-        ("empty", "empty_like", "new_empty", "empty_strided", "new_empty_strided"), UNSET
-    ),
-)
 
 test_constants = snippet_test("""
     torch.zeros(2, 3), torch.ones([2]), torch.zeros(size=(1, 2)), torch.ones(()), torch.ones(0, 2)

@@ -1,18 +1,10 @@
 import numpy as np
 import pytest
 from oracle import ledger
-from oracle.samples import Special, sample_test
 from oracle.snippets import _run_real, agree, both_refuse, run_ported, snippet_test
 
-DRAWN = """rand_like randn randn_like randint randint_like bernoulli multinomial normal uniform
-    cauchy exponential geometric log_normal"""
 N = 20000
 
-test_samples = sample_test(
-    "_tensors.random",
-    "_tensors.sampling",
-    special=dict.fromkeys(DRAWN.split(), Special(values=False)),
-)
 
 test_spellings = snippet_test(
     """

@@ -1,0 +1,79 @@
+"""The operations and layers that cannot be compared number by number, each with its reason."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tensorcompat.paddle._base.ported import PORTED
+
+__builtins__ = PORTED
+
+
+class Special(NamedTuple):
+    """How an operation departs from a plain comparison."""
+
+    values: bool = True  # False for random or uninitialised results
+    tolerance: float | None = None
+    # (torch, result, *args, **kwargs) -> what is unique in a result, such as |U| of an SVD.
+    canonical: Callable | None = None
+
+
+def _eigen(torch, result, *args, **kwargs):
+    """An eigenvector is unique but for its sign or phase."""
+    return result.eigenvalues, result.eigenvectors.abs()
+
+
+def _singular(torch, result, *args, **kwargs):
+    """So is a singular vector, while those that only complete a basis are not unique at all."""
+    U, S, V = result
+    V = V.mH if hasattr(result, "Vh") else V
+    rank = S.shape[-1]
+    return U.shape, V.shape, S, U[..., :rank].abs(), V[..., :rank].abs()
+
+
+def _indexed(torch, result, input, k, dim=-1, keepdim=False, **_):
+    """Which of several equal elements is named is not specified, so long as it is one of them."""
+    values, index = result
+    index = index if keepdim or not input.shape else torch.unsqueeze(index, dim)
+    return values, torch.gather(input, dim, index)
+
+
+def _unless_dropped(torch, result, *args, **kwargs):
+    """Dropout leaves only the shapes to compare."""
+    if len(args) > 10:
+        dropping = args[10] and kwargs.get("training", True)
+        return [part if part is None or not dropping else part * 0 for part in result]
+    return result * 0 if kwargs.get("dropout_p") else result
+
+
+def _unless_left_empty(torch, result, input, s=None, dim=None, norm=None, out=None):
+    """Over a single dimension, torch's ihfftn and ihfft2 forget to fill `out`."""
+    single = input.ndim == 1 or isinstance(dim, int) or len(dim or s or "many") == 1
+    return None if single and out is not None else result
+
+
+_RANDOM = """rand_like randn randn_like randint randint_like bernoulli multinomial normal uniform
+    cauchy exponential geometric log_normal nn.functional.rrelu nn.functional.dropout
+    nn.functional.dropout2d nn.functional.dropout3d nn.functional.alpha_dropout
+    nn.functional.feature_alpha_dropout nn.functional.fractional_max_pool2d
+    nn.functional.fractional_max_pool3d"""
+_UNINITIALISED = """empty empty_like empty_permuted empty_strided new_empty new_empty_strided
+    resize_ resize_as_"""
+
+# By the name in op_db, with or without its variant.
+SPECIALS = {
+    **dict.fromkeys(f"{_RANDOM} {_UNINITIALISED}".split(), Special(values=False)),
+    "linalg.eig": Special(canonical=_eigen),
+    "linalg.eigh": Special(canonical=_eigen),
+    "linalg.svd": Special(canonical=_singular),
+    "svd": Special(canonical=_singular),
+    "kthvalue": Special(canonical=_indexed),
+    "nn.functional.scaled_dot_product_attention": Special(canonical=_unless_dropped),
+    "nn.functional.multi_head_attention_forward": Special(canonical=_unless_dropped),
+    "fft.ihfft2": Special(canonical=_unless_left_empty),
+    "fft.ihfftn": Special(canonical=_unless_left_empty),
+    "matrix_exp": Special(tolerance=1e-3),  # torch squares in float32, and is the less exact
+    # Against float64, torch's gradient is off by up to 2e-2 here, and ours by 2e-4.
+    "linalg.householder_product": Special(tolerance=5e-3),
+    # At inputs near 10,000, float32 leaves either library three digits of the gradient.
+    "logcumsumexp": Special(tolerance=1e-2),
+}

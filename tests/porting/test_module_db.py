@@ -1,0 +1,17 @@
+"""Every covered layer, on torch's own samples. See oracle/sampling.py for the options."""
+
+import pytest
+from oracle.modules import check_layer
+from oracle.sampling import database, is_selected
+from oracle.values import port
+
+LAYERS = {
+    name: entry
+    for entry in database("common_modules", "module_db")
+    if is_selected(name := entry.module_cls.__name__, f"nn.{name}") and hasattr(port.nn, name)
+}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_layer_agrees_with_torch(name):
+    check_layer(LAYERS[name])
