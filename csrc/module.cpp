@@ -2,6 +2,7 @@
 
 #include "adapter.h"
 #include "caller.h"
+#include "cpu/spatial.h"
 #include "dispatcher.h"
 #include "meta_tensor.h"
 #include "shape_tuple.h"
@@ -16,4 +17,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   }
   if (!add_symbolic(module.ptr())) throw pybind11::error_already_set();
   add_meta_tensor(module.ptr());
+  cpu::add_convolution(module);
+  cpu::add_normalization(module);
+  cpu::add_resampling(module);
 }
