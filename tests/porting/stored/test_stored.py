@@ -53,7 +53,9 @@ def test_a_stored_class_or_function_is_the_one_under_its_pytorch_path():
         except (AttributeError, ImportError):
             return False
 
-    assert [path for path in STORED["names"] if not opens(path)] == []
+    # Where version 1 had one function under several paths, its pickle can be only one of them.
+    opened = {stored for path, stored in STORED["names"].items() if opens(path)}
+    assert [path for path, stored in STORED["names"].items() if stored not in opened] == []
 
 
 def test_a_stored_checkpoint_opens_whole():

@@ -5,15 +5,13 @@ Names are given as one string, split at spaces. `Tensor.`, `nn.` and `F.` stand 
 each name whole, so that a search finds it.
 """
 
-import inspect
 import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from tensorcompat._core import Dispatcher
-
-from .registry import DEFINITIONS, GAPS, PLACEHOLDERS, PORT, Definition, not_covered
+from .paths import HOMES, give_path, stored_value
+from .registry import DEFINITIONS, GAPS, PLACEHOLDERS, PORT, UNLISTED, Definition, not_covered
 
 T = TypeVar("T")
 
@@ -24,8 +22,9 @@ DECLARED_IN: dict[str, str] = {}
 
 def define(names: str, value: object) -> None:
     """Cover the names with `value` as it is: a constant, a property, an object."""
-    for path in paths_of(names):
+    for path in sorted(paths_of(names), key=lambda path: path not in HOMES):
         register(path, lambda: value)
+        give_path(value, path)  # at once, as our own code may store it before anyone asks for it
 
 
 def covers(names: str) -> Callable[[T], T]:
@@ -33,6 +32,19 @@ def covers(names: str) -> Callable[[T], T]:
 
     def decorate(value: T) -> T:
         define(names, value)
+        return value
+
+    return decorate
+
+
+def stored_as(path: str) -> Callable[[T], T]:
+    """Give a lasting path to a class or function that pickles name, and that is not covered.
+
+    It is PyTorch's path for the same thing if there is one, and else `port.<name>`.
+    """
+
+    def decorate(value: T) -> T:
+        UNLISTED[path], DECLARED_IN[path] = give_path(value, path), _declaring_module()
         return value
 
     return decorate
@@ -79,14 +91,8 @@ def register(path: str, make: Callable[[], Any]) -> None:
     family = DECLARED_IN[path] = _declaring_module()
     if path in DEFINITIONS and DEFINITIONS[path].family != family:
         raise RuntimeError(f"{path} is defined by both {DEFINITIONS[path].family} and {family}")
-    DEFINITIONS[path] = Definition(family, cache(lambda: _findable(make(), path)))
+    DEFINITIONS[path] = Definition(family, cache(lambda: give_path(make(), path)))
 
 
-def _findable(value: Any, path: str) -> Any:
-    """Give one of our wrappers a name under which pickle finds it, and not what it wraps."""
-    namespace = f"{PORT}._base.namespace"
-    module = value.__module__ if inspect.isfunction(value) or type(value) is Dispatcher else ""
-    ours = module.startswith(f"{PORT}.") and module != namespace
-    if ours and getattr(sys.modules[module], value.__qualname__, None) is not value:
-        value.__module__, value.__qualname__ = namespace, path
-    return value
+# For the `__reduce__` of what stands once under a covered name, and is no plain class or function.
+stored_as("port.stored_value")(stored_value)

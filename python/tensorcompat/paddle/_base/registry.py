@@ -19,6 +19,8 @@ DEFINITIONS: dict[str, Definition] = {}
 GAPS: dict[str, str] = {}
 # Those of them that scripts import without always using: a class that refuses to be called.
 PLACEHOLDERS: dict[str, type] = {}
+# Classes and functions that ported code cannot import, but that pickles name.
+UNLISTED: dict[str, Any] = {}
 
 
 def find(path: str) -> Definition | None:

@@ -1,18 +1,31 @@
 """The named tuples that PyTorch's operations return."""
 
+import copyreg
 from collections import namedtuple
 from functools import cache
 from typing import Any
 
+from .declare import stored_as
 
+
+@stored_as("port.named_result")
 def named_result(name: str, fields: str = "values indices") -> Any:
     """The class `torch.return_types.<name>`, with these space-separated fields."""
     return _result_class(name, fields)
 
 
+class _ResultClass(type):
+    """These classes say that they are PyTorch's, so pickle cannot find them by their module."""
+
+    _fields: tuple[str, ...]
+
+
+copyreg.pickle(_ResultClass, lambda cls: (named_result, (cls.__name__, " ".join(cls._fields))))
+
+
 @cache
 def _result_class(name: str, fields: str) -> Any:
-    class Result(namedtuple(name, fields)):  # type: ignore[misc]
+    class Result(namedtuple(name, fields), metaclass=_ResultClass):  # type: ignore[misc]
         __slots__ = ()
 
         def __new__(cls, *items: Any, **named: Any) -> Any:
@@ -24,7 +37,7 @@ def _result_class(name: str, fields: str) -> Any:
             return f"torch.return_types.{name}(\n{items})"
 
         def __reduce__(self) -> tuple[Any, ...]:
-            return tuple, (tuple(self),)
+            return type(self), (tuple(self),)
 
     Result.__module__ = "torch.return_types"
     Result.__name__ = Result.__qualname__ = name

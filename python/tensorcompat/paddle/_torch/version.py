@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tensorcompat.paddle._base.declare import define
+from tensorcompat.paddle._base.declare import define, stored_as
 
 
 def _release(version: Any) -> tuple[int, ...] | None:
@@ -24,6 +24,7 @@ def _by_release(compare: Callable[[Any, Any], Any]) -> Any:
     return method
 
 
+@stored_as("torch.torch_version.TorchVersion")
 class Version(str):
     """Text that compares as a version does: 2.13 is later than 2.9."""
 

@@ -1,5 +1,6 @@
 """The class `torch.Tensor`, and the typed ones such as `torch.FloatTensor`."""
 
+import copyreg
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tensorcompat.paddle._base.devices import check_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, Default, as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.paths import stored_value
 from tensorcompat.paddle._base.registry import TENSOR
 from tensorcompat.paddle._kernels.aliasing import link
 from tensorcompat.paddle._kernels.casts import cast
@@ -144,6 +146,17 @@ _TYPED = {
 for path, typed in _TYPED.items():
     if "Complex" not in path:  # these are only names, which `type()` gives and takes
         define(path, typed)
+
+
+def _reduce_class(cls: type) -> Any:
+    """These classes say that they are PyTorch's, so pickle cannot find them by their module."""
+    if cls is STAND_IN or cls in _TYPED.values():
+        return stored_value, (f"{cls.__module__}.{cls.__name__}",)
+    return cls.__qualname__
+
+
+copyreg.pickle(_TensorClass, _reduce_class)
+copyreg.pickle(_TypedClass, _reduce_class)
 
 
 def _dtype_of(kind: Any) -> paddle.dtype:

@@ -7,7 +7,7 @@ from typing import Any
 
 from paddle import Tensor
 
-from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.declare import covers, define, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -49,7 +49,8 @@ def _family(
         return test(value, *(getattr(self, bound) for bound in signature.parameters))
 
     members = {"event_dim": event_dim, "is_discrete": discrete, "_shown": (*signature.parameters,)}
-    return type(f"_{name}", (Constraint,), {"__init__": __init__, "check": check, **members})
+    cls = type(f"_{name}", (Constraint,), {"__init__": __init__, "check": check, **members})
+    return stored_as(f"torch.distributions.constraints._{name}")(cls)
 
 
 def _whole(x: Tensor) -> Tensor:
@@ -125,6 +126,7 @@ _Multinomial = _family(
 _Multinomial._shown = ()
 
 
+@stored_as("torch.distributions.constraints._Dependent")
 class _Dependent(Constraint):
     """A set that other variables decide, and so cannot be checked."""
 
@@ -184,6 +186,7 @@ class _IndependentConstraint(Constraint):
         return f"IndependentConstraint({self.base_constraint}, {self.reinterpreted_batch_ndims})"
 
 
+@stored_as("torch.distributions.constraints.MixtureSameFamilyConstraint")
 class MixtureSameFamilyConstraint(Constraint):
     """The values that every component of a mixture allows."""
 

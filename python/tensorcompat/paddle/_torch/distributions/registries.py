@@ -8,6 +8,7 @@ from paddle import Tensor
 
 from tensorcompat.paddle._base.declare import define
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.paths import stored_value
 from tensorcompat.paddle._base.ported import PORTED
 
 from . import constraints
@@ -33,8 +34,12 @@ Factory = Callable[[Any], Transform]
 
 
 class ConstraintRegistry:
-    def __init__(self) -> None:
+    def __init__(self, path: str) -> None:
+        self._path = path
         self._registry: dict[type, Factory] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return stored_value, (self._path,)
 
     def register(self, constraint: Any, factory: Factory | None = None) -> Any:
         if factory is None:
@@ -62,8 +67,8 @@ def _between(c: Any) -> Transform:
     return ComposeTransform([SigmoidTransform(), AffineTransform(low, high - low)])
 
 
-def _registry(own: dict[Any, Factory]) -> ConstraintRegistry:
-    onto = ConstraintRegistry()
+def _define_registry(path: str, own: dict[Any, Factory]) -> None:
+    onto = ConstraintRegistry(path)
     shared: dict[Any, Factory] = {
         constraints.real: lambda c: torch.distributions.identity_transform,
         constraints.greater_than: _above,
@@ -82,21 +87,18 @@ def _registry(own: dict[Any, Factory]) -> ConstraintRegistry:
     }
     for constraint, factory in (shared | own).items():
         onto.register(constraint, factory)
-    return onto
+    define(path, onto)
 
 
-define(
-    "torch.distributions.biject_to",
-    _registry({constraints.simplex: lambda c: StickBreakingTransform()}),
+_define_registry(
+    "torch.distributions.biject_to", {constraints.simplex: lambda c: StickBreakingTransform()}
 )
-define(
+_define_registry(
     "torch.distributions.transform_to",
-    _registry(
-        {
-            constraints.simplex: lambda c: SoftmaxTransform(),
-            constraints.lower_cholesky: lambda c: LowerCholeskyTransform(),
-            constraints.positive_definite: lambda c: PositiveDefiniteTransform(),
-            constraints.positive_semidefinite: lambda c: PositiveDefiniteTransform(),
-        }
-    ),
+    {
+        constraints.simplex: lambda c: SoftmaxTransform(),
+        constraints.lower_cholesky: lambda c: LowerCholeskyTransform(),
+        constraints.positive_definite: lambda c: PositiveDefiniteTransform(),
+        constraints.positive_semidefinite: lambda c: PositiveDefiniteTransform(),
+    },
 )

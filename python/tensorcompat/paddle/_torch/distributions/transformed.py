@@ -8,7 +8,7 @@ from typing import Any
 
 from paddle import Tensor
 
-from tensorcompat.paddle._base.declare import leave_out
+from tensorcompat.paddle._base.declare import leave_out, stored_as
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -248,6 +248,7 @@ class InverseGamma(TransformedDistribution):
         return self.base_dist.entropy() + 2 * (self.rate.log() - self.concentration.digamma())
 
 
+@stored_as("torch.distributions.relaxed_bernoulli.LogitRelaxedBernoulli")
 class LogitRelaxedBernoulli(Odds):
     arg_constraints = {"probs": constraints.unit_interval, "logits": constraints.real}
     support = constraints.real
@@ -272,6 +273,7 @@ class LogitRelaxedBernoulli(Odds):
         return torch.as_tensor(self.temperature).log() - softplus(noise) - softplus(-noise)
 
 
+@stored_as("torch.distributions.relaxed_categorical.ExpRelaxedCategorical")
 class ExpRelaxedCategorical(OverCategories):
     support = constraints.real_vector
     has_rsample = True

@@ -9,7 +9,7 @@ from typing import Any
 
 from paddle import Tensor
 
-from tensorcompat.paddle._base.declare import define
+from tensorcompat.paddle._base.declare import define, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -105,6 +105,7 @@ class Transform:
         return f"{type(self).__name__}()"
 
 
+@stored_as("torch.distributions.transforms._InverseTransform")
 class _InverseTransform(Transform):
     _settings = ("inv",)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from paddle import Tensor
 
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.declare import covers, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -17,6 +17,7 @@ from .module import Module
 __builtins__ = PORTED
 
 
+@stored_as("torch.nn.modules.adaptive._ASMoutput")
 class _ASMoutput(NamedTuple):
     output: Tensor
     loss: Tensor

@@ -7,7 +7,7 @@ from typing import Any
 from paddle import Tensor
 from paddle.base.framework import EagerParamBase
 
-from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.declare import covers, define, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -61,6 +61,14 @@ class _Lazy(Module):
                 self._parameters[name] = UninitializedParameter(dtype=parameter.dtype)
         self._handle = self.register_forward_pre_hook(_on_first_call, with_kwargs=True)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if not getattr(self, self._inputs):  # version 1 stored these as plain tensors
+            for name in self._shapes:
+                if not is_lazy(stored := self._parameters[name]):
+                    fresh = UninitializedParameter(stored.requires_grad, dtype=stored.dtype)
+                    self._parameters[name] = fresh
+
     def has_uninitialized_params(self) -> bool:
         return any(map(is_lazy, self._parameters.values()))
 
@@ -93,6 +101,7 @@ class _Lazy(Module):
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
 
+@stored_as("port._on_first_call")
 def _on_first_call(module: _Lazy, args: Any, kwargs: Any) -> None:
     with torch.no_grad():
         module.initialize_parameters(*args[:1] or [kwargs["input"]])

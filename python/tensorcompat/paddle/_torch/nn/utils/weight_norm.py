@@ -6,7 +6,7 @@ from typing import Any
 
 from paddle import Tensor
 
-from tensorcompat.paddle._base.declare import covers, leave_out
+from tensorcompat.paddle._base.declare import covers, leave_out, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.rules.operation import operation
@@ -34,6 +34,7 @@ def _weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> Tensor:
     return v * (g / norm_except_dim(v, 2, dim))
 
 
+@stored_as("torch.nn.utils.parametrizations._WeightNorm")
 class _WeightNorm(Module):
     def __init__(self, dim: int | None) -> None:
         super().__init__()
@@ -46,6 +47,7 @@ class _WeightNorm(Module):
         return norm_except_dim(weight, 2, self.dim), weight
 
 
+@stored_as("port._PowerIteration")
 class _PowerIteration:
     """Estimates the largest singular value of a weight from two vectors, which it updates."""
 
@@ -79,6 +81,7 @@ class _PowerIteration:
         return weight / u.clone().dot(self._matrix(weight) @ v.clone())
 
 
+@stored_as("torch.nn.utils.parametrizations._SpectralNorm")
 class _SpectralNorm(Module):
     def __init__(self, weight: Tensor, power: _PowerIteration) -> None:
         super().__init__()
