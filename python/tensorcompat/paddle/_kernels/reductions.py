@@ -1,17 +1,200 @@
-"""Reductions over axes that are counted from the front."""
+"""Reductions over distinct axes that are counted from the front. No axes reduce nothing."""
 
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import bool_, float32, int32, int64
 
-from .kernel import kernel
+from . import arithmetic, arrays, casts, comparisons, gradients, grads, views
+from .kernel import Kernel, kernel, on_cpu
+from .pointwise import LONG_SUM, MAX_RANK, WIDE, broadcast
+
+Axes = Sequence[int]
+Reduction = Kernel[[Tensor, Axes, bool], Tensor]
 
 
-@kernel
-def sum(x: Tensor, axes: list[int], keepdim: bool) -> Tensor:
+def reduced_shape(shape: Sequence[int], axes: Axes, keepdim: bool) -> list[int]:
+    if keepdim:
+        return [1 if axis in axes else size for axis, size in enumerate(shape)]
+    return [size for axis, size in enumerate(shape) if axis not in axes]
+
+
+def count(shape: Sequence[int], axes: Axes) -> int:
+    """How many elements go into each result."""
+    return math.prod([shape[axis] for axis in axes])
+
+
+def _is_small(x: Tensor) -> bool:
+    """Whether Paddle's CPU kernels reduce this tensor quickly and precisely."""
+    shape = x.shape
+    return 0 < math.prod(shape) <= LONG_SUM and len(shape) <= MAX_RANK
+
+
+def _widened(native: Callable[..., Tensor], x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    if not axes:
+        return views.clone(x)
+    if id(dtype := x.dtype) in WIDE:
+        return native(x, axes, keepdim)
+    return casts.cast(native(casts.widen(x), axes, keepdim), dtype)
+
+
+def _sum(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
     return _C_ops.sum(x, axes, x.dtype, keepdim)
 
 
 @kernel
-def amax(x: Tensor, axes: list[int], keepdim: bool) -> Tensor:
-    return _C_ops.amax(x, axes, keepdim)
+def sum(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    """In the dtype of `x`."""
+    return _widened(_sum, x, axes, keepdim)
+
+
+@on_cpu(sum)
+def _sum_on_cpu(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    return _widened(_sum if _is_small(x) else _long_sum, x, axes, keepdim)
+
+
+def _long_sum(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    shape, values = x.shape, arrays.read(x)
+    kept = reduced_shape(shape, axes, True)
+    with np.errstate(all="ignore"):
+        total = _sum_in_blocks(values, axes)
+    result = arrays.tensor_of(total.reshape(reduced_shape(shape, axes, keepdim)))
+    return gradients.with_gradient(
+        result, [x], lambda grad, _: [_spread(views.reshape(grad, kept), shape)]
+    )
+
+
+def _spread(grad: Tensor, shape: list[int]) -> Tensor:
+    spread = broadcast(grad, shape)
+    return spread if spread.is_contiguous() else views.clone(spread)
+
+
+def _sum_in_blocks(values: Any, axes: Axes) -> Any:
+    """NumPy adds pairwise only along the innermost axis. Along others, it is given short runs."""
+    if not values.size:
+        return values.sum(tuple(axes), values.dtype)
+    order = np.argsort([-stride for stride in values.strides], kind="stable").tolist()
+    values = values.transpose(order)
+    # Neighbouring axes of one kind are merged, so that the inner loops are long.
+    sizes, summed = [1], [False]
+    for size, axis in zip(values.shape, order, strict=True):
+        if size > 1 and (axis in axes) != summed[-1]:
+            sizes.append(1)
+            summed.append(axis in axes)
+        sizes[-1] *= size
+    kept = reduced_shape(values.shape, [order.index(axis) for axis in axes], True)
+    for at in reversed(range(len(sizes))):
+        if summed[at]:
+            values = _sum_middle(values.reshape(math.prod(sizes[:at]), sizes[at], -1))
+    return values.reshape(kept).transpose(np.argsort(order)).copy()
+
+
+def _sum_middle(values: Any) -> Any:
+    outer, size, inner = values.shape
+    if inner == 1 and size > 128:
+        return values.sum(1, values.dtype)
+    if size <= 128:
+        return np.einsum("oni->oi", values)
+    whole = size - size % 32
+    partial = np.einsum("oni->oi", values[:, :whole].reshape(outer, 32, -1))
+    return _sum_middle(partial.reshape(outer, -1, inner)) + np.einsum("oni->oi", values[:, whole:])
+
+
+def sum_to(x: Tensor, shape: Sequence[int]) -> Tensor:
+    """The sum over the axes along which `shape` was broadcast: `x` itself if there are none."""
+    own = x.shape
+    if own == list(shape):
+        return x
+    padded = [1] * (len(own) - len(shape)) + list(shape)
+    axes = [axis for axis, size in enumerate(padded) if size != own[axis]]
+    return views.reshape(sum(x, axes, True), shape)
+
+
+_mean = _C_ops.mean
+
+
+@kernel
+def mean(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    """Of floats or complex numbers."""
+    return _widened(_mean, x, axes, keepdim)
+
+
+@on_cpu(mean)
+def _mean_on_cpu(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    return _widened(_mean if _is_small(x) else _long_mean, x, axes, keepdim)
+
+
+def _long_mean(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    return arithmetic.divide(_long_sum(x, axes, keepdim), count(x.shape, axes))
+
+
+def _extreme(name: str, native: Callable[..., Tensor], ufunc: np.ufunc) -> Reduction:
+    """The largest or smallest of at least one element. Equal ones share the gradient."""
+
+    def in_numpy(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+        return arrays.tensor_of(ufunc.reduce(arrays.read(x), tuple(axes), keepdims=keepdim))
+
+    def run(reduce: Callable[..., Tensor], x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+        if not grads.tracked(x):
+            return _widened(reduce, x, axes, keepdim)
+        result = _widened(reduce, grads.detach(x), axes, keepdim)
+
+        def extreme(grad: Tensor, needed: list[bool], x: Tensor, result: Tensor) -> list[Tensor]:
+            kept = reduced_shape(x.shape, axes, True)
+            ties = casts.cast(comparisons.equal(x, views.reshape(result, kept)), x.dtype)
+            share = arithmetic.divide(views.reshape(grad, kept), sum(ties, axes, True))
+            return [arithmetic.multiply(ties, share)]
+
+        return gradients.with_gradient(result, [x], extreme, x, result)
+
+    def portable(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+        return run(native, x, axes, keepdim)
+
+    portable.__name__ = portable.__qualname__ = name
+    made = kernel(portable)
+    on_cpu(made)(
+        lambda x, axes, keepdim: run(native if _is_small(x) else in_numpy, x, axes, keepdim)
+    )
+    return made
+
+
+amax = _extreme("amax", _C_ops.max, np.maximum)
+amin = _extreme("amin", _C_ops.min, np.minimum)
+
+
+@kernel
+def any(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    """Of bools."""
+    return _C_ops.any(x, axes, keepdim) if axes else views.clone(x)
+
+
+@on_cpu(any)
+def _any_on_cpu(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    if _is_small(x):
+        return any.portable(x, axes, keepdim)
+    return arrays.tensor_of(arrays.read(x).any(tuple(axes), keepdims=keepdim))
+
+
+def all(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    return comparisons.bitwise_not(any(comparisons.bitwise_not(x), axes, keepdim))
+
+
+@kernel
+def arg_extreme(x: Tensor, axis: int, keepdim: bool, largest: bool) -> Tensor:
+    """Where the first NaN is, or else the first of the largest or of the smallest elements."""
+    find = _C_ops.argmax if largest else _C_ops.argmin
+    x = casts.widen(grads.detach(x))
+    nan = comparisons.isnan(x)
+    first_nan = _C_ops.argmax(casts.cast(nan, int32), axis, keepdim, int64)
+    return arithmetic.where(any(nan, [axis], keepdim), first_nan, find(x, axis, keepdim, int64))
+
+
+@on_cpu(arg_extreme)
+def _arg_extreme_on_cpu(x: Tensor, axis: int, keepdim: bool, largest: bool) -> Tensor:
+    values = arrays.read(x if (dtype := x.dtype) is float32 or dtype is bool_ else casts.widen(x))
+    return arrays.tensor_of((values.argmax if largest else values.argmin)(axis, keepdims=keepdim))

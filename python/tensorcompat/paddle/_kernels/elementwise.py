@@ -1,0 +1,145 @@
+"""Elementary functions of floats and complex numbers. `abs` and `sign` take integers too.
+
+A derivative is given where Paddle's cannot be differentiated again, or saves another tensor.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from paddle import _C_ops
+
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import Kind, float32, float64, kind
+
+from . import arithmetic, arrays, casts, comparisons, complex_numbers, grads, views
+from .kernel import Kernel, on_cpu
+from .pointwise import Native, stepwise, unary, with_formulas
+
+Unary = Kernel[[Tensor], Tensor]
+
+
+def _smooth(
+    native: Any, derivative: Callable[[Tensor], Tensor], *, of_result: bool = False
+) -> Unary:
+    """A kernel whose derivative is a function of its input, or else of its result."""
+
+    def formula(grad: Tensor, saved: Tensor) -> Tensor:
+        return arithmetic.multiply(grad, complex_numbers.conj(derivative(saved)))
+
+    return unary(native.__name__, with_formulas(native, formula, saves_result=of_result))
+
+
+def square(x: Tensor) -> Tensor:
+    return arithmetic.multiply(x, x)
+
+
+def _one_plus_square(x: Tensor, sign: int = 1) -> Tensor:
+    return arithmetic.scale(square(x), sign, 1)
+
+
+def _rsqrt(x: Tensor) -> Tensor:
+    return reciprocal(sqrt(x)) if kind(x) == Kind.COMPLEX else _C_ops.rsqrt(x)
+
+
+def _acosh_derivative(x: Tensor) -> Tensor:
+    return arithmetic.multiply(rsqrt(arithmetic.scale(x, 1, 1)), rsqrt(arithmetic.scale(x, 1, -1)))
+
+
+def _sign(x: Tensor) -> Tensor:
+    return _C_ops.sign(arithmetic.where(comparisons.isnan(x), 0, x))
+
+
+def _exp(x: Tensor) -> Tensor:
+    """Paddle's never falls below a tiny positive number, not even at minus infinity."""
+    if kind(x) == Kind.COMPLEX:
+        return _floored_exp(x)
+    return arithmetic.where(comparisons.less(x, _lowest_exponent(x)), 0, _floored_exp(x))
+
+
+def _lowest_exponent(x: Tensor) -> float:
+    return -88.7 if x.dtype is float32 else -709.7
+
+
+_floored_exp, _rough_sqrt, _slow_log = _C_ops.exp, _C_ops.sqrt, _C_ops.log
+
+abs = unary("abs", _C_ops.abs)
+sign = unary("sign", stepwise(_sign))
+floor = unary("floor", stepwise(_C_ops.floor))
+ceil = unary("ceil", stepwise(_C_ops.ceil))
+trunc = unary("trunc", stepwise(_C_ops.trunc))
+round = unary("round", stepwise(lambda x: _C_ops.round(x, 0)))
+
+exp = unary("exp", _exp)
+log = unary("log", _slow_log)
+sqrt = unary("sqrt", _rough_sqrt)
+rsqrt = unary("rsqrt", _rsqrt)
+sigmoid = unary("sigmoid", _C_ops.sigmoid)
+sin = unary("sin", _C_ops.sin)
+cos = unary("cos", _C_ops.cos)
+tanh = unary("tanh", _C_ops.tanh)
+acos = unary("acos", _C_ops.acos)
+
+reciprocal = _smooth(_C_ops.reciprocal, lambda y: arithmetic.negative(square(y)), of_result=True)
+expm1 = _smooth(_C_ops.expm1, lambda y: arithmetic.scale(y, 1, 1), of_result=True)
+log1p = _smooth(_C_ops.log1p, lambda x: reciprocal(arithmetic.scale(x, 1, 1)))
+log2 = _smooth(_C_ops.log2, lambda x: reciprocal(arithmetic.scale(x, math.log(2))))
+log10 = _smooth(_C_ops.log10, lambda x: reciprocal(arithmetic.scale(x, math.log(10))))
+tan = _smooth(_C_ops.tan, _one_plus_square, of_result=True)
+sinh: Unary = _smooth(_C_ops.sinh, lambda x: cosh(x))
+cosh: Unary = _smooth(_C_ops.cosh, sinh)
+asin = _smooth(_C_ops.asin, lambda x: rsqrt(_one_plus_square(x, -1)))
+atan = _smooth(_C_ops.atan, lambda x: reciprocal(_one_plus_square(x)))
+asinh = _smooth(_C_ops.asinh, lambda x: rsqrt(_one_plus_square(x)))
+acosh = _smooth(_C_ops.acosh, _acosh_derivative)
+atanh = _smooth(_C_ops.atanh, lambda x: reciprocal(_one_plus_square(x, -1)))
+erf = _smooth(
+    _C_ops.erf,
+    lambda x: arithmetic.scale(exp(arithmetic.negative(square(x))), 2 / math.sqrt(math.pi)),
+)
+
+
+def _real_on_cpu(corrected: Unary) -> Callable[[Native], Native]:
+    """`on_cpu`, for a correction that takes only contiguous float32 and float64 tensors."""
+
+    def decorate(correction: Native) -> Native:
+        @on_cpu(corrected)
+        def cpu_form(x: Tensor) -> Tensor:
+            if (dtype := x.dtype) is float32 or dtype is float64:
+                return correction(x if x.is_contiguous() else views.clone(x))
+            if kind(x) == Kind.FLOAT:
+                return casts.cast(cpu_form(casts.widen(x)), dtype)
+            return corrected.portable(x)
+
+        return correction
+
+    return decorate
+
+
+@_real_on_cpu(exp)
+def _exp_on_cpu(x: Tensor) -> Tensor:
+    result, values = _floored_exp(x), arrays.read(x)
+    if not values.size or (lowest := values.item(values.argmin())) > -87:
+        return result
+    return result if lowest > _lowest_exponent(x) + 2 else arrays.overwrite(result, np.exp, values)
+
+
+@_real_on_cpu(sqrt)
+def _sqrt_on_cpu(x: Tensor) -> Tensor:
+    """In float32 Paddle's is an estimate: it misses whole roots, and is NaN at infinity."""
+    if x.dtype is float64:
+        return _rough_sqrt(x)
+    if x._holder_size() > arrays.LARGE and not grads.tracked(x):
+        return arrays.compute(np.sqrt, x.shape, float32, x)
+    return arrays.overwrite(_rough_sqrt(x), np.sqrt, x)
+
+
+_numpy_log = with_formulas(
+    lambda x: arrays.compute(np.log, x.shape, x.dtype, x), lambda g, x: arithmetic.divide(g, x)
+)
+
+
+@_real_on_cpu(log)
+def _log_on_cpu(x: Tensor) -> Tensor:
+    return _numpy_log(x) if math.prod(x.shape) > arrays.LARGE else _slow_log(x)
