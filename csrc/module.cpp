@@ -2,6 +2,8 @@
 
 #include "adapter.h"
 #include "caller.h"
+#include "cpu/buffer.h"
+#include "cpu/sequence.h"
 #include "cpu/spatial.h"
 #include "dispatcher.h"
 #include "meta_tensor.h"
@@ -17,6 +19,9 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   }
   if (!add_symbolic(module.ptr())) throw pybind11::error_already_set();
   add_meta_tensor(module.ptr());
+  if (cpu::bind_buffer(module.ptr()) < 0) throw pybind11::error_already_set();
+  cpu::add_activations(module);
+  cpu::add_products(module);
   cpu::add_convolution(module);
   cpu::add_normalization(module);
   cpu::add_resampling(module);

@@ -1,0 +1,171 @@
+// Softmax and GELU, and their gradients.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "cpu/sequence.h"
+
+namespace tensorcompat::cpu {
+namespace {
+
+namespace py = pybind11;
+
+template <class To, class From>
+To same_bits(From value) {
+  To result;
+  std::memcpy(&result, &value, sizeof result);
+  return result;
+}
+
+double exp_of_negative(double x) { return std::exp(x); }
+
+// For x <= 0 or NaN, down to the subnormals. It has no branch and no call, so loops vectorize.
+inline float exp_of_negative(float x) {
+  const uint32_t kept = x < -104.0f ? 0 : ~0u;  // A subnormal on the way to 0 would be slow.
+  x = same_bits<float>(same_bits<uint32_t>(x) & kept);
+  constexpr float kRounder = 0x1.8p23f;  // Adding it leaves the nearest integer in the low bits.
+  const float rounded = x * 1.442695041f + kRounder, n = rounded - kRounder;
+  const float r = x - n * 0.693359375f + n * 2.12194440e-4f, r2 = r * r;  // log(2), in two parts
+  const float high = (1.f / 24 + r * (1.f / 120)) + r2 * (1.f / 720 + r * (1.f / 5040));
+  const float series = 1 + (r + r2 * ((0.5f + r * (1.f / 6)) + r2 * high));
+  const uint32_t power = (same_bits<uint32_t>(rounded) + 127 + 64) << 23;  // 2 ** (n + 64)
+  return series * same_bits<float>(power & kept) * 0x1p-64f;
+}
+
+// In blocks, so that the error does not grow with the size of a vocabulary.
+template <class T, class Term>
+T long_sum(Index count, Term term) {
+  double total = 0;
+  for (Index start = 0; start < count; start += 1024) {
+    const Index block = std::min<Index>(1024, count - start);
+    total += sum<T>(block, [=](Index at) { return term(start + at); });
+  }
+  return static_cast<T>(total);
+}
+
+template <class T>
+T largest_of(const T* x, Index count) {
+  return reduce(
+      count, -std::numeric_limits<T>::infinity(), [=](Index at) { return x[at]; },
+      [](T a, T b) { return a > b ? a : b; });
+}
+
+Index width_of(const Array& rows, const Array& other) {
+  require(rows.rank() > 0 && rows.size() > 0, "an array has no rows");
+  require(rows.shape() == other.shape(), "the arrays differ in shape");
+  return rows.shape().back();
+}
+
+// Along the last axis, and in place if need be. With `masked`, a row that is all -inf gets zeros.
+// Row i of each matrix counts only its first `visible + i` values, if `visible` is not 0.
+void softmax(const py::buffer& input_, const py::buffer& result_, bool masked, Index visible) {
+  const Array input(input_), result(result_, true);
+  const Index width = width_of(input, result);
+  require(visible >= 0, "a row cannot see fewer than no values");
+  const Index height = input.rank() > 1 ? input.shape().end()[-2] : 1;
+  visible = visible ? std::min(visible, width) : width;
+  for_floats(input, [&](auto zero) {
+    using T = decltype(zero);
+    const T* xs = input.data<T>();
+    T* ys = result.data<T>();
+    for_each(input.size() / width, [=](Index row) {
+      const T* x = xs + row * width;
+      T* y = ys + row * width;
+      const Index count = visible < width ? std::min(width, visible + row % height) : width;
+      // Whole vectors are quicker than a tail of single values, which may be overwritten anyway.
+      const Index padded = std::min(width, (count + 7) / 8 * 8);
+      T largest = largest_of(x, count);
+      if (masked && largest == -std::numeric_limits<T>::infinity()) largest = 0;
+      for (Index at = 0; at < padded; ++at) y[at] = exp_of_negative(x[at] - largest);
+      const T total = long_sum<T>(count, [=](Index at) { return y[at]; });
+      const T share = total == 0 ? 0 : 1 / total;
+      for (Index at = 0; at < padded; ++at) y[at] *= share;
+      std::fill(y + count, y + width, zero);
+    });
+  });
+}
+
+void log_softmax(const py::buffer& input_, const py::buffer& result_) {
+  const Array input(input_), result(result_, true);
+  const Index width = width_of(input, result);
+  for_floats(input, [&](auto zero) {
+    using T = decltype(zero);
+    const T* xs = input.data<T>();
+    T* ys = result.data<T>();
+    for_each(input.size() / width, [=](Index row) {
+      const T* x = xs + row * width;
+      T* y = ys + row * width;
+      const T largest = largest_of(x, width);
+      for (Index at = 0; at < width; ++at) y[at] = exp_of_negative(x[at] - largest);
+      const T log_total = std::log(long_sum<T>(width, [=](Index at) { return y[at]; }));
+      for (Index at = 0; at < width; ++at) y[at] = x[at] - largest - log_total;
+    });
+  });
+}
+
+// From the output of softmax, or of log_softmax. `result` may be `grad`.
+void softmax_gradient(const py::buffer& output_, const py::buffer& grad_, const py::buffer& result_,
+                      bool log) {
+  const Array output(output_), grad(grad_), result(result_, true);
+  const Index width = width_of(output, grad);
+  width_of(output, result);
+  for_floats(output, [&](auto zero) {
+    using T = decltype(zero);
+    const T *ys = output.data<T>(), *grads = grad.data<T>();
+    T* results = result.data<T>();
+    for_each(output.size() / width, [=](Index row) {
+      const T *y = ys + row * width, *g = grads + row * width;
+      T* found = results + row * width;
+      if (log) {
+        const T total = long_sum<T>(width, [=](Index at) { return g[at]; });
+        for (Index at = 0; at < width; ++at) found[at] = g[at] - exp_of_negative(y[at]) * total;
+      } else {
+        const T mean = long_sum<T>(width, [=](Index at) { return g[at] * y[at]; });
+        for (Index at = 0; at < width; ++at) found[at] = y[at] * (g[at] - mean);
+      }
+    });
+  });
+}
+
+// The normal distribution function, given `exp(-x * x / 2)`: Abramowitz and Stegun's 7.1.26.
+inline float normal_cdf(float x, float bell) {
+  const float t = 1 / (1 + 0.231641888f * std::fabs(x)), t2 = t * t;
+  const float high = (0.7107068705f - 0.7265760135f * t) + 0.5307027145f * t2;
+  const float tail = ((0.127414796f - 0.142248368f * t) + t2 * high) * t * bell;
+  return 0.5f + std::copysign(0.5f - tail, x);
+}
+
+void gelu(const py::buffer& input_, const py::buffer& result_) {
+  const Array input(input_), result(result_, true);
+  require(input.size() == result.size(), "the arrays differ in size");
+  const float* x = input.data<float>();
+  float* y = result.data<float>();
+  for_each(input.size(), [=](Index at) {
+    y[at] = x[at] * normal_cdf(x[at], exp_of_negative(x[at] * x[at] * -0.5f));
+  });
+}
+
+void gelu_gradient(const py::buffer& input_, const py::buffer& grad_, const py::buffer& result_) {
+  const Array input(input_), grad(grad_), result(result_, true);
+  require(input.size() == result.size() && input.size() == grad.size(),
+          "the arrays differ in size");
+  const float *x = input.data<float>(), *g = grad.data<float>();
+  float* found = result.data<float>();
+  for_each(input.size(), [=](Index at) {
+    const float bell = exp_of_negative(x[at] * x[at] * -0.5f);
+    found[at] = g[at] * (normal_cdf(x[at], bell) + x[at] * bell * 0.3989422804f);
+  });
+}
+
+}  // namespace
+
+void add_activations(py::module_& module) {
+  module.def("softmax", softmax);
+  module.def("log_softmax", log_softmax);
+  module.def("softmax_gradient", softmax_gradient);
+  module.def("gelu", gelu);
+  module.def("gelu_gradient", gelu_gradient);
+}
+
+}  // namespace tensorcompat::cpu
