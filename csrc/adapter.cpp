@@ -6,9 +6,9 @@
 #include <new>
 
 #include "engine/guard.h"
+#include "engine/internals.h"
 #include "engine/plan.h"
 #include "engine/plan_cache.h"
-#include "engine/tracing.h"
 #include "lock.h"
 #include "ref.h"
 #include "type_slot.h"
@@ -58,14 +58,14 @@ TENSORCOMPAT_NOINLINE PyObject* call_by_plan(PyObject* self, PyObject* const* ar
   for (Slot* slot = &shape->root;;) {
     Reply* reply = slot->load(std::memory_order_acquire);
     if (!reply) {
-      reply = adapter->cache().learn(self, adapter->planner, shape.get(), slot);
+      reply = adapter->cache().learn(self, adapter->planner, adapter->target, shape.get(), slot);
       if (!reply) return nullptr;
     }
     // As in torch.compile(adapter): the twin keeps converters and the function in one graph.
     if (reply->calls_python() && frame_hook()) {
       return PyObject_Vectorcall(adapter->twin, args, nargsf, kwnames);
     }
-    if (!reply->is_question()) return reply->run(adapter->target, args, nargsf);
+    if (!reply->is_question()) return reply->run(args, nargsf);
     int answer = reply->answer(args);
     if (answer < 0) return nullptr;
     slot = &reply->next[answer];
@@ -140,6 +140,14 @@ bool is_named(PyObject* name, const char* expected) {
   return PyUnicode_Check(name) && PyUnicode_CompareWithASCIIString(name, expected) == 0;
 }
 
+// A callable that is no function keeps its attributes, such as a ufunc's `reduce`. Its special
+// names describe it, and not the adapter.
+bool is_lent(const Adapter* adapter, PyObject* name) {
+  if (PyFunction_Check(adapter->target.callable) || !PyUnicode_Check(name)) return false;
+  return PyUnicode_GetLength(name) < 2 || PyUnicode_ReadChar(name, 0) != '_' ||
+         PyUnicode_ReadChar(name, 1) != '_';
+}
+
 PyObject* get_attribute(PyObject* self, PyObject* name) {
   // The type has a __module__ of its own.
   if (!is_named(name, "__module__")) {
@@ -147,7 +155,24 @@ PyObject* get_attribute(PyObject* self, PyObject* name) {
     if (own || !PyErr_ExceptionMatches(PyExc_AttributeError)) return own;
     PyErr_Clear();
   }
-  return PyObject_GetAttr(as_adapter(self)->twin, name);
+  Adapter* adapter = as_adapter(self);
+  PyObject* set = PyObject_GetAttr(adapter->twin, name);
+  if (set || !PyErr_ExceptionMatches(PyExc_AttributeError) || !is_lent(adapter, name)) return set;
+  PyErr_Clear();
+  return PyObject_GetAttr(adapter->target.callable, name);
+}
+
+PyObject* list_attributes(PyObject* self, PyObject*) {
+  Adapter* adapter = as_adapter(self);
+  Ref own(PyObject_Dir(adapter->twin));
+  Ref names(own ? PySet_New(own.get()) : nullptr);
+  Ref lent(names ? PyObject_Dir(adapter->target.callable) : nullptr);
+  if (!lent) return nullptr;
+  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(lent.get()); ++i) {
+    PyObject* name = PyList_GET_ITEM(lent.get(), i);
+    if (is_lent(adapter, name) && PySet_Add(names.get(), name) < 0) return nullptr;
+  }
+  return PySequence_List(names.get());
 }
 
 int set_attribute(PyObject* self, PyObject* name, PyObject* value) {
@@ -202,6 +227,7 @@ PyObject* set_name(PyObject* self, PyObject* args) {
 }
 
 PyMethodDef methods[] = {
+    {"__dir__", list_attributes, METH_NOARGS, nullptr},
     {"__reduce__", reduce, METH_NOARGS, nullptr},
     {"__set_name__", set_name, METH_VARARGS, nullptr},
     {},

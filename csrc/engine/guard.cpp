@@ -1,6 +1,7 @@
 #include "engine/guard.h"
 
 #include "ref.h"
+#include "symbolic.h"
 
 namespace tensorcompat::engine {
 namespace {
@@ -26,11 +27,6 @@ bool load_type(PyObject* module, const char* name, PyTypeObject** type) {
 
 // As hasattr(), or -1 with an error set.
 int has_attribute(PyObject* value, PyObject* name) {
-#ifndef Py_GIL_DISABLED
-  // A compiled tensor builds a new shape for each read, and here only its presence matters.
-  PyObject* descriptor = _PyType_Lookup(Py_TYPE(value), name);
-  if (descriptor && Py_IS_TYPE(descriptor, &PyGetSetDescr_Type)) return 1;
-#endif
   if (Ref(PyObject_GetAttr(value, name))) return 1;
   if (!PyErr_ExceptionMatches(PyExc_AttributeError)) return -1;
   PyErr_Clear();
@@ -84,6 +80,12 @@ int Guard::holds_otherwise(PyObject* value) const {
   return verdict ? PyObject_IsTrue(verdict.get()) : -1;
 }
 
+// Notes a verdict that holds for every value of this one's type.
+int Guard::for_whole_type(PyObject* value, bool verdict) const {
+  if (verdict || only_kinds_) known_.set(Py_TYPE(value), verdict);
+  return verdict;
+}
+
 int Guard::is_kind(PyObject* value) const {
   auto wants = [this](int kinds) { return (kinds_ & kinds) != 0; };
   if (PyBool_Check(value)) return wants(kBool);
@@ -94,7 +96,13 @@ int Guard::is_kind(PyObject* value) const {
     if (PyObject_TypeCheck(value, numpy_floating)) return wants(kFloat);
     return PyObject_TypeCheck(value, numpy_bool) && wants(kBool);
   }
-  if (!wants(kTensor | kScalarTensor) || PyType_Check(value)) return 0;
+  if (PyType_Check(value)) return 0;
+  if (is_symbolic_size(value)) return wants(kInt);
+  if (!wants(kTensor | kScalarTensor)) return for_whole_type(value, false);
+  // A compiled tensor builds a new shape for each read, and here only its presence matters.
+  if (has_getter(Py_TYPE(value), shape_name) && has_getter(Py_TYPE(value), dtype_name)) {
+    return wants(kTensor) ? for_whole_type(value, true) : has_rank_zero(value);
+  }
   for (PyObject* name : {shape_name, dtype_name}) {
     if (int found = has_attribute(value, name); found <= 0) return found;
   }

@@ -3,6 +3,8 @@
 
 #include <Python.h>
 
+#include "engine/internals.h"
+
 namespace tensorcompat::engine {
 
 // Finds the NumPy types that guards know. Returns 0, or -1 with an error set.
@@ -19,6 +21,7 @@ class Guard {
   // 1 if the guard holds, 0 if not, -1 with an error set. May run Python code.
   int holds(PyObject* value) const {
     if (PyLong_CheckExact(value) && (kinds_ & kInt)) return 1;
+    if (known_.is(Py_TYPE(value))) return known_.verdict;
     if (only_kinds_) return is_common(value) ? 0 : is_kind(value);
     return holds_otherwise(value);
   }
@@ -34,7 +37,9 @@ class Guard {
   }
   int holds_otherwise(PyObject* value) const;
   int is_kind(PyObject* value) const;
+  int for_whole_type(PyObject* value, bool verdict) const;
 
+  mutable KnownType known_;
   int kinds_ = 0;
   bool only_kinds_ = false;
   PyObject* values_ = nullptr;

@@ -53,11 +53,12 @@ Callee Callee::of(PyObject* callable) {
   return {callable, call ? call : call_counting_depth};
 }
 
-std::unique_ptr<Reply> Reply::read(Ref spec, Py_ssize_t size) {
+std::unique_ptr<Reply> Reply::read(Ref spec, const Callee& target, Py_ssize_t size) {
   auto reply = std::make_unique<Reply>();
   PyObject* fields = spec.get();
   reply->spec_ = std::move(spec);
   reply->size_ = size;
+  reply->call_.function = target;
   bool valid = !PyTuple_Check(fields)          ? invalid()
                : PyTuple_GET_SIZE(fields) == 1 ? reply->read_question(PyTuple_GET_ITEM(fields, 0))
                                                : reply->read_plan();
@@ -83,30 +84,47 @@ bool Reply::read_question(PyObject* checks) {
 }
 
 bool Reply::read_plan() {
-  PyObject *steps, *operands, *keywords;
-  if (!PyArg_ParseTuple(spec(), "O!O!OO:Plan", &PyTuple_Type, &steps, &PyTuple_Type, &warnings_,
-                        &operands, &keywords)) {
+  PyObject *steps, *operands, *keywords, *callee = Py_None, *finishers = nullptr;
+  if (!PyArg_ParseTuple(spec(), "O!O!OO|OO!:Plan", &PyTuple_Type, &steps, &PyTuple_Type, &warnings_,
+                        &operands, &keywords, &callee, &PyTuple_Type, &finishers)) {
     return false;
   }
+  if (PyTuple_GET_SIZE(warnings_) == 0) warnings_ = nullptr;
+  if (callee != Py_None) call_.function = Callee::of(callee);
+  const bool finishes = finishers && PyTuple_GET_SIZE(finishers) > 0;
+  Py_ssize_t known = size_;
+  if (!read_steps(steps, known, steps_)) return false;
+  if (!steps_.empty() || warnings_) {
+    kind_ = kCompute;
+  } else {
+    kind_ = finishes ? kFinish : operands == Py_None ? kInPlace : kShuffle;
+  }
+  if (!read_call(operands, keywords, known++, call_)) return false;
+  if (finishes && !read_steps(finishers, known, finishers_)) return false;
+  if (kind_ != kInPlace && (widest_ > kFewOperands || finishers_.size() > 1)) kind_ = kCompute;
+  if (kind_ == kFinish && !finishers_[0].function.callable) return invalid();
+  return true;
+}
+
+// `known` counts the values and results that an operand may name, and grows with each step.
+bool Reply::read_steps(PyObject* steps, Py_ssize_t& known, std::vector<Call>& calls) {
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(steps); ++i) {
     PyObject* fields = PyTuple_GET_ITEM(steps, i);
     if (!PyTuple_Check(fields) || PyTuple_GET_SIZE(fields) != 3) return invalid();
     Call step;
-    if (!read_call(PyTuple_GET_ITEM(fields, 1), PyTuple_GET_ITEM(fields, 2), step)) return false;
+    if (!read_call(PyTuple_GET_ITEM(fields, 1), PyTuple_GET_ITEM(fields, 2), known++, step)) {
+      return false;
+    }
     if (PyObject* function = PyTuple_GET_ITEM(fields, 0); function != Py_None) {
       step.function = Callee::of(function);
       calls_python_ |= PyFunction_Check(function);
     }
-    steps_.push_back(std::move(step));
+    calls.push_back(std::move(step));
   }
-  if (PyTuple_GET_SIZE(warnings_) == 0) warnings_ = nullptr;
-  kind_ = !steps_.empty() || warnings_ ? kCompute : operands == Py_None ? kInPlace : kShuffle;
-  if (!read_call(operands, keywords, call_)) return false;
-  if (kind_ == kShuffle && widest_ > kFewOperands) kind_ = kCompute;
   return true;
 }
 
-bool Reply::read_call(PyObject* operands, PyObject* keywords, Call& call) {
+bool Reply::read_call(PyObject* operands, PyObject* keywords, Py_ssize_t known, Call& call) {
   if (!PyTuple_CheckExact(keywords)) return invalid();
   Py_ssize_t count = size_;
   if (operands == Py_None) {
@@ -122,7 +140,7 @@ bool Reply::read_call(PyObject* operands, PyObject* keywords, Call& call) {
         continue;
       }
       Py_ssize_t index = PyLong_AsSsize_t(operand);
-      if (index < 0 || index >= size_ + static_cast<Py_ssize_t>(steps_.size())) return invalid();
+      if (index < 0 || index >= known) return invalid();
       call.operands.push_back({nullptr, index});
     }
   }
@@ -137,29 +155,46 @@ bool Reply::read_call(PyObject* operands, PyObject* keywords, Call& call) {
   return true;
 }
 
-PyObject* Reply::shuffle(const Callee& target, PyObject* const* values) const {
+PyObject* Reply::shuffle(const Call& call, PyObject* const* values) {
   PyObject* slots[1 + kFewOperands];
   PyObject** next_slot = slots;
   *next_slot++ = nullptr;  // the callee may use the slot before its arguments
-  for (const Operand& operand : call_.operands) {
+  for (const Operand& operand : call.operands) {
     *next_slot++ = operand.constant ? operand.constant : values[operand.index];
   }
-  return target(slots + 1, call_.positionals | PY_VECTORCALL_ARGUMENTS_OFFSET, call_.kwnames);
+  return call.function(slots + 1, call.positionals | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
 }
 
-PyObject* Reply::compute(const Callee& target, PyObject* const* values) const {
-  Scratch scratch(steps_.size(), widest_);
+PyObject* Reply::finish(PyObject* const* values) const {
+  Ref result(shuffle(call_, values));
+  if (!result) return nullptr;
+  const Call& call = finishers_[0];
+  PyObject* slots[1 + kFewOperands];
+  PyObject** next_slot = slots;
+  *next_slot++ = nullptr;
+  for (const Operand& operand : call.operands) {
+    *next_slot++ = operand.constant        ? operand.constant
+                   : operand.index < size_ ? values[operand.index]
+                                           : result.get();
+  }
+  return call.function(slots + 1, call.positionals | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
+}
+
+PyObject* Reply::compute(PyObject* const* values) const {
+  const size_t count = steps_.size() + finishers_.size();
+  Scratch scratch(count, widest_);
   PyObject** results = scratch.results();
   if (!results) return PyErr_NoMemory();
-  PyObject** arguments = results + steps_.size() + 1;  // the callee may use the slot before them
+  PyObject** arguments = results + count + 1;  // the callee may use the slot before them
   arguments[-1] = nullptr;
   auto fetch = [&, size = size_](const Operand& operand) {
     if (operand.constant) return operand.constant;
     return operand.index < size ? values[operand.index] : results[operand.index - size];
   };
-  auto invoke = [&](const Callee& function, const Call& call) {
+  auto invoke = [&](const Call& call) {
     std::transform(call.operands.begin(), call.operands.end(), arguments, fetch);
-    return function(arguments, call.positionals | PY_VECTORCALL_ARGUMENTS_OFFSET, call.kwnames);
+    return call.function(arguments, call.positionals | PY_VECTORCALL_ARGUMENTS_OFFSET,
+                         call.kwnames);
   };
   auto pack = [&](const Call& call) {
     PyObject* list = PyList_New(static_cast<Py_ssize_t>(call.operands.size()));
@@ -172,12 +207,18 @@ PyObject* Reply::compute(const Callee& target, PyObject* const* values) const {
   };
 
   for (const Call& step : steps_) {
-    PyObject* result = step.function.callable ? invoke(step.function, step) : pack(step);
+    PyObject* result = step.function.callable ? invoke(step) : pack(step);
     if (!result) return nullptr;
     scratch.keep(result);
   }
   if (warnings_ && !warn()) return nullptr;
-  return invoke(target, call_);
+  PyObject* result = invoke(call_);
+  for (const Call& finisher : finishers_) {
+    if (!result) return nullptr;
+    scratch.keep(result);
+    result = finisher.function.callable ? invoke(finisher) : pack(finisher);
+  }
+  return result;
 }
 
 // The adapter has no frame, so the default stack level is the caller's.

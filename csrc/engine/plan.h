@@ -31,15 +31,17 @@ using Slot = std::atomic<Reply*>;  // empty until the planner has been asked
 // way down, and borrows everything else from that.
 class Reply {
  public:
-  // Compiles `spec` for calls with `size` values. Returns null with an error set if it is not
-  // valid.
-  static std::unique_ptr<Reply> read(Ref spec, Py_ssize_t size);
+  // Compiles `spec` for calls of `target` with `size` values. Returns null with an error set if it
+  // is not valid. The target must outlive the reply's use.
+  static std::unique_ptr<Reply> read(Ref spec, const Callee& target, Py_ssize_t size);
 
   PyObject* spec() const { return spec_.get(); }
   bool is_question() const { return kind_ == kQuestion; }
 
   bool calls_python() const { return calls_python_; }  // a converter or a predicate
-  bool passes_all_by_position() const { return kind_ == kInPlace && !call_.kwnames; }
+  bool passes_all_by_position(const Callee& target) const {
+    return kind_ == kInPlace && !call_.kwnames && call_.function.callable == target.callable;
+  }
 
   // Answers the question: 1, 0, or -1 with an error set.
   int answer(PyObject* const* values) const {
@@ -52,12 +54,13 @@ class Reply {
   }
 
   // Carries out the plan. `nargsf` is the incoming call's.
-  PyObject* run(const Callee& target, PyObject* const* values, size_t nargsf) const {
+  PyObject* run(PyObject* const* values, size_t nargsf) const {
     if (kind_ == kInPlace) {
-      return target(values, call_.positionals | (nargsf & PY_VECTORCALL_ARGUMENTS_OFFSET),
-                    call_.kwnames);
+      return call_.function(values, call_.positionals | (nargsf & PY_VECTORCALL_ARGUMENTS_OFFSET),
+                            call_.kwnames);
     }
-    return kind_ == kShuffle ? shuffle(target, values) : compute(target, values);
+    if (kind_ == kShuffle) return shuffle(call_, values);
+    return kind_ == kFinish ? finish(values) : compute(values);
   }
 
   // What follows each answer to the question, once that is known. The Shape owns them.
@@ -68,6 +71,7 @@ class Reply {
     kQuestion,
     kInPlace,  // call with the values where they are
     kShuffle,  // call with a few of them, and of constants, in another order
+    kFinish,   // as kShuffle, and then give the result to one finisher
     kCompute,  // anything else
   };
   static constexpr size_t kFewOperands = 15;
@@ -81,7 +85,7 @@ class Reply {
     Py_ssize_t index;
   };
   struct Call {
-    Callee function{};  // empty for a step that makes a list, and for the final call
+    Callee function{};  // empty for a step that makes a list
     std::vector<Operand> operands;
     size_t positionals = 0;
     PyObject* kwnames = nullptr;
@@ -89,9 +93,11 @@ class Reply {
 
   bool read_question(PyObject* checks);
   bool read_plan();
-  bool read_call(PyObject* operands, PyObject* keywords, Call& call);
-  PyObject* shuffle(const Callee& target, PyObject* const* values) const;
-  PyObject* compute(const Callee& target, PyObject* const* values) const;
+  bool read_steps(PyObject* steps, Py_ssize_t& known, std::vector<Call>& calls);
+  bool read_call(PyObject* operands, PyObject* keywords, Py_ssize_t known, Call& call);
+  static PyObject* shuffle(const Call& call, PyObject* const* values);
+  PyObject* finish(PyObject* const* values) const;
+  PyObject* compute(PyObject* const* values) const;
   bool warn() const;
 
   Kind kind_ = kQuestion;
@@ -99,6 +105,7 @@ class Reply {
   std::vector<Check> checks_;
   Call call_;
   std::vector<Call> steps_;
+  std::vector<Call> finishers_;
   PyObject* warnings_ = nullptr;
   Py_ssize_t size_ = 0;
   size_t widest_ = 0;  // the most operands in any one call

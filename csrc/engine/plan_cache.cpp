@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "engine/tracing.h"
+#include "engine/internals.h"
 #include "lock.h"
 
 namespace tensorcompat::engine {
@@ -92,17 +92,19 @@ ShapeRef PlanCache::obtain(PyObject* owner, Py_ssize_t positionals, PyObject* kw
   return ShapeRef();
 }
 
-Reply* PlanCache::learn(PyObject* owner, PyObject* planner, Shape* shape, Slot* slot) try {
+Reply* PlanCache::learn(PyObject* owner, PyObject* planner, const Callee& target, Shape* shape,
+                        Slot* slot) try {
   Ref answers = answers_up_to(shape, slot);
   if (!answers) return nullptr;
   PyObject* keywords = shape->keywords.get();
   Untraced untraced;
   Ref spec(PyObject_CallFunction(planner, "nOO", shape->positionals, keywords, answers.get()));
   if (!spec) return nullptr;
-  auto reply = Reply::read(std::move(spec), shape->positionals + PyTuple_GET_SIZE(keywords));
+  auto reply =
+      Reply::read(std::move(spec), target, shape->positionals + PyTuple_GET_SIZE(keywords));
   if (!reply) return nullptr;
   if (slot == &shape->root && shape->positionals < kCounts && PyTuple_GET_SIZE(keywords) == 0 &&
-      reply->passes_all_by_position()) {
+      reply->passes_all_by_position(target)) {
     untouched_.fetch_or(std::uint32_t{1} << shape->positionals, std::memory_order_relaxed);
   }
 

@@ -72,7 +72,7 @@ class PlanCache {
   ShapeRef obtain(PyObject* owner, Py_ssize_t positionals, PyObject* kwnames);
 
   // Asks `planner` what belongs at an empty `slot` of `shape`. Null, with an error set, on failure.
-  Reply* learn(PyObject* owner, PyObject* planner, Shape* shape, Slot* slot);
+  Reply* learn(PyObject* owner, PyObject* planner, const Callee& target, Shape* shape, Slot* slot);
 
   // Whether so many positionals, with no keyword, are known to go to the function as they are.
   bool is_untouched(Py_ssize_t positionals) const {

@@ -67,7 +67,7 @@ def test_a_bad_signature_is_refused_when_declared(text, says):
         (lambda: accepts()(amax, amax), "one function"),
         (lambda: accepts()(dict), r"\.native\(\)"),
         (lambda: accepts(axes="dim")(amax), "amax.*'axes' is not a named parameter"),
-        (lambda: accepts(axes="dim")(lambda **options: 0), "'axes' is not a named parameter"),
+        (lambda: accepts(options="dim")(lambda **options: 0), "'options' is not a named"),
         (lambda: accepts(x="axis")(amax), "already a native"),
         (lambda: accepts(x="a", axis="a")(amax), "two targets"),
         (lambda: accepts(x="a")(accepts(axis="a")(amax)), "two targets"),

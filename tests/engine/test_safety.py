@@ -42,6 +42,10 @@ aliased = accepts(x="input", axis="dim")(lambda x, axis=0, **options: None)
 packed = accepts("*size: Dim", shape="size")(lambda shape, dtype=None: None)
 converted = accepts(a=lambda p: [p], b=lambda q: 1 // q)(lambda a=0, b=0: None)
 warning = accepts(x="data").warns("old")(lambda x: None)
+redirected = accepts("p, q", a="p").calls(lambda a, q: [a, q])(lambda x: None)
+finishing = accepts("p, q", a="p").returns(lambda result, q: [result, 1 // q])
+finished = finishing(lambda a: [1 // (a is T)])
+chained = finishing.returns(tuple)(lambda a: [1 // (a is T)])
 raising = accepts("b").where(b=fail)(lambda a=0, b=0: None)
 untruthful = accepts("b").where(b=lambda value: Untruthful())(lambda a=0, b=0: None)
 
@@ -57,6 +61,11 @@ untruthful = accepts("b").where(b=lambda value: Untruthful())(lambda a=0, b=0: N
         (lambda: packed(SCALAR, 2, dtype=T), ()),
         (lambda: packed(*MANY), ()),
         (lambda: converted(p=T, q=1), ()),
+        (lambda: (redirected(T, T), finished(T, 1), chained(T, 1), dir(aliased)), ()),
+        (lambda: finished(T, 0), ZeroDivisionError),
+        (lambda: finished(SCALAR, 1), ZeroDivisionError),
+        (lambda: chained(T, 0), ZeroDivisionError),
+        (lambda: chained(SCALAR, 1), ZeroDivisionError),
         (lambda: aliased.__get__(T)(), ()),
         (lambda: (repr(aliased), aliased.__reduce__(), aliased.__class__, aliased.__doc__), ()),
         (lambda: (aliased.__module__, aliased.__signature__), ()),
@@ -193,6 +202,10 @@ GUARD = ("", 0, (), (), None)
         (((None, (1,), ()),), (), None, ()),
         (((3, (), ()),), (), None, ()),
         ((None,), (), None, ()),
+        ((), (), None, (), 3, ()),
+        ((), (), None, (), None, None),
+        ((), (), None, (), None, ((print, (2,), ()),)),
+        ((), (), None, (), None, ((None, (1,), ()),)),
     ],
 )
 def test_a_damaged_plan_is_an_error(reply):

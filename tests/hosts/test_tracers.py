@@ -56,7 +56,15 @@ def programs():
     loss = decorators.legacy_reduction_decorator(
         overload_args_list=["input", "size_average", "reduce", "reduction"]
     )(lambda input, reduction="mean": input * len(reduction))
+
+    @accepts("input, other: Tensor", a="input", b="other").calls(lambda a, b: a * b)
+    @accepts("input, dim, shift=1", x="input", axis="dim").returns(lambda r, shift: (r, r + shift))
+    def whole(x, axis=0):
+        return x + axis
+
     return {
+        "another function": lambda t: whole(t + 1, t * t) + whole(t, 2),
+        "another result": lambda t: whole(t + 1, dim=2)[1] + whole(t, 1, 5)[1],
         "ready-made axes": lambda t: permute(t + 1, 0, -1) + scatter(t, t * t, 1),
         "ready-made sizes": lambda t: t * ones(2, 3) + ones(2, "int32") + ones(t.shape),
         "ready-made orders": lambda t: (
@@ -123,6 +131,13 @@ def test_a_caller_is_traced_in_one_graph(trace, tensor, name):
 def test_an_adapter_may_be_traced_itself(trace, tensor):
     move = library()[4]
     np.testing.assert_array_equal(trace(move, tensor(DATA), False), DATA - 1)
+
+
+@TRACERS
+def test_a_traced_adapter_has_its_result_converted_in_the_same_graph(trace, tensor):
+    form = accepts("x, shift: int").returns(lambda result, shift: result + shift)
+    double = form(lambda x, name=None: x * 2)
+    np.testing.assert_array_equal(trace(double, tensor(DATA), 1), DATA * 2 + 1)
 
 
 def test_a_module_with_an_adapted_forward_compiles():

@@ -5,14 +5,18 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from .._core import Adapter
+from .classes import adapt_class, constructor_of
+from .documentation import documented
 from .errors import DeclarationError
-from .parameters import Parameters, parameters_of
+from .form import fit
+from .parameters import Parameters, parameters_of, without_first
 from .planner import Planner
 from .spec import Spec
-from .twin import make_twin, rearrange
+from .twin import NativeCall, make_twin, rearrange, template_for
 
 
 def adapt(function: Any, specs: tuple[Spec, ...]) -> Any:
@@ -20,17 +24,30 @@ def adapt(function: Any, specs: tuple[Spec, ...]) -> Any:
     if type(function) in (staticmethod, classmethod):
         return type(function)(adapt(function.__func__, specs))
     _check_callable(function)
-    shown = function
+    if isinstance(function, type):
+        return adapt_class(function, specs, _adapt_callable)
+    return _adapt_callable(function, specs)
+
+
+def _adapt_callable(function: Any, specs: tuple[Spec, ...]) -> Adapter:
+    shown, added = function, len(specs)
     if type(function) is Adapter:
         function, specs = function._planner.function, specs + function._planner.specs
     name = getattr(shown, "__qualname__", None) or type(function).__name__
     try:
-        planner = Planner(function, name, _native(function, specs), specs)
+        native = _native(function, specs)
+        callees = {id(spec): _callee(spec, function) for spec in specs if spec.callee}
+        if any(spec.finishers for spec in specs) and template_for(function):
+            raise DeclarationError(".returns() cannot convert a coroutine's or generator's result")
+        planner = Planner(function, name, native, specs, fit(specs, native, callees))
     except DeclarationError as error:
         raise DeclarationError(f"cannot decorate {name}(): {error}") from None
     twin = make_twin(planner)
     twin.__name__ = twin.__qualname__ = name
-    functools.update_wrapper(twin, shown, updated=() if isinstance(shown, type) else ("__dict__",))
+    # The attributes of any other callable may change, so the adapter reads those from it.
+    copied = ("__dict__",) if isinstance(shown, FunctionType) else ()
+    functools.update_wrapper(twin, shown, updated=copied)
+    twin.__doc__ = documented(twin.__doc__, twin.__name__, planner.forms[:added])
     twin.__wrapped__ = function  # type: ignore[attr-defined]
     return Adapter(function, planner, twin)
 
@@ -48,10 +65,14 @@ def translate(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> inspect.Bo
     function, bound = _unbind(f)
     if type(function) is not Adapter:
         return inspect.signature(f).bind(*args, **kwargs)
-    replies = function.__globals__["_replies"]
-    positional, named = rearrange(replies, (*bound, *args), kwargs, warn=False)
-    signature = _skip(function._planner.signature(), len(bound))
-    return signature.bind(*positional[len(bound) :], **named)
+    positional, named, callee, _, _ = rehearse(function, (*bound, *args), kwargs)
+    signature = function._planner.signature() if callee is None else signatures(callee)[0]
+    return without_first(signature, len(bound)).bind(*positional[len(bound) :], **named)
+
+
+def rehearse(adapter: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NativeCall:
+    """Run an adapter's guards and converters, and stop short of the call and its warnings."""
+    return rearrange(adapter.__globals__["_replies"], args, kwargs, warn=False)
 
 
 def signatures(f: Callable[..., Any]) -> tuple[inspect.Signature, ...]:
@@ -60,7 +81,7 @@ def signatures(f: Callable[..., Any]) -> tuple[inspect.Signature, ...]:
     if type(function) is not Adapter:
         return (inspect.signature(f),)
     found = function._planner.signature(), *function._planner.form_signatures()
-    return tuple(_skip(signature, len(bound)) for signature in found)
+    return tuple(without_first(signature, len(bound)) for signature in found)
 
 
 def _check_callable(function: object) -> None:
@@ -71,10 +92,33 @@ def _check_callable(function: object) -> None:
 def _native(function: Any, specs: tuple[Spec, ...]) -> Parameters:
     declared = [spec.native for spec in specs if spec.native]
     parameters = declared[0] if declared else _inspected(function)
-    if parameters.stars:
-        loose = [spec for spec in specs if spec.into_stars]
-        parameters = parameters.extended(n for s in loose for n in (*s.aliases, *s.converters))
-    return parameters
+    targets = [n for spec in specs if not spec.callee for n in (*spec.aliases, *spec.converters)]
+    retired = [n for spec in specs for each in spec.deprecations for n in each.names]
+    return _with_keywords(parameters, [*targets, *retired])
+
+
+def _callee(spec: Spec, adapted: object) -> Parameters:
+    """The parameters that a form with `.calls` is fitted to."""
+    if template_for(spec.callee) is not template_for(adapted):
+        raise DeclarationError(
+            f"{spec.callee!r} is of another kind: .calls() cannot mix plain functions, "
+            "generators and coroutines"
+        )
+    try:
+        parameters = native_parameters(spec.callee)
+    except DeclarationError:
+        raise DeclarationError(
+            f"{spec.callee!r} has no signature to inspect; give .calls() an adapter of it, "
+            'as in accepts().native("x, y")(function)'
+        ) from None
+    return _with_keywords(parameters, [*spec.aliases, *spec.converters])
+
+
+def _with_keywords(parameters: Parameters, names: list[str]) -> Parameters:
+    """Name the keywords that a function is declared to read from its **kwargs."""
+    if not parameters.stars:
+        return parameters
+    return parameters.extended(n for n in names if n not in (parameters.star, parameters.stars))
 
 
 def _inspected(function: Any) -> Parameters:
@@ -93,12 +137,6 @@ def _rewrites(function: object) -> bool:
 
 
 def _unbind(f: Any) -> tuple[Any, tuple[object, ...]]:
+    if isinstance(f, type):
+        return constructor_of(f)
     return (f.__func__, (f.__self__,)) if inspect.ismethod(f) else (f, ())
-
-
-def _skip(signature: inspect.Signature, count: int) -> inspect.Signature:
-    """The signature without what a bound method supplies."""
-    parameters = list(signature.parameters.values())
-    if parameters and parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:
-        return signature
-    return signature.replace(parameters=parameters[count:])

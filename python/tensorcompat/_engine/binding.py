@@ -51,6 +51,9 @@ class Binding:
         self._read_positionals(shape.positionals)
         for index, name in enumerate(shape.keywords, shape.positionals):
             self._read_keyword(index, name, forms, strict)
+        for form in forms:  # Under a foreign name, every call is read in the form.
+            if form.spec.exclusive and form.acts and not form.parameters:
+                self.used[form] = None
         if strict and order and (own := order.parameters):
             absent = [
                 name

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from . import misfit
+from . import deprecation, misfit
 from .binding import Binding, Shape
 from .form import Form
 from .misfit import Misfit
-from .parameters import Parameters
+from .parameters import Parameters, is_plain
 from .plan import Plan
 from .reading import Ask, Reading
 
@@ -32,15 +33,33 @@ class Choice:
         self._ranked = sorted(self._signed, key=self._lacks.__getitem__)
         self._misfits: list[Misfit] = []
 
-    def plan(self, plain: bool) -> Plan:
+    def plan(self, name: str, plain: bool) -> Plan:
         """The native call, or Misfit. A `plain` function may get keywords as positionals."""
+        reading = self._reading()
+        retired = [each for form in self._forms for each in form.spec.deprecations if each.names]
+        if reading is None:
+            if not retired:
+                return self._untouched(plain)
+            plan, binding = self._untouched(plain), Binding(self._shape, self._native, None, ())
+            given, notices = {key: [key] for key in binding.values}, []
+        else:
+            binding, callee = reading.binding, _callee(reading.binding.order)
+            plan = reading.plan(is_plain(callee) if callee else plain)._replace(callee=callee)
+            given = reading.given() if retired and not callee else {}
+            notices = [*deprecation.for_forms(name, binding, reading.arguments)]
+        notices += deprecation.for_parameters(name, binding, given, retired)
+        return plan._replace(warnings=(*plan.warnings, *notices))
+
+    def _reading(self) -> Reading | None:
+        """How the call is read, or None if it is a native one."""
         self._check_keywords()
         if self._exclusive and self._signed:
-            return self._exclusively().plan(plain)
+            return self._exclusively()
         reading = self._claimed()
-        if reading is None and not self._foreign and self._native.binds(*self._shape):
-            return self._untouched(plain)
-        return (reading or self._fitting() or self._mixed()).plan(plain)
+        native = not self._foreign and not any(f.spec.exclusive and f.acts for f in self._shared)
+        if reading is None and native and self._native.binds(*self._shape):
+            return None
+        return reading or self._fitting() or self._mixed()
 
     def _check_keywords(self) -> None:
         """Refuse a keyword that no reading could take."""
@@ -80,7 +99,7 @@ class Choice:
         for form in self._forms:
             reading = None
             if form.parameters:
-                reading = self._read(form, [form, *self._shared], strict=True)
+                reading = self._read(form, [form, *form.shared], strict=True)
             elif not self._own and any(name in form.keywords for name in self._foreign):
                 reading = self._read(None, self._shared)
             if reading:
@@ -93,14 +112,16 @@ class Choice:
         fewest = min(self._lacks.values(), default=0)
         closest = [form for form in self._signed if self._lacks[form] == fewest]
         lead = next((f for f in closest if any(n in f.keywords for n in self._foreign)), None)
-        natively = self._read(None, self._lenders(lead))
+        natively = self._read(None, self._lenders(None if _callee(lead) else lead))
         attempts = [self._read(form, self._lenders(form)) for form in closest]
         readings = [reading for reading in (*attempts, natively) if reading]
         if not readings:
             raise self._closest_misfit()
         first = readings[0].binding
         for other in (reading.binding for reading in readings):
-            if other.destinations != first.destinations:
+            # Two functions may well have two names for the tensor that comes first.
+            start = int(_callee(other.order) is not _callee(first.order))
+            if other.destinations[start:] != first.destinations[start:]:
                 raise misfit.ambiguous(other.positional_names(), first.positional_names())
         return readings[0]
 
@@ -109,30 +130,41 @@ class Choice:
         claiming = (form for form in self._signed if self._claims(form))
         for forms in (claiming, self._signed):
             for form in forms:
-                if reading := self._read(form, [form, *self._shared], strict=True):
+                if reading := self._read(form, [form, *form.shared], strict=True):
                     return reading
         raise self._closest_misfit()
 
     def _claims(self, form: Form) -> bool:
-        checks = form.checks(self._shape.positionals)
-        return any(claims for *_, claims in checks) and self._ask(*(c for _, c, _ in checks))
+        checks = form.checks(self._shape.positionals, self._native.positional)
+        claiming = [check for _, check, claims in checks if claims]
+        # Another function's name for its first tensor is no sign that the call is meant for it.
+        if _callee(form) and form.parameters and not form.parameters.binds(*self._shape):
+            claiming = [check for check in claiming if check.stop > 1]
+        return bool(claiming) and self._ask(*(check for _, check, _ in checks))
 
     def _lenders(self, lead: Form | None) -> list[Form]:
         """The forms that may read a keyword of a mixed call, in order."""
-        if lead:
-            return [lead, *self._shared, *self._ranked]
-        return self._shared
+        if lead is None:
+            return self._shared
+        if _callee(lead):
+            return [lead, *lead.shared]
+        # A keyword of a form that has another result would lose that meaning in a loan.
+        others = [form for form in self._ranked if not (_callee(form) or form.finishers)]
+        return [lead, *self._shared, *others]
 
     def _read(
         self, order: Form | None, forms: Sequence[Form], strict: bool = False
     ) -> Reading | None:
         """Try one reading, and note why if it fails."""
         count, keywords = self._shape
-        checks = [(name, check) for name, check, _ in order.checks(count)] if order else []
+        guarded = order.checks(count, self._native.positional) if order else []
+        checks = [(name, check) for name, check, _ in guarded]
         try:
             if not self._ask(*(check for _, check in checks)):
                 raise misfit.rejected(checks)
-            binding = Binding(self._shape, self._native, order, forms, strict)
+            binding = Binding(
+                self._shape, order.native if order else self._native, order, forms, strict
+            )
             return Reading(binding, count + len(keywords), self._ask)
         except Misfit as found:
             self._misfits.append(found.with_traceback(None))
@@ -140,3 +172,7 @@ class Choice:
 
     def _closest_misfit(self) -> Misfit:
         return max(self._misfits, key=lambda found: found.fault)
+
+
+def _callee(form: Form | None) -> Callable[..., Any] | None:
+    return form.spec.callee if form else None

@@ -8,9 +8,9 @@ from typing import Any, NoReturn, TypeVar, cast, overload
 from . import guards
 from .adapter import adapt
 from .errors import DeclarationError
-from .parameters import parameters_of
+from .parameters import Parameters, parameters_of
 from .parser import parse
-from .spec import Ban, Converter, Notice, Restriction, Spec
+from .spec import Ban, Converter, Deprecation, Notice, Restriction, Spec
 
 F = TypeVar("F", bound="Callable[..., Any] | classmethod[Any, Any, Any]")
 
@@ -107,6 +107,37 @@ class Declaration:
         """For a function under a foreign name: no call is native or mixed, each must fit a form."""
         return self._with(exclusive=True)
 
+    def calls(self, function: Callable[..., Any]) -> Declaration:
+        """Send a call in this form to `function`. The sources then name its parameters."""
+        if not callable(function):
+            raise DeclarationError(f".calls() takes a function, not {type(function).__name__}")
+        return self._with(callee=function)
+
+    def returns(self, converter: Callable[..., Any]) -> Declaration:
+        """Give the result of a call in this form to `converter`, and return what that returns.
+
+        It takes the result first, then the foreign or native values that its other parameters name.
+        """
+        return self._with(finishers=(*self._spec.finishers, _finisher(converter)))
+
+    def deprecated(
+        self,
+        *names: str,
+        since: str,
+        until: str | None = None,
+        category: type[Warning] = FutureWarning,
+    ) -> Declaration:
+        """Warn when a call uses this form or, with `names`, gives such a native parameter."""
+        for version in (since,) if until is None else (since, until):
+            if not (isinstance(version, str) and version):  # As a float, 1.10 would read 1.1.
+                raise DeclarationError(f"a version is a str such as '1.10', not {version!r}")
+        added = Deprecation(_names(names), since, until, _category(category))
+        return self._with(deprecations=(*self._spec.deprecations, added))
+
+    def documented(self) -> Declaration:
+        """Describe this form at the end of the adapter's docstring."""
+        return self._with(documented=True)
+
     # The rest serves the ready-made decorators.
 
     def _requiring(self, /, **guards: object) -> Declaration:
@@ -124,19 +155,14 @@ class Declaration:
         """As `warns`, if a foreign name is given off its default or a native one is filled in."""
         if not isinstance(message, str):
             raise DeclarationError(f"a warning's message is a str, not {type(message).__name__}")
-        if not (isinstance(category, type) and issubclass(category, Warning)):
-            raise DeclarationError(f"a warning's category is a Warning subclass, not {category!r}")
-        return self._with(notices=(*self._spec.notices, Notice(message, category, names)))
+        added = Notice(message, _category(category), names)
+        return self._with(notices=(*self._spec.notices, added))
 
     def _refusing(
         self, names: Iterable[str], refuse: Callable[[tuple[str, ...]], NoReturn]
     ) -> Declaration:
         """Let `refuse` answer every call that has one of these keywords."""
         return self._with(ban=Ban(frozenset(_names(names)), refuse))
-
-    def _into_kwargs(self) -> Declaration:
-        """Let a source's target be a keyword that the function reads from its **kwargs."""
-        return self._with(into_stars=True)
 
     def _restricted(self, tests: dict[str, object], claims: bool) -> Declaration:
         if tests and self._spec.parameters is None:
@@ -167,6 +193,28 @@ def _names(names: Iterable[object]) -> tuple[str, ...]:
         if not (isinstance(name, str) and name.isidentifier()):
             raise DeclarationError(f"{name!r} is not a parameter name")
     return cast("tuple[str, ...]", names)
+
+
+def _category(category: object) -> type[Warning]:
+    if not (isinstance(category, type) and issubclass(category, Warning)):
+        raise DeclarationError(f"a warning's category is a Warning subclass, not {category!r}")
+    return category
+
+
+def _finisher(function: Callable[..., Any]) -> Converter:
+    if not callable(function):
+        raise DeclarationError(f".returns() takes a function, not {type(function).__name__}")
+    try:
+        own = parameters_of(function)
+    except ValueError:  # a builtin such as `int`, which then gets the result alone
+        own = parse("result")
+    if not own.positional or own.star or own.stars:
+        raise DeclarationError(
+            "the converter of .returns() must name the result and then each value that it takes, "
+            f"as in `lambda result, out: ...`, and {function!r} does not"
+        )
+    rest = Parameters(own.positional[1:], 0, None, own.keyword_only, None, own.defaults)
+    return Converter(function, rest)
 
 
 def _converter(target: str, function: Callable[..., Any]) -> Converter:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from abc import ABC
 from collections.abc import Callable
 from types import UnionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core import is_symbolic_size
 from .errors import DeclarationError
 
 # The bits of Guard.kinds, as in csrc/engine/guard.cpp.
@@ -88,10 +90,17 @@ def holds(guard: Guard, value: Any) -> bool:
     return predicate is not None and bool(predicate(value))
 
 
+class _PlainSequence(ABC):  # noqa: B024
+    """The sequences that Paddle's tracer can test with isinstance, and not ask for an attribute."""
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> bool:
+        return other in (list, tuple) or other.__name__ == "Size"
+
+
 def is_tensor(value: object) -> bool:
     """Whether the ``Tensor`` guard holds."""
-    # Paddle's tracer cannot ask a list or a tuple for an attribute.
-    if isinstance(value, list) or (isinstance(value, tuple) and type(value) is tuple):
+    if isinstance(value, (list, tuple)) and isinstance(value, _PlainSequence):
         return False
     if isinstance(value, (type, np.generic)):
         return False
@@ -105,7 +114,14 @@ def _is_kind(kinds: int, value: Any) -> bool:
         return kinds & INT != 0
     if isinstance(value, (float, np.floating)):
         return kinds & FLOAT != 0
-    if kinds & (TENSOR | SCALAR_TENSOR) == 0 or not is_tensor(value):
+    if kinds & (INT | TENSOR | SCALAR_TENSOR) == 0:
+        return False
+    if not is_tensor(value):
+        if kinds & INT == 0 or isinstance(value, (list, tuple)):
+            return False
+        # No tracer can follow the compiled test, so it is kept for what does arithmetic.
+        return hasattr(value, "__floordiv__") and is_symbolic_size(value)
+    if kinds & (TENSOR | SCALAR_TENSOR) == 0:
         return False
     if kinds & TENSOR:
         return True

@@ -86,6 +86,18 @@ class Parameters:
             {**self.defaults, **dict.fromkeys(added, ...)},
         )
 
+    def after(self, first: str) -> Parameters:
+        """This list with one more positional in front."""
+        return Parameters(
+            (first, *self.positional),
+            self.positional_only and self.positional_only + 1,
+            self.star,
+            self.keyword_only,
+            self.stars,
+            self.defaults,
+            self.guards,
+        )
+
     def signature(
         self, rename: Mapping[str, str] | None = None, guards: Mapping[str, Guard] | None = None
     ) -> inspect.Signature:
@@ -111,6 +123,14 @@ class Parameters:
             parameter._name = (rename or {}).get(name, name)  # type: ignore[attr-defined]
             parameters.append(parameter)
         return inspect.Signature(parameters)
+
+
+def without_first(signature: inspect.Signature, count: int) -> inspect.Signature:
+    """The signature without what a bound method supplies."""
+    parameters = list(signature.parameters.values())
+    if parameters and parameters[0].kind is Parameter.VAR_POSITIONAL:
+        return signature
+    return signature.replace(parameters=parameters[count:])
 
 
 def is_plain(function: object) -> bool:

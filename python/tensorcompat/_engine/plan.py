@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from .guards import Guard
 
 # An int counts through the call's positionals, its keyword values, then the results of the steps.
+# A finisher's count goes on through the call's result and those of earlier finishers.
 # A 1-tuple holds a constant.
 Operand = int | tuple[object]
 
@@ -41,3 +42,5 @@ class Plan(NamedTuple):
     warnings: tuple[tuple[str, type[Warning]], ...]
     operands: tuple[Operand, ...] | None  # None leaves the values as they are
     keywords: tuple[str, ...]  # the names of the last operands
+    callee: Callable[..., Any] | None = None  # in place of the adapted function
+    finishers: tuple[Step, ...] = ()  # run after the call; the caller gets the last one's result

@@ -11,7 +11,7 @@ from . import misfit
 from .binding import Shape
 from .choice import Choice
 from .errors import ConflictError
-from .form import fit
+from .form import Form
 from .misfit import Fault, Misfit
 from .parameters import Parameters, is_plain
 from .plan import Check, Plan, Question, Step
@@ -24,10 +24,15 @@ class Planner:
     __slots__ = ("forms", "function", "name", "native", "specs")
 
     def __init__(
-        self, function: Callable[..., Any], name: str, native: Parameters, specs: tuple[Spec, ...]
+        self,
+        function: Callable[..., Any],
+        name: str,
+        native: Parameters,
+        specs: tuple[Spec, ...],
+        forms: list[Form],
     ) -> None:
         self.function, self.name, self.native, self.specs = function, name, native, specs
-        self.forms = fit(specs, native)
+        self.forms = forms
 
     def __call__(
         self, positionals: int, keywords: tuple[str, ...], answers: tuple[bool, ...]
@@ -38,7 +43,7 @@ class Planner:
                 return _raising(Step(spec.ban.refuse, ((tuple(sorted(banned)),),)))
         choice = Choice(self.native, self.forms, Shape(positionals, keywords), _Replay(answers))
         try:
-            return choice.plan(plain=is_plain(self.function) and not self._is_declared())
+            return choice.plan(self.name, plain=is_plain(self.function) and not self._is_declared())
         except _Unanswered as unanswered:
             return unanswered.question
         except Misfit as found:

@@ -27,7 +27,9 @@ class Reading:
         self._lacks: dict[str, list[str]] = {}  # by target, what kept its converter from running
         self._defaults: dict[str, object] = {}
         self._conversions: dict[str, list[Conversion]] = {}
+        finishers: list[Conversion] = []
         for form in binding.used:
+            finishers += [each for each in form.finishers if each not in finishers]
             for name, default in form.parameters.defaults.items() if form.parameters else ():
                 if default is not ...:
                     self._defaults.setdefault(form.keys[name], default)
@@ -36,7 +38,8 @@ class Reading:
                 if not any(conversion is rival for rival in rivals):
                     rivals.append(conversion)
         found = {name: self._operand(name) for name in self._native.names}
-        self._arguments = {name: operand for name, operand in found.items() if operand is not None}
+        self.arguments = {name: operand for name, operand in found.items() if operand is not None}
+        self._finishers = [(each, *self._sources(each, natively=True)) for each in finishers]
         self._unused = self._find_unused()
         self._check_required()
 
@@ -50,14 +53,26 @@ class Reading:
             for notice in form.spec.notices
             if not notice.about or any(self._bears_on(form, name) for name in notice.about)
         )
-        keywords = dict(self._arguments)
+        keywords = dict(self.arguments)
         operands = [*self._take_positionals(keywords, plain), *self.binding.rest]
         named = [*keywords.items(), *self.binding.extra.items()]
         named.sort(key=lambda item: item[1] if isinstance(item[1], int) else self._size)
         operands += [operand for _, operand in named]
         unmoved = operands == list(range(self._size))
         names = tuple(name for name, _ in named)
-        return Plan(tuple(self._steps), warnings, None if unmoved else tuple(operands), names)
+        finishers = tuple(
+            Step(each.converter.function, (result, *taken), each.converter.parameters.keyword_only)
+            for result, (each, taken, _) in enumerate(
+                self._finishers, self._size + len(self._steps)
+            )
+        )
+        order = None if unmoved else tuple(operands)
+        return Plan(tuple(self._steps), warnings, order, names, finishers=finishers)
+
+    def given(self) -> dict[str, list[str]]:
+        """For each native parameter that the call gave, the keys of the values that went to it."""
+        converted = {target: self._fed(conversion) for target, conversion in self._ran.items()}
+        return converted | {key: [key] for key in self._values}
 
     def _take_positionals(self, arguments: dict[str, Operand], plain: bool) -> list[Operand]:
         native = self._native
@@ -109,23 +124,32 @@ class Reading:
         # One that the call feeds beats one that would run on defaults.
         for conversion in [c for c in rivals if self._fed(c)][:1] or rivals:
             function, parameters = conversion.converter
-            operands, lacks = [], []
-            for name, key in zip(parameters.names, conversion.sources, strict=True):
-                operand = self._operand(key)
-                if operand is None and name in parameters.defaults:
-                    operand = (parameters.defaults[name],)
-                if operand is None and (self._fed(conversion) or not is_foreign(key)):
-                    default = self._native.defaults.get(key.lstrip("~"), ...)
-                    operand = None if default is ... else (default,)
-                if operand is None:
-                    lacks.append(key)
-                else:
-                    operands.append(operand)
+            operands, lacks = self._sources(conversion, natively=bool(self._fed(conversion)))
             if not lacks:
                 self._ran[target] = conversion
                 return self._add(Step(function, tuple(operands), parameters.keyword_only))
             self._lacks.setdefault(target, lacks)
         return None
+
+    def _sources(self, conversion: Conversion, natively: bool) -> tuple[list[Operand], list[str]]:
+        """The values that a converter takes, and the keys that have none.
+
+        With `natively`, a foreign name that is also a native one may take the native default.
+        """
+        parameters = conversion.converter.parameters
+        operands, lacks = [], []
+        for name, key in zip(parameters.names, conversion.sources, strict=True):
+            operand = self._operand(key)
+            if operand is None and name in parameters.defaults:
+                operand = (parameters.defaults[name],)
+            if operand is None and (natively or not is_foreign(key)):
+                default = self._native.defaults.get(key.lstrip("~"), ...)
+                operand = None if default is ... else (default,)
+            if operand is None:
+                lacks.append(key)
+            else:
+                operands.append(operand)
+        return operands, lacks
 
     def _fed(self, conversion: Conversion) -> list[str]:
         """Its foreign sources that the call gave."""
@@ -139,6 +163,7 @@ class Reading:
         """The given keys that go nowhere. Raises if a converter that did not run would lose one."""
         used = {key for conversion in self._ran.values() for key in conversion.sources}
         used.update(*(form.ignored for form in self.binding.used))
+        used.update(*(finisher.sources for finisher, _, _ in self._finishers))
         for target, rivals in self._conversions.items():
             winner = self._ran.get(target)
             for conversion in rivals:
@@ -159,9 +184,10 @@ class Reading:
         absent = [
             self._spelling(key)
             for name in self._native.names
-            if name not in self._arguments and name not in self._native.defaults
+            if name not in self.arguments and name not in self._native.defaults
             for key in self._lacks.get(name, [name])
         ]
+        absent += [self._spelling(key) for _, _, lacks in self._finishers for key in lacks]
         if absent:
             raise misfit.missing(list(dict.fromkeys(absent)))
 
@@ -184,4 +210,4 @@ class Reading:
         key = form.keys.get(name, name)
         if is_foreign(key):
             return key in self._values and not self._at_default(key)
-        return key in self._arguments and key not in self._values
+        return key in self.arguments and key not in self._values

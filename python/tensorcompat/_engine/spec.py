@@ -33,6 +33,15 @@ class Notice(NamedTuple):
     about: tuple[str, ...] = ()
 
 
+class Deprecation(NamedTuple):
+    """The retirement of native parameters or, with no `names`, of the form itself."""
+
+    names: tuple[str, ...]
+    since: str
+    until: str | None
+    category: type[Warning]
+
+
 class Ban(NamedTuple):
     """Keywords that are always refused, by a function that gets those of the call."""
 
@@ -53,4 +62,7 @@ class Spec(NamedTuple):
     exclusive: bool = False
     synonyms: Mapping[str, str] = MappingProxyType({})  # further name -> foreign name
     ban: Ban | None = None
-    into_stars: bool = False
+    callee: Callable[..., Any] | None = None
+    finishers: tuple[Converter, ...] = ()  # of `.returns`; their parameters leave out the result
+    deprecations: tuple[Deprecation, ...] = ()
+    documented: bool = False

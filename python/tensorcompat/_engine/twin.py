@@ -14,11 +14,15 @@ from typing import Any, TypeVar
 
 from .._core import call_untraced
 from .guards import holds
-from .plan import Check, Operand
+from .plan import Check, Operand, Step
 from .planner import Planner
 
 F = TypeVar("F")
 Arguments = tuple[list[Any], dict[str, Any]]
+# The arguments, the function of `.calls`, the finishers, and the values that those may take.
+NativeCall = tuple[
+    list[Any], dict[str, Any], Callable[..., Any] | None, tuple[Step, ...], list[Any]
+]
 
 _MAX_REPLIES = 512
 
@@ -26,18 +30,24 @@ _MAX_REPLIES = 512
 def make_twin(planner: Planner) -> FunctionType:
     """A function of the same kind as the planner's. Tracers need it to have no closure."""
     function = planner.function
-    template: Callable[..., Any] = _function
-    if type(function) is not FunctionType or function.__code__.co_flags & _SUSPENDS:
-        template = next((t for is_kind, t in _KINDS if is_kind(function)), _function)
+    template = template_for(function) or _function
     # Globals with a __name__ would be taken for those of the module that has that name.
     scope = {
         "__builtins__": builtins,
         "rearrange": rearrange,
+        "finish": finish,
         "_replies": Replies(planner),
         "_target": function,
     }
     # Tracers keep what they compile on the code object, so each twin needs its own.
     return FunctionType(template.__code__.replace(), scope)
+
+
+def template_for(function: Any) -> Callable[..., Any] | None:
+    """The twin of a generator or a coroutine function; None for one that simply returns."""
+    if type(function) is FunctionType and not function.__code__.co_flags & _SUSPENDS:
+        return None
+    return next((template for is_kind, template in _KINDS if is_kind(function)), None)
 
 
 class Replies:
@@ -102,8 +112,8 @@ def _warn(message: str, category: type[Warning]) -> None:
 
 def rearrange(
     replies: Replies, args: tuple[Any, ...], kwargs: dict[str, Any], warn: bool = True
-) -> Arguments:
-    """The arguments of the native call."""
+) -> NativeCall:
+    """Everything up to the native call."""
     values = list(args)
     key = "#" + str(len(args)) + " "
     for name, value in kwargs.items():
@@ -114,7 +124,7 @@ def rearrange(
     while len(reply) == 1:  # a Question
         key += "y" if _all_hold(reply[0], values) else "n"
         reply = getattr(replies, key)
-    steps, notices, operands, keywords = reply
+    steps, notices, operands, keywords, callee, finishers = reply
     if operands is None:
         operands = range(len(values))
     for function, step_operands, step_keywords in steps:
@@ -123,7 +133,17 @@ def rearrange(
     if warn:
         for message, category in notices:
             _warn(message, category)
-    return _gather(values, operands, keywords)
+    positional, named = _gather(values, operands, keywords)
+    return positional, named, callee, finishers, values
+
+
+def finish(result: Any, finishers: tuple[Any, ...], values: list[Any]) -> Any:
+    """What the caller gets for the `result` of the native call."""
+    for function, operands, keywords in finishers:
+        values.append(result)
+        positional, named = _gather(values, operands, keywords)
+        result = function(*positional, **named)
+    return result
 
 
 def _all_hold(checks: tuple[Check, ...], values: list[Any]) -> bool:
@@ -153,23 +173,24 @@ _target: Callable[..., Any]
 
 
 def _function(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
-    return _target(*positional, **named)  # noqa: F821
+    positional, named, callee, finishers, values = rearrange(_replies, args, kwargs)  # noqa: F821
+    function = _target if callee is None else callee  # noqa: F821
+    return finish(function(*positional, **named), finishers, values)
 
 
 def _generator(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
-    return (yield from _target(*positional, **named))  # noqa: F821
+    positional, named, callee, _, _ = rearrange(_replies, args, kwargs)  # noqa: F821
+    return (yield from (callee or _target)(*positional, **named))  # noqa: F821
 
 
 async def _coroutine(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
-    return await _target(*positional, **named)  # noqa: F821
+    positional, named, callee, _, _ = rearrange(_replies, args, kwargs)  # noqa: F821
+    return await (callee or _target)(*positional, **named)  # noqa: F821
 
 
 async def _async_generator(*args: Any, **kwargs: Any) -> Any:
-    positional, named = rearrange(_replies, args, kwargs)  # noqa: F821
-    async for item in _target(*positional, **named):  # noqa: F821
+    positional, named, callee, _, _ = rearrange(_replies, args, kwargs)  # noqa: F821
+    async for item in (callee or _target)(*positional, **named):  # noqa: F821
         yield item
 
 

@@ -80,7 +80,7 @@ def _declare(aliases: Mapping[str, Collection[str]], defaults: Mapping[str, Any]
             sources[name] = others if isinstance(others, Sequence) else sorted(others)
     for name, value in defaults.items():
         sources[name] = _constant(value)
-    declaration = accepts(**sources)._into_kwargs()
+    declaration = accepts(**sources)
     for name, value in defaults.items():
         message = (
             f"This call has PyTorch's keywords, so it takes PyTorch's default {name}={value!r}. "
