@@ -5,9 +5,13 @@ Compare them with `is` and key tables by `id`: their `==` and `hash` cost micros
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
+import numpy as np
 import paddle
 from paddle import Tensor
+
+from .errors import unsupported
 
 bool_, uint8, int8, int16 = paddle.bool, paddle.uint8, paddle.int8, paddle.int16
 int32, int64, float16, bfloat16 = paddle.int32, paddle.int64, paddle.float16, paddle.bfloat16
@@ -51,6 +55,13 @@ _INFO = {
     ]
 }
 DTYPES = {found.name: found.dtype for found in _INFO.values()}
+# NumPy's dtype for the id of each of ours that it has.
+NUMPY_DTYPES = {
+    id(dtype): np.dtype(name)
+    for name, dtype in DTYPES.items()
+    if not name.startswith(("bfloat", "float8"))
+}
+_FROM_NUMPY = {theirs: _INFO[key].dtype for key, theirs in NUMPY_DTYPES.items()}
 _PYTHON_TYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 
 
@@ -79,6 +90,16 @@ def as_dtype(value: object, default: paddle.dtype = None) -> paddle.dtype:
     if isinstance(value, paddle.dtype) and value.name.lower() in DTYPES:  # a copy, as from a pickle
         return DTYPES[value.name.lower()]
     raise TypeError(f"expected a dtype such as torch.float32, not {value!r}")
+
+
+def from_numpy_dtype(dtype: np.dtype[Any]) -> paddle.dtype:
+    if (found := _FROM_NUMPY.get(dtype)) is not None:
+        return found
+    if dtype.name in DTYPES:  # in another byte order
+        return DTYPES[dtype.name]
+    if dtype.kind == "u":
+        raise unsupported("torch.tensor", "uint16, uint32 or uint64", "Paddle has only uint8")
+    raise TypeError(f"an array of {dtype} cannot become a tensor: it must hold numbers or bools")
 
 
 def real_of(dtype: paddle.dtype) -> paddle.dtype:

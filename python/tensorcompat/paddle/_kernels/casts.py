@@ -11,6 +11,8 @@ from .kernel import kernel
 @kernel
 def convert(x: Tensor, dtype: DType) -> Tensor:
     """A new tensor of another dtype."""
+    if not x.is_dense():
+        return _C_ops.sparse_cast(x, None, dtype)
     if not x.stop_gradient and info(dtype).kind < Kind.FLOAT:
         x = x.detach()  # Paddle would have the integers require grad
     return _C_ops.cast(x, dtype)

@@ -4,65 +4,69 @@ from typing import Any
 
 import numpy as np
 import paddle
-from paddle import Tensor, _C_ops
 
-from tensorcompat.paddle._base.dtypes import DTYPES, info
-from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.devices import CPU_DEVICE
+from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, float32, from_numpy_dtype, info
 
-from .places import CPU
+from .creation import empty
+from .places import device_of
 
 _from_capsule = paddle.base.core.from_dlpack
+dtype_of = from_numpy_dtype
 
 
 def alias(tensor: Tensor) -> Tensor:
     """The same memory, with no history and with a shape and version counter of its own."""
     if 0 in tensor.shape:
-        return _C_ops.empty(tensor.shape, tensor.dtype, CPU)
+        return empty(tensor.shape, tensor.dtype, device_of(tensor))
     return _over(tensor.get_tensor())
 
 
 def from_array(array: np.ndarray[Any, Any]) -> Tensor:
     """A tensor over the memory of a writable array with forward strides, in native byte order."""
-    dtype = dtype_of(array.dtype)
+    dtype = from_numpy_dtype(array.dtype)
     if not array.size:
-        return _C_ops.empty(list(array.shape), dtype, CPU)
+        return empty(array.shape, dtype, CPU_DEVICE)
     return _over(_from_capsule(array.__dlpack__()))
 
 
 def to_array(tensor: Tensor) -> np.ndarray[Any, Any]:
-    """An array over the memory of a tensor."""
-    found = info(tensor.dtype)
-    if found.name.startswith(("bfloat", "float8")):
-        raise TypeError(f"NumPy has no {found.name}: convert the tensor first, as with .float()")
+    """An array over the memory of a tensor on the CPU."""
+    dtype = NUMPY_DTYPES.get(id(tensor.dtype))
+    if dtype is None:
+        name = info(tensor.dtype).name
+        raise TypeError(f"NumPy has no {name}: convert the tensor first, as with .float()")
     if 0 in tensor.shape:
-        return np.empty(tensor.shape, found.name)
-    return np.asarray(_Exported(alias(tensor), found.name))
+        return np.empty(tensor.shape, dtype)
+    return tensor.get_tensor().__array__(None, False)
 
 
-def dtype_of(dtype: np.dtype[Any]) -> paddle.dtype:
-    if dtype.name in DTYPES:
-        return DTYPES[dtype.name]
-    if dtype.kind == "u":
-        raise unsupported("torch.tensor", "uint16, uint32 or uint64", "Paddle has only uint8")
-    raise TypeError(f"an array of {dtype} cannot become a tensor: it must hold numbers or bools")
+def from_dlpack(source: Any) -> Tensor:
+    """A tensor over the memory of a capsule, or of an object that gives one."""
+    return paddle.from_dlpack(source)
 
 
-class _Exported:
-    """Keeps a tensor's memory alive under an array. DLPack would be read-only before NumPy 2.2."""
+def to_dlpack(tensor: Tensor, **options: Any) -> Any:
+    return alias(tensor).__dlpack__(**options)
 
-    def __init__(self, tensor: Tensor, name: str) -> None:
-        dtype = np.dtype(name)
-        self.tensor = tensor
-        self.__array_interface__ = {
-            "version": 3,
-            "shape": tuple(tensor.shape),
-            "typestr": dtype.str,
-            "data": (tensor.data_ptr(), False),
-            "strides": tuple(stride * dtype.itemsize for stride in tensor.strides),
-        }
+
+def dlpack_device(tensor: Tensor) -> tuple[int, int]:
+    kind, index = tensor.__dlpack_device__()
+    return kind, index or 0
+
+
+def address(tensor: Tensor) -> int:
+    """Where the first element lies, or 0 if there is none."""
+    return 0 if 0 in tensor.shape else tensor.data_ptr()
+
+
+def storage_address(tensor: Tensor) -> int:
+    """Where the memory begins that a tensor lies in: the same for a base and its views."""
+    return 0 if 0 in tensor.shape else tensor.data_ptr() - tensor.offset
 
 
 def _over(dense: Any) -> Tensor:
-    tensor = _C_ops.empty([0], paddle.float32, CPU)  # a tenth of the cost of Tensor()
+    tensor = empty.portable([0], float32, CPU_DEVICE)  # a seventh of the cost of Tensor()
     tensor.get_tensor()._share_data_with(dense)
     return tensor

@@ -19,7 +19,8 @@ def device_of(x: Tensor) -> device:
 
 
 def place_of(where: device) -> Any:
-    check_device("a new tensor", where)
+    if where is not CPU_DEVICE:
+        check_device("a new tensor", where)
     return CPU
 
 
