@@ -1,26 +1,30 @@
 """How ported code reads and sets the attributes of a tensor."""
 
+import sys
+from collections.abc import Mapping
 from typing import Any
 
-import paddle
+from tensorcompat._core import ported_builtins
 
+from .classes import ParameterBase, Tensor
 from .registry import TENSOR, find
 
-_PARAMETER = paddle.base.framework.EagerParamBase
-_PADDLE_CLASSES = frozenset(_PARAMETER.__mro__)
+# A key in the `__dict__` of a parameter, which then copies and pickles as ours for any caller.
+MADE_BY_PORT = "_is_ported"
+_PADDLE_CLASSES = frozenset(ParameterBase.__mro__)
 # `isinstance`, `vars` and NumPy ask for these often, and no family needs to be loaded to answer.
 _PYTHONS_OWN = frozenset({"__class__", "__dict__", "__array_struct__", "__array_interface__"})
 
 
-def _overridden(tensor: paddle.Tensor, name: str) -> bool:
+def _overridden(tensor: Tensor, name: str) -> bool:
     if type(tensor) in _PADDLE_CLASSES:
         return False
     return any(name in vars(cls) for cls in type(tensor).__mro__ if cls not in _PADDLE_CLASSES)
 
 
-def get_attribute(tensor: paddle.Tensor, name: str) -> Any:
+def get_attribute(tensor: Tensor, name: str) -> Any:
     """The slow path of the attribute hook: subclasses, first uses and users' own attributes."""
-    if type(tensor) is not _PARAMETER or name not in TENSOR:
+    if type(tensor) is not ParameterBase or name not in TENSOR:
         if name in _PYTHONS_OWN or _overridden(tensor, name):
             return object.__getattribute__(tensor, name)
         if name not in TENSOR and name in vars(tensor):
@@ -33,20 +37,42 @@ def get_attribute(tensor: paddle.Tensor, name: str) -> Any:
     return bind(attribute, tensor, type(tensor)) if bind else attribute
 
 
-def set_attribute(tensor: paddle.Tensor, name: str, value: object) -> None:
-    if _overridden(tensor, name):
+def set_attribute(tensor: Tensor, name: str, value: object) -> None:
+    if type(tensor) not in _PADDLE_CLASSES and _overridden(tensor, name):
         object.__setattr__(tensor, name, value)
-    elif (name in TENSOR or find(f"torch.Tensor.{name}")) and isinstance(TENSOR[name], property):
+    elif (name in TENSOR or find(f"torch.Tensor.{name}")) and hasattr(TENSOR[name], "__set__"):
         TENSOR[name].__set__(tensor, value)
     else:  # not setattr, which would reach Paddle's `name` or `stop_gradient`
         vars(tensor)[name] = value
 
 
-def delete_attribute(tensor: paddle.Tensor, name: str) -> None:
+def delete_attribute(tensor: Tensor, name: str) -> None:
     """Paddle's own attributes crash when they are deleted."""
     if name in vars(tensor):
         del vars(tensor)[name]
-    elif isinstance(TENSOR[name], property):
+    elif hasattr(TENSOR[name], "__delete__"):
         TENSOR[name].__delete__(tensor)
     else:
         raise AttributeError(f"the attribute {name!r} of a tensor cannot be deleted")
+
+
+class CopySwitch:
+    """A `Switch` for the methods that `copy` and `pickle` look up: their own caller decides."""
+
+    def __init__(self, name: str, table: Mapping[str, Any], native: Any) -> None:
+        self.name, self.table, self.native = name, table, native
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        is_ours = isinstance(instance, ParameterBase) and MADE_BY_PORT in vars(instance)
+        method = self.table[self.name] if is_ours or _outer_caller_is_ported() else self.native
+        return method.__get__(instance, owner)
+
+
+def _outer_caller_is_ported() -> bool:
+    """Whether the nearest code outside the standard library is."""
+    frame = sys._getframe(1).f_back
+    while frame and frame.f_builtins is not ported_builtins:
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in sys.stdlib_module_names:
+            return False
+        frame = frame.f_back
+    return frame is not None

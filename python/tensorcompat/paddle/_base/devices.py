@@ -1,17 +1,16 @@
 """PyTorch's devices. Ported code runs on the CPU."""
 
 import operator
-from dataclasses import dataclass
 from typing import Any
 
 from .errors import unsupported
+from .frozen import Frozen
 
 _TYPES = """cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta
     hpu mtia privateuseone"""
 
 
-@dataclass(frozen=True, init=False, repr=False)
-class device:
+class device(Frozen):
     """`torch.device`. Any device can be named, but tensors live only on the CPU."""
 
     type: str
@@ -52,9 +51,19 @@ class device:
 CPU_DEVICE = device("cpu")
 
 
+def as_device(api: str, value: Any) -> device | None:
+    """A `device=` argument as a device that tensors can live on."""
+    if value is None or value is CPU_DEVICE:
+        return value
+    if (type(value) is str and value == "cpu") or device(value).type == "cpu":
+        return CPU_DEVICE
+    raise unsupported(api, f"device={value!r}", "ported code runs on the CPU only")
+
+
 def check_device(api: str, value: Any) -> None:
-    """Check a `device=` argument."""
-    if value is None or value is CPU_DEVICE or (type(value) is str and value == "cpu"):
-        return
-    if device(value).type != "cpu":
-        raise unsupported(api, f"device={value!r}", "ported code runs on the CPU only")
+    as_device(api, value)
+
+
+def default_device() -> device:
+    """Where a tensor is made when neither an argument nor another tensor says."""
+    return CPU_DEVICE

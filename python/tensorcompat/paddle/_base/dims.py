@@ -52,6 +52,11 @@ def numel(tensor: Tensor) -> int:
     return math.prod(tensor.shape)
 
 
+def extent(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """How many elements of memory reach from the first of a tensor to its last."""
+    return 1 + sum((size - 1) * step for size, step in zip(shape, strides, strict=True))
+
+
 def integer(value: Any) -> int:
     """An int from an int, a NumPy integer or an integer tensor of one element."""
     if type(value) is int:

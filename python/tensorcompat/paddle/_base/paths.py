@@ -52,7 +52,7 @@ def give_path(value: Any, path: str) -> Any:
     """Make pickles name one of our classes or functions by `path`, unless it has a path already."""
     if id(value) in _named or inspect.ismethod(value) or not hasattr(value, "__qualname__"):
         return value
-    if type(value) is Dispatcher or (value.__module__ or "").startswith(f"{PORT}."):
+    if type(value) is Dispatcher or str(getattr(value, "__module__", "")).startswith(f"{PORT}."):
         _named[id(value)] = value
         module, _, name = HOMES.get(path, path).rpartition(".")
         for key, member in vars(value).items() if isinstance(value, type) else ():

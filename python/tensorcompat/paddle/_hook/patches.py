@@ -6,7 +6,7 @@ from typing import Any
 import paddle
 
 from tensorcompat._core import Switch, attribute_hook
-from tensorcompat.paddle._base.attributes import get_attribute
+from tensorcompat.paddle._base.attributes import CopySwitch, get_attribute
 from tensorcompat.paddle._base.classes import LAYER_NAMES, ParameterBase
 from tensorcompat.paddle._base.registry import DTYPE, MODULE, TENSOR
 
@@ -33,6 +33,9 @@ def apply() -> None:
     _switch(paddle.nn.Layer, MODULE, LAYER_NAMES)
     _switch(paddle.dtype, DTYPE, _special("repr str"))
     _switch(paddle.dtype, DTYPE, ["is_floating_point", "is_complex", "is_signed", "itemsize"])
+    _switch(paddle.Tensor, TENSOR, _special("deepcopy reduce_ex"), CopySwitch)
+    _switch(ParameterBase, TENSOR, _special("deepcopy"), CopySwitch)
+    _switch(paddle.dtype, DTYPE, _special("reduce_ex"), CopySwitch)
 
 
 def undo() -> None:
@@ -53,10 +56,12 @@ def _not_in_place(self: object, other: object, /) -> Any:
     return NotImplemented
 
 
-def _switch(cls: type, table: Mapping[str, Any], names: Iterable[str]) -> None:
+def _switch(
+    cls: type, table: Mapping[str, Any], names: Iterable[str], switch: Any = Switch
+) -> None:
     for name in names:
         native = [vars(base)[name] for base in cls.__mro__ if name in vars(base)]
-        _replace(cls, name, Switch(name, table, *native[:1]))
+        _replace(cls, name, switch(name, table, *native[:1]))
 
 
 def _replace(cls: type, name: str, value: object) -> None:

@@ -24,9 +24,11 @@ def _format(name: str, itemsize: int) -> tuple[str, int]:
 _FORMATS = {id(dtype): _format(name, info(dtype).itemsize) for name, dtype in DTYPES.items()}
 
 
-def buffer_of(x: Tensor) -> Any:
-    """For a tensor that has elements. Valid only until it is given other memory."""
-    return Buffer(x, x.data_ptr(), x.shape, x.strides, *_FORMATS[id(x.dtype)])
+def buffer_of(x: Tensor, owner: object = None) -> Any:
+    """For a tensor that has elements. Valid while it has this memory, or `owner` keeps that."""
+    return Buffer(
+        x if owner is None else owner, x.data_ptr(), x.shape, x.strides, *_FORMATS[id(x.dtype)]
+    )
 
 
 def array_of(x: Tensor) -> Array:

@@ -9,11 +9,12 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, float32, from_numpy_dtype, info
 
+from .buffers import buffer_of
 from .creation import empty
 from .places import device_of
 
 _from_capsule = paddle.base.core.from_dlpack
-dtype_of = from_numpy_dtype
+_Dense = paddle.base.core.DenseTensor
 
 
 def alias(tensor: Tensor) -> Tensor:
@@ -39,7 +40,9 @@ def to_array(tensor: Tensor) -> np.ndarray[Any, Any]:
         raise TypeError(f"NumPy has no {name}: convert the tensor first, as with .float()")
     if 0 in tensor.shape:
         return np.empty(tensor.shape, dtype)
-    return tensor.get_tensor().__array__(None, False)
+    owner = _Dense()  # keeps the memory, even if the tensor is given another
+    owner._share_data_with(tensor.get_tensor())
+    return np.asarray(buffer_of(tensor, owner))
 
 
 def from_dlpack(source: Any) -> Tensor:
@@ -64,6 +67,16 @@ def address(tensor: Tensor) -> int:
 def storage_address(tensor: Tensor) -> int:
     """Where the memory begins that a tensor lies in: the same for a base and its views."""
     return 0 if 0 in tensor.shape else tensor.data_ptr() - tensor.offset
+
+
+def version(tensor: Tensor) -> int:
+    """How often the memory has been written to."""
+    return tensor.inplace_version
+
+
+def storage_length(tensor: Tensor) -> int:
+    """How many elements fit in the memory that a tensor lies in."""
+    return 0 if 0 in tensor.shape else tensor._holder_size() // tensor.element_size()
 
 
 def _over(dense: Any) -> Tensor:

@@ -5,15 +5,17 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor
-
-from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.devices import as_device, check_device
 from tensorcompat.paddle._base.dtypes import as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.grads import Inference, set_requires_grad, tracked
 
 from . import layouts
 from .writing import store
+
+__builtins__ = PORTED
 
 _OPTIONS = {"layout": None, "device": None, "requires_grad": False, "pin_memory": False}
 
@@ -22,12 +24,17 @@ def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Add `out`, `layout`, `device`, `requires_grad` and `pin_memory` to a maker of tensors.
 
     The function has the keyword `dtype=None`. It gets one of Paddle's dtypes there (that of `out`,
-    if there is one), or None to choose for itself.
+    if there is one), or None to choose for itself. The same goes for `device`, if it has that.
     """
     api = f"torch.{function.__name__}"
+    signature = inspect.signature(function)
+    takes_device = "device" in signature.parameters
 
     @functools.wraps(function)
-    def make(
+    def make(*args: Any, **kwargs: Any) -> Tensor:
+        return with_options(*args, **kwargs) if kwargs or Inference.used else function(*args)
+
+    def with_options(
         *args: Any,
         out: Tensor | None = None,
         dtype: Any = None,
@@ -37,8 +44,10 @@ def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         pin_memory: bool = False,
         **kwargs: Any,
     ) -> Tensor:
-        if layout is not None or device is not None or pin_memory:
+        if layout is not None or pin_memory:
             check_placement(api, layout, device, pin_memory)
+        if device is not None and (device := as_device(api, device)) and takes_device:
+            kwargs["device"] = device
         if out is None:
             tensor = function(*args, dtype=as_dtype(dtype), **kwargs)
         else:
@@ -49,10 +58,10 @@ def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             Inference.mark(tensor)
         return tensor
 
-    signature = inspect.signature(function)
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
         for name, default in {"out": None, **_OPTIONS}.items()
+        if name not in signature.parameters
     ]
     parameters = sorted([*signature.parameters.values(), *added], key=lambda found: found.kind)
     vars(make)["__signature__"] = signature.replace(parameters=parameters)

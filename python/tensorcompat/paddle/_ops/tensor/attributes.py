@@ -4,27 +4,29 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import paddle
-from paddle import Tensor
-
 from tensorcompat._core import shape_getter
 from tensorcompat.paddle._base.attributes import delete_attribute, set_attribute
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define, leave_out
-from tensorcompat.paddle._base.devices import CPU_DEVICE, device
-from tensorcompat.paddle._base.dims import Size, axis, size_of
+from tensorcompat.paddle._base.devices import device
+from tensorcompat.paddle._base.dims import Size, axis
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import memory, places
 
 from ..rules.layouts import layout
 from ..rules.operation import operation
+
+__builtins__ = PORTED
 
 define("torch.Size", Size)
 define("torch.device", device)
 define("Tensor.__setattr__", set_attribute)
 define("Tensor.__delattr__", delete_attribute)
-define("Tensor.dtype", property(vars(paddle.Tensor)["dtype"].__get__))
-define("Tensor.device", property(lambda self: CPU_DEVICE))
-define("Tensor.shape", property(shape_getter(vars(paddle.Tensor)["shape"], Size)))
+define("Tensor.dtype", vars(Tensor)["dtype"])
+define("Tensor.device", property(places.device_of))
+define("Tensor.shape", property(shape_getter(vars(Tensor)["shape"], Size)))
 define("Tensor.ndim", property(lambda self: len(self.shape)))
 
 
@@ -32,7 +34,9 @@ define("Tensor.ndim", property(lambda self: len(self.shape)))
 def size(input: Tensor, dim: int | None = None) -> Any:
     shape = input.shape
     if dim is None:
-        return size_of(shape)
+        return shape
+    if type(dim) is int and -len(shape) <= dim < len(shape):
+        return shape[dim]
     if not shape:
         raise IndexError(f"dimension {dim} is out of range: a 0-d tensor has no sizes")
     return shape[axis(dim, len(shape))]
@@ -48,27 +52,31 @@ def numel(input: Tensor) -> int:
     return math.prod(input.shape)
 
 
+# Paddle's own methods, which ported code cannot reach on a tensor.
+_is_dense, _is_coo, _is_csr = Tensor.is_dense, Tensor.is_sparse_coo, Tensor.is_sparse_csr
+
+
 def _layout(self: Tensor) -> layout:
-    if self.is_dense():
+    if _is_dense(self):
         return layout.strided
-    return layout.sparse_coo if self.is_sparse_coo() else layout.sparse_csr
+    return layout.sparse_coo if _is_coo(self) else layout.sparse_csr
 
 
-def _constant(value: object) -> property:
-    return property(lambda self: value)
+def _is_on(device_type: str) -> property:
+    return property(lambda self: self.device.type == device_type)
 
 
 define("Tensor.layout", property(_layout))
-define("Tensor.is_sparse", property(Tensor.is_sparse_coo))
-define("Tensor.is_sparse_csr", property(Tensor.is_sparse_csr))
-define("Tensor.is_cpu", _constant(True))
-for name in ("cuda", "meta", "mps", "xpu", "xla", "mkldnn", "nested", "quantized"):
-    define(f"Tensor.is_{name}", _constant(False))
+define("Tensor.is_sparse", property(_is_coo))
+define("Tensor.is_sparse_csr", property(_is_csr))
+for name in ("is_cpu", "is_cuda", "is_meta", "is_mps", "is_xpu", "is_xla"):
+    define(f"Tensor.{name}", _is_on(name.removeprefix("is_")))
+define("Tensor.is_mkldnn Tensor.is_nested Tensor.is_quantized", property(lambda self: False))
 define("Tensor.itemsize", property(lambda self: info(self.dtype).itemsize))
 define("Tensor.nbytes", property(lambda self: numel(self) * info(self.dtype).itemsize))
-define("Tensor._version", property(lambda self: self.inplace_version))
+define("Tensor._version", property(memory.version))
 define("Tensor.element_size", lambda self: info(self.dtype).itemsize)
-define("Tensor.data_ptr", lambda self: self.data_ptr() if numel(self) else 0)
+define("Tensor.data_ptr", lambda self: memory.address(self))
 define("Tensor.is_pinned", lambda self, device=None: False)
 define("Tensor.is_shared", lambda self: False)
 define("torch.is_tensor", lambda obj: isinstance(obj, Tensor))

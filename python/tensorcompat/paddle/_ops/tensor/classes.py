@@ -4,25 +4,25 @@ import copyreg
 from typing import Any
 
 import numpy as np
-import paddle
-from paddle import Tensor, _C_ops
 
+from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.devices import as_device, check_device, default_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, Default, as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._base.paths import stored_value
+from tensorcompat.paddle._base.paths import PREFIX, stored_value
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.registry import TENSOR
-from tensorcompat.paddle._kernels.aliasing import link
+from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.places import CPU
 
 from ..rules.layouts import in_format, layout
 from ._reading import read, sizes
-from .conversion import converted
 from .data import from_numpy
 from .dtypes import set_default_dtype
+
+__builtins__ = PORTED
 
 # The word for each dtype in the names of PyTorch's tensor and storage classes.
 WORDS = {
@@ -47,30 +47,31 @@ _SHADOWED = frozenset(
 
 
 def construct(
-    dtype: paddle.dtype, *args: Any, device: Any = None, size: Any = None, data: Any = None
+    dtype: DType, *args: Any, device: Any = None, size: Any = None, data: Any = None
 ) -> Tensor:
     """A typed constructor, which takes sizes or data."""
-    check_device("torch.Tensor", device)
+    where = as_device("torch.Tensor", device) or default_device()
     args = args if data is None else (data, *args)
     if size is not None or len(args) != 1 or isinstance(args[0], Size | int | np.integer):
-        return _C_ops.full(sizes(args, size) if args or size is not None else [0], 0, dtype, CPU)
+        shape = sizes(args, size) if args or size is not None else [0]
+        return creation.full(shape, 0, dtype, where)
     (data,) = args
     if isinstance(data, Tensor):
         if data.dtype is not dtype:
             raise TypeError(f"expected a {info(dtype).name} tensor, not {info(data.dtype).name}")
-        return link(_C_ops.unsqueeze(data, []), data)
+        return data[...]
     if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
         return cast(from_numpy(data), dtype)
     if not hasattr(data, "__len__"):
         raise TypeError(f"expected sizes or a sequence of numbers, not {type(data).__name__}")
-    return read(data, dtype)
+    return read(data, dtype, where)
 
 
 construct.__qualname__ = "new"
 
 
 class _TensorClass(type):
-    """Stands for `paddle.Tensor`, whose own class attributes must keep Paddle's meaning."""
+    """Stands for Paddle's class, whose own class attributes must keep Paddle's meaning."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
         if cls is not STAND_IN:
@@ -117,14 +118,14 @@ define("torch.Tensor", STAND_IN)
 
 
 class _TypedClass(type):
-    dtype: paddle.dtype
+    dtype: DType
     is_cuda: bool
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
         return construct(_dtype_of(cls), *args, **kwargs)
 
     def __instancecheck__(cls, instance: object) -> bool:
-        is_dense = isinstance(instance, Tensor) and instance.is_dense()
+        is_dense = isinstance(instance, Tensor) and instance.layout is layout.strided
         return is_dense and instance.dtype is cls.dtype and not cls.is_cuda  # type: ignore[attr-defined]
 
 
@@ -143,9 +144,12 @@ _TYPED = {
     for module in ("torch", "torch.cuda")
     for name, word in WORDS.items()
 }
-for path, typed in _TYPED.items():
-    if "Complex" not in path:  # these are only names, which `type()` gives and takes
-        define(path, typed)
+# The complex ones are only names, which `type()` gives and takes.
+_COVERED = """BoolTensor ByteTensor CharTensor ShortTensor IntTensor LongTensor HalfTensor
+    BFloat16Tensor FloatTensor DoubleTensor"""
+for name in _COVERED.split():
+    for path in (f"torch.{name}", f"torch.cuda.{name}"):
+        define(path, _TYPED[path])
 
 
 def _reduce_class(cls: type) -> Any:
@@ -159,7 +163,7 @@ copyreg.pickle(_TensorClass, _reduce_class)
 copyreg.pickle(_TypedClass, _reduce_class)
 
 
-def _dtype_of(kind: Any) -> paddle.dtype:
+def _dtype_of(kind: Any) -> DType:
     """The dtype that a tensor class, or the name of one, stands for."""
     if kind is STAND_IN or (isinstance(kind, str) and kind == "torch.Tensor"):
         return Default.dtype
@@ -186,10 +190,10 @@ def _type(
         raise TypeError(f"Tensor.type got unexpected keyword arguments {list(kwargs)}")
     if dtype is None:
         name = info(self.dtype).name
-        module = "torch" if self.is_dense() else "torch.sparse"
+        module = "torch" if self.layout is layout.strided else "torch.sparse"
         return f"{module}.{WORDS.get(name, name.capitalize())}Tensor"
-    dtype = as_dtype(dtype) if isinstance(dtype, paddle.dtype) else _dtype_of(dtype)
-    return in_format(converted(self, dtype), memory_format)
+    dtype = as_dtype(dtype) if isinstance(dtype, DType) else _dtype_of(dtype)
+    return in_format(cast(self, dtype), memory_format)
 
 
 @covers("Tensor.new")
@@ -207,4 +211,4 @@ def typename(obj: Any, /) -> str:
     if isinstance(obj, Tensor):
         return str(_type(obj))
     named = obj if hasattr(obj, "__qualname__") else type(obj)
-    return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")
+    return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.").removeprefix(PREFIX)

@@ -4,78 +4,79 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
 from tensorcompat.paddle._base import devices
+from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.dtypes import DTYPES, Kind, as_dtype, kind
+from tensorcompat.paddle._base.dtypes import DTYPES, Kind, as_dtype, kind, uint8
 from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import host
+from tensorcompat.paddle._kernels.casts import cast, convert
 from tensorcompat.paddle._kernels.grads import tracked
 from tensorcompat.paddle._kernels.memory import to_array
 
-from ..rules.layouts import in_format
+from ..rules.layouts import in_format, layout
 from ..rules.operation import operation
-from ._reading import item, read, values_of
+from ._reading import item, read
+
+__builtins__ = PORTED
 
 _METHODS = {
-    "bool": "bool",
-    "byte": "uint8",
-    "char": "int8",
-    "short": "int16",
-    "int": "int32",
-    "long": "int64",
-    "half": "float16",
-    "bfloat16": "bfloat16",
-    "float": "float32",
-    "double": "float64",
-    "cfloat": "complex64",
-    "cdouble": "complex128",
+    "Tensor.bool": "bool",
+    "Tensor.byte": "uint8",
+    "Tensor.char": "int8",
+    "Tensor.short": "int16",
+    "Tensor.int": "int32",
+    "Tensor.long": "int64",
+    "Tensor.half": "float16",
+    "Tensor.bfloat16": "bfloat16",
+    "Tensor.float": "float32",
+    "Tensor.double": "float64",
+    "Tensor.cfloat": "complex64",
+    "Tensor.cdouble": "complex128",
 }
 
 
-def converted(tensor: Tensor, dtype: paddle.dtype) -> Tensor:
-    """`cast`, for sparse tensors too."""
-    if tensor.dtype is dtype or tensor.is_dense():
-        return cast(tensor, dtype)
-    return paddle.sparse.cast(tensor, value_dtype=dtype)
+def _caster(dtype: DType) -> Callable[..., Tensor]:
+    def method(self: Tensor, *, memory_format: Any = None) -> Tensor:
+        result = self if self.dtype is dtype else convert(self, dtype)
+        return result if memory_format is None else in_format(result, memory_format)
+
+    return method
 
 
-def _caster(dtype: paddle.dtype) -> Callable[..., Tensor]:
-    def convert(self: Tensor, *, memory_format: Any = None) -> Tensor:
-        return in_format(converted(self, dtype), memory_format)
-
-    return convert
-
-
-for method, name in _METHODS.items():
-    operation(f"Tensor.{method}")(_caster(DTYPES[name]))
+for path, name in _METHODS.items():
+    operation(path)(_caster(DTYPES[name]))
 
 
 @covers("Tensor.to")
 def to(self: Tensor, *args: Any, memory_format: Any = None, **kwargs: Any) -> Tensor:
     first = args[0] if args else None
+    if len(args) == 1 and not kwargs and memory_format is None:
+        if type(first) is DType:
+            return cast(self, as_dtype(first))
+        if first is self.device:
+            return self
     if isinstance(first, Tensor) or "tensor" in kwargs:
         dtype, copy = _to_tensor(*args, **kwargs)
-    elif isinstance(first, paddle.dtype | type):
+    elif isinstance(first, DType | type):
         dtype, copy = _to_device(None, *args, **kwargs)
     else:
         dtype, copy = _to_device(*args, **kwargs)
-    result = in_format(self if dtype is None else converted(self, dtype), memory_format)
-    return _C_ops.assign(self) if copy and result is self else result
+    result = in_format(self if dtype is None else cast(self, dtype), memory_format)
+    return self.clone() if copy and result is self else result
 
 
 def _to_device(
     device: Any = None, dtype: Any = None, non_blocking: bool = False, copy: bool = False
-) -> tuple[paddle.dtype, bool]:
+) -> tuple[DType, bool]:
     devices.check_device("Tensor.to", device)
     return as_dtype(dtype), copy
 
 
 def _to_tensor(
     tensor: Tensor, non_blocking: bool = False, copy: bool = False
-) -> tuple[paddle.dtype, bool]:
+) -> tuple[DType, bool]:
     return tensor.dtype, copy
 
 
@@ -84,7 +85,7 @@ _to_device.__qualname__ = _to_tensor.__qualname__ = "to"
 
 @operation("Tensor.type_as")
 def type_as(self: Tensor, other: Tensor) -> Tensor:
-    return converted(self, other.dtype)
+    return cast(self, other.dtype)
 
 
 @covers("Tensor.cpu")
@@ -106,7 +107,7 @@ def pin_memory(self: Tensor, device: Any = None) -> Tensor:
 def numpy(self: Tensor, *, force: bool = False) -> Any:
     if tracked(self) and not force:
         raise RuntimeError("a tensor that requires grad has no numpy(): use detach().numpy()")
-    if not self.is_dense():
+    if self.layout is not layout.strided:
         raise TypeError("a sparse tensor has no numpy(): use to_dense().numpy()")
     return to_array(self)
 
@@ -119,12 +120,12 @@ def _array(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
 
 @covers("Tensor.__array_wrap__")
 def _array_wrap(self: Tensor, array: Any, context: Any = None, scalar: bool = False) -> Tensor:
-    return read(array, paddle.uint8 if array.dtype == bool else None)
+    return read(array, uint8 if array.dtype == bool else None)
 
 
 @covers("Tensor.tolist")
 def tolist(self: Tensor) -> Any:
-    return values_of(self).tolist()
+    return host.values(self).tolist()
 
 
 define("Tensor.item", item)
@@ -134,7 +135,7 @@ def _python_number(cls: type) -> Callable[[Tensor], Any]:
     def convert(self: Tensor) -> Any:
         if math.prod(self.shape) != 1:
             raise ValueError("only a tensor of one element can be converted to a Python number")
-        value = item(self)
+        value = host.item(self)
         if cls is not complex and type(value) is complex:
             if value.imag:
                 raise RuntimeError(f"{value} cannot be converted to {cls.__name__}")
@@ -144,26 +145,27 @@ def _python_number(cls: type) -> Callable[[Tensor], Any]:
     return convert
 
 
-for cls in (int, float, complex):
-    define(f"Tensor.__{cls.__name__}__", _python_number(cls))
+define("Tensor.__int__", _python_number(int))
+define("Tensor.__float__", _python_number(float))
+define("Tensor.__complex__", _python_number(complex))
 
 
 @covers("Tensor.__index__")
 def _index(self: Tensor) -> int:
     if math.prod(self.shape) != 1 or kind(self) > Kind.INTEGER:
         raise TypeError("only an integer tensor of one element can be converted to an index")
-    return int(item(self))
+    return int(host.item(self))
 
 
 @operation("Tensor.__bool__ Tensor.is_nonzero torch.is_nonzero")
 def is_nonzero(input: Tensor) -> bool:
     if (count := math.prod(input.shape)) != 1:
         raise RuntimeError(f"the truth of a tensor with {count} elements is ambiguous")
-    return bool(item(input))
+    return bool(host.item(input))
 
 
 @covers("Tensor.__len__")
 def _length(self: Tensor) -> int:
-    if not self.shape:
+    if not (shape := self.shape):
         raise TypeError("len() of a 0-d tensor")
-    return int(self.shape[0])
+    return shape[0]

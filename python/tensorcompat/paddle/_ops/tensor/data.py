@@ -4,38 +4,48 @@ import warnings
 from typing import Any
 
 import numpy as np
-import paddle
-from paddle import Tensor, _C_ops
 
+from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.devices import as_device, check_device
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._base.dtypes import DTYPES, Default, as_dtype, info
+from tensorcompat.paddle._base.dtypes import (
+    DTYPES,
+    Default,
+    as_dtype,
+    from_numpy_dtype,
+    info,
+    uint8,
+)
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import memory
 from tensorcompat.paddle._kernels.casts import cast
 from tensorcompat.paddle._kernels.grads import detach, set_requires_grad
-from tensorcompat.paddle._kernels.memory import dtype_of, from_array
+from tensorcompat.paddle._kernels.memory import from_array
 
 from ..rules.factory import factory
 from ._reading import read
 
+__builtins__ = PORTED
+
 
 @covers("torch.tensor")
 @factory
-def tensor(data: Any, *, dtype: Any = None) -> Tensor:
-    return read(data, dtype)
+def tensor(data: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
+    return read(data, dtype, device)
 
 
 @covers("Tensor.new_tensor")
 @factory
-def new_tensor(self: Tensor, data: Any, *, dtype: Any = None) -> Tensor:
-    return read(data, dtype or self.dtype)
+def new_tensor(self: Tensor, data: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
+    return read(data, dtype or self.dtype, device or self.device)
 
 
 @covers("torch.from_numpy")
 def from_numpy(ndarray: Any, /) -> Tensor:
     if not isinstance(ndarray, np.ndarray):
         raise TypeError(f"torch.from_numpy takes a NumPy array, not {type(ndarray).__name__}")
-    dtype_of(ndarray.dtype)
+    from_numpy_dtype(ndarray.dtype)
     if not ndarray.dtype.isnative:
         raise ValueError("an array in another byte order cannot be shared: convert it first")
     if any(stride < 0 or stride % ndarray.itemsize for stride in ndarray.strides):
@@ -48,11 +58,11 @@ def from_numpy(ndarray: Any, /) -> Tensor:
 
 @covers("torch.as_tensor")
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
-    check_device("torch.as_tensor", device)
+    where = as_device("torch.as_tensor", device)
     dtype = as_dtype(dtype)
     if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
         data = from_numpy(data)
-    return cast(data, dtype or data.dtype) if isinstance(data, Tensor) else read(data, dtype)
+    return cast(data, dtype or data.dtype) if isinstance(data, Tensor) else read(data, dtype, where)
 
 
 @covers("torch.asarray")
@@ -64,14 +74,14 @@ def asarray(
     copy: bool | None = None,
     requires_grad: bool | None = None,
 ) -> Tensor:
-    check_device("torch.asarray", device)
+    where = as_device("torch.asarray", device)
     dtype = as_dtype(dtype)
     shared = _shared(obj, dtype)
-    result = read(obj, dtype) if shared is None else cast(shared, dtype or shared.dtype)
+    result = read(obj, dtype, where) if shared is None else cast(shared, dtype or shared.dtype)
     if result is not shared and copy is not None and not copy:
         raise ValueError("torch.asarray: this object cannot become such a tensor without a copy")
     if result is shared and copy:
-        result = _C_ops.assign(result)
+        result = result.clone()
     if requires_grad is not None and (requires_grad or result.is_leaf):
         set_requires_grad(result, requires_grad)
     elif requires_grad is not None:
@@ -79,7 +89,7 @@ def asarray(
     return result
 
 
-def _shared(obj: Any, dtype: paddle.dtype) -> Tensor | None:
+def _shared(obj: Any, dtype: DType) -> Tensor | None:
     if isinstance(obj, Tensor):
         return obj
     if isinstance(obj, np.ndarray):
@@ -109,8 +119,8 @@ def frombuffer(
         )
     data = data[offset : offset + length]
     result = from_array(data if data.flags.writeable else data.copy())
-    if as_dtype(dtype) is not paddle.uint8:
-        result = _C_ops.view_dtype(result, as_dtype(dtype))
+    if as_dtype(dtype) is not uint8:
+        result = result.view(as_dtype(dtype)).detach()
     set_requires_grad(result, requires_grad)
     return result
 
@@ -121,22 +131,22 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     if isinstance(ext_tensor, np.ndarray):
         result = from_numpy(ext_tensor)
     elif isinstance(ext_tensor, Tensor):
-        result = paddle.from_dlpack(_capsule(ext_tensor))
+        result = memory.from_dlpack(_capsule(ext_tensor))
     else:
-        result = paddle.from_dlpack(ext_tensor)
-    return _C_ops.assign(result) if copy else result
+        result = memory.from_dlpack(ext_tensor)
+    return result.clone() if copy else result
 
 
 @covers("torch.to_dlpack torch.utils.dlpack.to_dlpack")
 def to_dlpack(tensor: Tensor) -> Any:
-    return detach(tensor).__dlpack__()
+    return memory.to_dlpack(tensor)
 
 
 @covers("Tensor.__dlpack__")
 def _capsule(self: Tensor, **options: Any) -> Any:
-    if not self.stop_gradient:
+    if self.requires_grad:
         raise BufferError("a tensor that requires grad cannot be exported: use tensor.detach()")
-    return self.__dlpack__(**options)
+    return memory.to_dlpack(self, **options)
 
 
-define("Tensor.__dlpack_device__", lambda self: (self.__dlpack_device__()[0], 0))
+define("Tensor.__dlpack_device__", memory.dlpack_device)

@@ -3,15 +3,20 @@
 import math
 from typing import Any
 
-import paddle
-
+from tensorcompat.paddle._base.classes import DType
 from tensorcompat.paddle._base.declare import covers, define, leave_out
-from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device, device
+from tensorcompat.paddle._base.devices import check_device, default_device, device
 from tensorcompat.paddle._base.dtypes import DTYPES, Default, Kind, as_dtype, info
+from tensorcompat.paddle._base.paths import stored_value
+from tensorcompat.paddle._base.ported import PORTED
 
 from ..rules import promotion
 from ..rules.layouts import layout, memory_format
 
+__builtins__ = PORTED
+
+_OWN_NAMES = """bool uint8 int8 int16 int32 int64 float8_e4m3fn float8_e5m2 float16 bfloat16 float32
+    float64 complex64 complex128"""
 _OTHER_NAMES = {
     "short": "int16",
     "int": "int32",
@@ -23,35 +28,42 @@ _OTHER_NAMES = {
     "cdouble": "complex128",
 }
 
-for name in [*DTYPES, *_OTHER_NAMES]:
+for name in [*_OWN_NAMES.split(), *_OTHER_NAMES]:
     define(f"torch.{name}", DTYPES[_OTHER_NAMES.get(name, name)])
 
 leave_out(
     "torch.uint16 torch.uint32 torch.uint64 torch.complex32 torch.chalf Tensor.chalf",
     "Paddle has no kernels for this dtype",
 )
-define("torch.dtype", paddle.dtype)
+define("torch.dtype", DType)
 define("torch.dtype.__repr__ torch.dtype.__str__", lambda self: f"torch.{info(self).name}")
+define(
+    "torch.dtype.__reduce_ex__",
+    lambda self, protocol: (stored_value, (f"torch.{info(self).name}",)),
+)
 define("torch.dtype.itemsize", property(lambda self: info(self).itemsize))
 define("torch.dtype.is_floating_point", property(lambda self: info(self).kind == Kind.FLOAT))
 define("torch.dtype.is_complex", property(lambda self: info(self).kind == Kind.COMPLEX))
 define("torch.dtype.is_signed", property(lambda self: info(self).name not in ("bool", "uint8")))
 define("torch.layout", layout)
 define("torch.memory_format", memory_format)
-for constant in (*layout, *memory_format):
-    define(f"torch.{constant.name}", constant)
+_LAYOUTS = "strided sparse_coo sparse_csr sparse_csc sparse_bsr sparse_bsc jagged"
+for name in _LAYOUTS.split():
+    define(f"torch.{name}", layout[name])
+for name in ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d"):
+    define(f"torch.{name}", memory_format[name])
 for name in ("e", "pi", "inf", "nan"):
     define(f"torch.{name}", getattr(math, name))
 define("torch.newaxis", None)
 define("torch.get_default_dtype", lambda: Default.dtype)
 define("torch.types.Number", int | float | bool)
 define("torch.types.Device", device | str | int | None)
-define("torch.get_default_device", lambda: CPU_DEVICE)
+define("torch.get_default_device", lambda: default_device())
 
 
 @covers("torch.set_default_dtype")
 def set_default_dtype(d: Any, /) -> None:
-    if not isinstance(d, paddle.dtype) or info(d).kind != Kind.FLOAT or info(d).itemsize < 2:
+    if not isinstance(d, DType) or info(d).kind != Kind.FLOAT or info(d).itemsize < 2:
         raise TypeError(f"the default dtype must be a floating point dtype, not {d!r}")
     Default.dtype = as_dtype(d)
 

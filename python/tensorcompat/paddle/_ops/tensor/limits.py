@@ -1,14 +1,17 @@
 """The range and precision of each dtype."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info, real_of
+from tensorcompat.paddle._base.frozen import Frozen
+from tensorcompat.paddle._base.ported import PORTED
 
 from ..random._draws import DIGITS, exact_range
 from ._reading import LARGEST
+
+__builtins__ = PORTED
 
 _LEAST_EXPONENT = {
     "float8_e4m3fn": -6,
@@ -21,8 +24,7 @@ _LEAST_EXPONENT = {
 
 
 @covers("torch.finfo")
-@dataclass(frozen=True, init=False, repr=False)
-class finfo:
+class finfo(Frozen):
     dtype: str
     bits: int
     eps: float
@@ -55,8 +57,7 @@ class finfo:
 
 
 @covers("torch.iinfo")
-@dataclass(frozen=True, init=False, repr=False)
-class iinfo:
+class iinfo(Frozen):
     dtype: str
     bits: int
     max: int

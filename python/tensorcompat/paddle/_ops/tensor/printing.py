@@ -5,14 +5,16 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.dtypes import Default, Kind, complex_of, info
-from tensorcompat.paddle._kernels.grads import node_name
+from tensorcompat.paddle._base.dtypes import Default, Kind, bool_, complex_of, info, int64
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import host
 
-from ._reading import item, values_of
+from ._reading import item
+
+__builtins__ = PORTED
 
 _OPENING = "tensor("
 
@@ -89,15 +91,23 @@ class _ComplexColumn:
         return f"{self.real(value.real)}{'' if imag[0] == '-' else '+'}{imag}j"
 
 
-def _shown(array: Any, summary: bool) -> Any:
+def _shown(tensor: Tensor) -> Any:
     """Nested lists of the values, with `...` for those that a summary leaves out."""
-    edge = _options.edgeitems
-    if not summary or not array.ndim:
-        return array.tolist()
-    if len(array) <= 2 * edge:
-        return [_shown(row, True) for row in array]
-    head, tail = array[:edge], array[len(array) - edge :]
-    return [*(_shown(row, True) for row in head), ..., *(_shown(row, True) for row in tail)]
+    edge, shape = _options.edgeitems, tensor.shape
+    if math.prod(shape) <= _options.threshold:
+        return host.values(tensor).tolist()
+    corners, is_cut = tensor.detach(), [size > 2 * edge for size in shape]
+    for dim, size in enumerate(shape):
+        if is_cut[dim]:
+            corners = torch.cat([corners.narrow(dim, at, edge) for at in (0, size - edge)], dim)
+
+    def with_gaps(rows: Any, dim: int) -> Any:
+        if dim == len(shape):
+            return rows
+        rows = [with_gaps(row, dim + 1) for row in rows]
+        return [*rows[:edge], ..., *rows[edge:]] if is_cut[dim] else rows
+
+    return with_gaps(host.values(corners).tolist(), 0)
 
 
 def _leaves(rows: Any) -> Iterator[Any]:
@@ -124,10 +134,9 @@ def _values(tensor: Tensor, indent: int) -> str:
     if 0 in tensor.shape:
         return "[]"
     kind = info(tensor.dtype).kind
-    array = values_of(tensor)
-    rows = _shown(array, array.size > _options.threshold)
+    rows = _shown(tensor)
     column = (_ComplexColumn if kind == Kind.COMPLEX else _Column)(list(_leaves(rows)))
-    return _block(rows, array.ndim, indent, column)
+    return _block(rows, tensor.ndim, indent, column)
 
 
 def _part(name: str, tensor: Tensor) -> str:
@@ -138,42 +147,42 @@ def _part(name: str, tensor: Tensor) -> str:
 
 
 def _notes(tensor: Tensor) -> Iterator[str]:
-    dense, empty = tensor.is_dense(), 0 in tensor.shape
+    dense, empty = tensor.layout is torch.strided, 0 in tensor.shape
     if not dense or (empty and len(tensor.shape) != 1):
         yield f"size={tuple(tensor.shape)}"
     if not dense:
-        yield f"nnz={tensor.nnz()}"
+        yield f"nnz={tensor._nnz()}"
     implied = [Default.dtype]
     if not (dense and empty):
-        implied += [complex_of(Default.dtype), paddle.int64, paddle.bool]
+        implied += [complex_of(Default.dtype), int64, bool_]
     if not any(tensor.dtype is dtype for dtype in implied):
         yield f"dtype=torch.{info(tensor.dtype).name}"
     if not dense:
-        yield f"layout=torch.sparse_{'coo' if tensor.is_sparse_coo() else 'csr'}"
-    if not tensor.stop_gradient:
-        yield "requires_grad=True" if tensor.is_leaf else f"grad_fn=<{node_name(tensor.grad_fn)}>"
+        yield f"layout={tensor.layout}"
+    if tensor.requires_grad:
+        yield "requires_grad=True" if tensor.is_leaf else f"grad_fn=<{tensor.grad_fn.name()}>"
 
 
 @covers("Tensor.__repr__ Tensor.__str__")
 def text(self: Tensor) -> str:
     indent = len(_OPENING)
-    if self.is_dense():
+    if self.layout is torch.strided:
         body = _values(self, indent)
     else:
-        if self.is_sparse_coo():
-            parts = {"indices": self.indices()}
+        if self.is_sparse:
+            parts = {"indices": self._indices(), "values": self._values()}
         else:
-            parts = {"crow_indices": self.crows(), "col_indices": self.cols()}
-        parts["values"] = self.values()
+            parts = {"crow_indices": self.crow_indices(), "col_indices": self.col_indices()}
+            parts["values"] = self.values()
         body = f",\n{' ' * indent}".join(_part(name, part) for name, part in parts.items())
     result = _OPENING + body
-    used = math.inf if self.is_sparse_coo() else len(result.rpartition("\n")[2]) + 2
+    used = math.inf if self.is_sparse else len(result.rpartition("\n")[2]) + 2
     for note in _notes(self):
         if used + len(note) + 2 > _options.linewidth:
             result, used = f"{result},\n{' ' * indent}{note}", indent + len(note)
         else:
             result, used = f"{result}, {note}", used + len(note) + 2
-    is_parameter = isinstance(self, paddle.base.framework.EagerParamBase)
+    is_parameter = isinstance(self, ParameterBase)
     return f"Parameter containing:\n{result})" if is_parameter else f"{result})"
 
 

@@ -1,18 +1,18 @@
-"""Copying and pickling a tensor, NumPy's functions on one, and Python functions over elements."""
+"""NumPy's functions on a tensor, and Python functions over elements."""
 
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
-import paddle
-from paddle import Tensor
 
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.namespace import torch
-from tensorcompat.paddle._kernels.grads import detach
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import host
 
-from ..rules.writing import overwrite
-from ._reading import read, values_of
+from ._reading import read
+
+__builtins__ = PORTED
 
 
 class _Absent:
@@ -26,27 +26,13 @@ define("Tensor.__array_ufunc__", _Absent())
 define("Tensor.__array_priority__", 1000)
 
 
-@covers("Tensor.__deepcopy__")
-def _deepcopy(self: Tensor, memo: dict[int, Any]) -> Tensor:
-    if not self.is_leaf and not self.stop_gradient:
-        raise RuntimeError("only leaf tensors can be deep-copied: use detach() or clone()")
-    return memo[id(self)] if id(self) in memo else self.__deepcopy__(memo)
-
-
-@covers("Tensor.__reduce_ex__")
-def _reduce_ex(self: Tensor, proto: int) -> Any:
-    if isinstance(self, paddle.base.framework.EagerParamBase):
-        return torch.nn.Parameter, (detach(self), not self.stop_gradient)
-    return self.__reduce_ex__(proto)
-
-
 def _mapped(api: str, function: Callable[..., Any], *tensors: Tensor) -> Tensor:
     target = tensors[0]
-    if not all(tensor.stop_gradient for tensor in tensors):
+    if any(tensor.requires_grad for tensor in tensors):
         raise RuntimeError(f"{api} cannot be used on a tensor that requires grad: use detach()")
-    spread = (np.broadcast_to(values_of(x), target.shape) for x in tensors)
+    spread = (np.broadcast_to(host.values(x), target.shape) for x in tensors)
     values = list(map(function, *(array.ravel().tolist() for array in spread)))
-    return overwrite(target, read(values, target.dtype).reshape(target.shape)) if values else target
+    return target.copy_(read(values, target.dtype).view(target.shape)) if values else target
 
 
 @covers("Tensor.apply_")

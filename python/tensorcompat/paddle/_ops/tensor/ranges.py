@@ -4,27 +4,36 @@ import math
 import warnings
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.devices import default_device
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._base.dtypes import Default, Kind, complex_of, info
+from tensorcompat.paddle._base.dtypes import (
+    Default,
+    Kind,
+    complex128,
+    complex_of,
+    float64,
+    info,
+    int64,
+)
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.places import CPU
 
 from ..rules.factory import factory
 from ._reading import number
 
+__builtins__ = PORTED
 
-def _steps(count: int, start: Any, step: Any, dtype: paddle.dtype) -> Tensor:
+
+def _steps(count: int, start: Any, step: Any, dtype: DType, device: Any) -> Tensor:
     """`start + step * i` for each `i` below `count`, computed in `dtype`."""
-    if dtype is paddle.int64 and step:
-        bounds = (start, start + step * count, step)
-        return _C_ops.arange(*[_C_ops.full([1], n, dtype, CPU) for n in bounds], dtype, CPU)
-    index = cast(_steps(count, 0, 1, paddle.int64), dtype)
-    scaled = _C_ops.multiply(index, _C_ops.full([], step, dtype, CPU))
-    return _C_ops.add(scaled, _C_ops.full([], start, dtype, CPU))
+    where = device or default_device()
+    if dtype is int64 and step:
+        return creation.arange(start, start + step * count, step, where)
+    return cast(creation.arange(0, count, 1, where), dtype) * step + start
 
 
 def _bounds(api: str, *values: Any) -> list[Any]:
@@ -36,44 +45,52 @@ def _bounds(api: str, *values: Any) -> list[Any]:
     return found
 
 
-def _progression(api: str, count: int, start: Any, step: Any, dtype: paddle.dtype) -> Tensor:
+def _progression(api: str, count: int, start: Any, step: Any, dtype: DType, device: Any) -> Tensor:
     kind = info(dtype).kind
     if kind == Kind.INTEGER:
-        return cast(_steps(count, int(start), int(step), paddle.int64), dtype)
+        return cast(_steps(count, int(start), int(step), int64, device), dtype)
     if kind != Kind.FLOAT:
         raise NotImplementedError(f"{api} makes no {info(dtype).name} tensors, in PyTorch either")
-    return cast(_steps(count, float(start), float(step), paddle.float64), dtype)
+    return cast(_steps(count, float(start), float(step), float64, device), dtype)
 
 
 @covers("torch.arange")
 @factory
-def arange(start: Any = None, end: Any = None, step: Any = 1, *, dtype: Any = None) -> Tensor:
+def arange(
+    start: Any = None, end: Any = None, step: Any = 1, *, dtype: Any = None, device: Any = None
+) -> Tensor:
+    if type(start) is type(step) is int and end is None and start >= 0 < step and dtype is None:
+        return creation.arange(0, start, step, device or default_device())
     if start is None or end is None:
         start, end = 0, end if start is None else start
     start, end, step = bounds = _bounds("torch.arange", start, end, step)
     if dtype is None:
-        dtype = Default.dtype if float in map(type, bounds) else paddle.int64
-    if dtype is paddle.int64:  # PyTorch truncates the bounds for this dtype alone
+        dtype = Default.dtype if float in map(type, bounds) else int64
+    if dtype is int64:  # PyTorch truncates the bounds for this dtype alone
         count = len(range(int(start), int(end), int(step)))
     else:
         count = math.ceil((end - start) / step)
-    return _progression("torch.arange", count, start, step, dtype)
+    return _progression("torch.arange", count, start, step, dtype, device)
 
 
-def _range(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None) -> Tensor:
+def _range(
+    start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None, device: Any = None
+) -> Tensor:
     warnings.warn("torch.range is deprecated: use torch.arange, which omits the end", stacklevel=3)
     start, end, step = _bounds("torch.range", start, end, step)
     dtype = dtype or Default.dtype
     if info(dtype).kind == Kind.INTEGER:
         start, end, step = _bounds("torch.range", int(start), int(end), int(step))
-    return _progression("torch.range", int((end - start) / step) + 1, start, step, dtype)
+    return _progression("torch.range", int((end - start) / step) + 1, start, step, dtype, device)
 
 
 _range.__name__ = _range.__qualname__ = "range"
 covers("torch.range")(factory(_range))
 
 
-def _spaced(api: str, start: Any, end: Any, steps: int, dtype: Any) -> tuple[Tensor, paddle.dtype]:
+def _spaced(
+    api: str, start: Any, end: Any, steps: int, dtype: Any, device: Any
+) -> tuple[Tensor, DType]:
     """The points in double precision, and the dtype of the result."""
     steps = integer(steps)
     if steps < 0:
@@ -85,13 +102,13 @@ def _spaced(api: str, start: Any, end: Any, steps: int, dtype: Any) -> tuple[Ten
     dtype = dtype or (complex_of(Default.dtype) if is_complex else Default.dtype)
     if is_complex and info(dtype).kind != Kind.COMPLEX:
         raise RuntimeError(f"{api}: complex bounds need a complex dtype")
-    wide = paddle.complex128 if info(dtype).kind == Kind.COMPLEX else paddle.float64
+    wide = complex128 if info(dtype).kind == Kind.COMPLEX else float64
     if steps < 2:
-        return _C_ops.full([steps], start, wide, CPU), dtype
+        return creation.full([steps], start, wide, device or default_device()), dtype
     # Each half is counted from its own end, so that both ends are exact.
     step, half = (end - start) / (steps - 1), steps // 2
-    back = _C_ops.flip(_steps(steps - half, end, -step, wide), [0])
-    return _C_ops.concat([_steps(half, start, step, wide), back], 0), dtype
+    back = _steps(steps - half, end, -step, wide, device).flip(0)
+    return torch.cat([_steps(half, start, step, wide, device), back]), dtype
 
 
 def _truncated(dtype: Any, *bounds: Any) -> list[Any]:
@@ -102,15 +119,16 @@ def _truncated(dtype: Any, *bounds: Any) -> list[Any]:
 
 @covers("torch.linspace")
 @factory
-def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None) -> Tensor:
+def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, device: Any = None) -> Tensor:
     start, end = _truncated(dtype, start, end)
-    return cast(*_spaced("torch.linspace", start, end, steps, dtype))
+    return cast(*_spaced("torch.linspace", start, end, steps, dtype, device))
 
 
 @covers("torch.logspace")
 @factory
-def logspace(start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: Any = None) -> Tensor:
+def logspace(
+    start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: Any = None, device: Any = None
+) -> Tensor:
     start, end = _truncated(dtype, start, end)
-    powers, dtype = _spaced("torch.logspace", start, end, steps, dtype)
-    bases = _C_ops.full(powers.shape, float(number(base)), powers.dtype, CPU)
-    return cast(_C_ops.elementwise_pow(bases, powers) if powers.shape[0] else powers, dtype)
+    powers, dtype = _spaced("torch.logspace", start, end, steps, dtype, device)
+    return cast(float(number(base)) ** powers, dtype)

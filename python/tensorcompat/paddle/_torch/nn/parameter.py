@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-from paddle.base.framework import EagerParamBase
-
+from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.devices import check_device
+from tensorcompat.paddle._base.devices import as_device, default_device
 from tensorcompat.paddle._base.dims import integers
 from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info
-from tensorcompat.paddle._kernels.places import CPU
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import creation
+from tensorcompat.paddle._kernels.parameters import parameter
+
+__builtins__ = PORTED
 
 
 class _ParameterClass(type):
@@ -20,17 +23,17 @@ class _ParameterClass(type):
         return cls.__subclasscheck__(type(instance))
 
     def __subclasscheck__(cls, subclass: type) -> bool:
-        return type.__subclasscheck__(EagerParamBase if cls is Parameter else cls, subclass)
+        return type.__subclasscheck__(ParameterBase if cls is Parameter else cls, subclass)
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or (cls is Parameter and other is EagerParamBase)
+        return other is cls or (cls is Parameter and other is ParameterBase)
 
     def __hash__(cls) -> int:
-        return type.__hash__(EagerParamBase if cls is Parameter else cls)
+        return type.__hash__(ParameterBase if cls is Parameter else cls)
 
 
 @covers("nn.Parameter")
-class Parameter(EagerParamBase, metaclass=_ParameterClass):
+class Parameter(ParameterBase, metaclass=_ParameterClass):
     """A leaf tensor on the memory of `data`, which a module registers when it is assigned."""
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
@@ -40,11 +43,7 @@ class Parameter(EagerParamBase, metaclass=_ParameterClass):
                 f"only floating point and complex tensors can require gradients, not "
                 f"{info(data.dtype).name}: pass requires_grad=False"
             )
-        parameter = EagerParamBase.__new__(EagerParamBase if cls is Parameter else cls)
-        EagerParamBase.__init__(parameter, list(data.shape), data.dtype)
-        parameter.get_tensor()._share_data_nocheck_with(data.get_tensor())
-        parameter.stop_gradient = not requires_grad
-        return parameter
+        return parameter(data, bool(requires_grad), ParameterBase if cls is Parameter else cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """Reached only by subclasses, whose arguments are for their `__new__`."""
@@ -61,8 +60,7 @@ class Buffer(metaclass=_BufferClass):
 
     def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Any:
         data = _tensor_or_empty(data)
-        buffer = data.detach()
-        buffer.stop_gradient = data.stop_gradient
+        buffer = data.detach().requires_grad_(data.requires_grad)
         vars(buffer).update(_is_buffer=True, persistent=persistent)
         return buffer
 
@@ -75,16 +73,16 @@ def buffer_persistence(value: object) -> bool | None:
 
 def empty_parameter(shape: int | Sequence[int], device: Any = None, dtype: Any = None) -> Tensor:
     """A parameter for a layer to initialise, given the layer's `device` and `dtype` arguments."""
-    check_device("a layer of torch.nn", device)
+    where = as_device("a layer of torch.nn", device) or default_device()
     sizes = integers(shape)
     if min(sizes, default=0) < 0:
         raise RuntimeError(f"a parameter cannot have a negative size: {sizes}")
-    return Parameter(_C_ops.empty(sizes, as_dtype(dtype, Default.dtype), CPU))
+    return Parameter(creation.empty(sizes, as_dtype(dtype, Default.dtype), where))
 
 
 def _tensor_or_empty(data: object) -> Tensor:
     if data is None:
-        return _C_ops.empty([0], Default.dtype, CPU)
+        return torch.empty(0)
     if not isinstance(data, Tensor):
         raise TypeError(f"data must be a tensor, not {type(data).__name__}")
     return data

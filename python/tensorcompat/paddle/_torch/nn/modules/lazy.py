@@ -34,6 +34,9 @@ class UninitializedParameter(Parameter):
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return type(self)(self.requires_grad, dtype=self.dtype)
 
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return type(self), (self.requires_grad, None, self.dtype)
+
     def __repr__(self) -> str:
         return "<UninitializedParameter>"
 

@@ -1,0 +1,23 @@
+"""Parameters, which are of Paddle's own class so that its optimizers and layers take them."""
+
+from tensorcompat.paddle._base.attributes import MADE_BY_PORT
+from tensorcompat.paddle._base.classes import ParameterBase, Tensor
+
+# What Paddle keeps in the `__dict__` of each parameter.
+PADDLE_SETTINGS = (
+    "optimize_attr",
+    "regularizer",
+    "do_model_average",
+    "need_clip",
+    "is_distributed",
+)
+
+
+def parameter(data: Tensor, requires_grad: bool, cls: type[Tensor] = ParameterBase) -> Tensor:
+    """A leaf on the memory of `data`."""
+    made = ParameterBase.__new__(cls)
+    ParameterBase.__init__(made, list(data.shape), data.dtype)
+    made.get_tensor()._share_data_nocheck_with(data.get_tensor())
+    made.stop_gradient = not requires_grad
+    vars(made)[MADE_BY_PORT] = True
+    return made

@@ -1,0 +1,125 @@
+"""Copying and pickling a tensor."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from tensorcompat.paddle._base.classes import ParameterBase, Tensor
+from tensorcompat.paddle._base.declare import covers, stored_as
+from tensorcompat.paddle._base.dims import extent
+from tensorcompat.paddle._base.dtypes import DTYPES, info, uint8
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import memory, views
+from tensorcompat.paddle._kernels.buffers import array_of, blank
+from tensorcompat.paddle._kernels.grads import set_requires_grad
+from tensorcompat.paddle._kernels.parameters import PADDLE_SETTINGS, parameter
+
+__builtins__ = PORTED
+
+
+def own_attributes(tensor: Tensor) -> dict[str, Any]:
+    """What the user has set on a tensor. Private names are for the port's own records."""
+    others = PADDLE_SETTINGS if isinstance(tensor, ParameterBase) else ("retains_grad",)
+    return {
+        name: value
+        for name, value in vars(tensor).items()
+        if not name.startswith("_") and name not in others
+    }
+
+
+def _state(tensor: Tensor) -> dict[str, Any]:
+    return own_attributes(tensor) | ({"_is_buffer": True} if "_is_buffer" in vars(tensor) else {})
+
+
+@covers("Tensor.__deepcopy__")
+def _deepcopy(self: Tensor, memo: dict[Any, Any]) -> Tensor:
+    if not self.is_leaf:
+        raise RuntimeError("only leaf tensors can be deep-copied: use detach() or clone()")
+    if id(self) in memo:
+        return memo[id(self)]
+    if isinstance(self, ParameterBase):  # as in PyTorch: without its gradient and attributes
+        made = memo[id(self)] = parameter(self.detach().clone(), self.requires_grad, type(self))
+        settings = {name: vars(self)[name] for name in PADDLE_SETTINGS}
+        vars(made).update(copy.deepcopy(settings, memo))
+        return made
+    has_storage = self.layout is torch.strided and self.numel()
+    made = _on_copied_storage(self.detach(), memo) if has_storage else self.detach().clone()
+    memo[id(self)] = made
+    if self.requires_grad:
+        made.requires_grad_().grad = copy.deepcopy(self.grad, memo)
+    vars(made).update(copy.deepcopy(_state(self), memo))
+    return made
+
+
+def _on_copied_storage(tensor: Tensor, memo: dict[Any, Any]) -> Tensor:
+    """Tensors that share memory share one copy of it."""
+    shape, strides, offset = tensor.shape, tensor.stride(), tensor.storage_offset()
+    length = max(memory.storage_length(tensor), offset + extent(shape, strides))
+    key = "storage", memory.storage_address(tensor), length * tensor.itemsize
+    if key not in memo:
+        # The source is kept as well, so that its address is not used again.
+        memo[key] = tensor.as_strided([length], [1], 0).clone(), tensor
+    storage = memo[key][0]
+    if storage.dtype is not tensor.dtype:
+        storage = storage.view(uint8).view(tensor.dtype)
+    return storage.as_strided(shape, strides, offset).detach()
+
+
+@covers("Tensor.__reduce_ex__")
+def _reduce_ex(self: Tensor, proto: int) -> Any:
+    if self.layout is not torch.strided:
+        parts = [self._indices()] if self.is_sparse else [self.crow_indices(), self.col_indices()]
+        values = self._values() if self.is_sparse else self.values().detach()
+        coalesced = self.is_sparse and self.is_coalesced()
+        return _rebuild_sparse, (parts, values, tuple(self.shape), coalesced, self.requires_grad)
+    arguments = _Data(self.detach()), self.requires_grad, isinstance(self, ParameterBase)
+    state = _state(self)
+    return (_rebuild_tensor, arguments, state) if state else (_rebuild_tensor, arguments)
+
+
+class _Data:
+    """The elements of a tensor, which `copy.copy` shares and a pickle turns into a new tensor."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        tensor, strides = self.tensor, self.tensor.stride()
+        order = list(range(tensor.ndim))
+        if not tensor.is_contiguous() and 0 not in strides:
+            order.sort(key=lambda dim: -strides[dim])
+        bits = array_of(tensor).transpose(order) if tensor.numel() else np.empty(tensor.shape)
+        return _rebuild_data, (bits, info(tensor.dtype).name, order)
+
+
+@stored_as("port._rebuild_data")
+def _rebuild_data(bits: Any, dtype: str, order: list[int]) -> Tensor:
+    """The dimensions of `bits` are the tensor's in `order`, from the outermost in memory."""
+    tensor = blank(bits.shape, DTYPES[dtype])
+    if bits.size:
+        array_of(tensor)[...] = bits
+    if order == sorted(order):
+        return tensor
+    return memory.alias(views.permute(tensor, np.argsort(order).tolist()))
+
+
+@stored_as("port._rebuild_tensor")
+def _rebuild_tensor(data: Any, requires_grad: bool, is_parameter: bool) -> Tensor:
+    tensor = data.tensor if isinstance(data, _Data) else data
+    if is_parameter:
+        return parameter(tensor, requires_grad)
+    set_requires_grad(tensor, requires_grad)
+    return tensor
+
+
+@stored_as("port._rebuild_sparse")
+def _rebuild_sparse(
+    indices: list[Tensor], values: Tensor, shape: Any, coalesced: bool, requires_grad: bool
+) -> Tensor:
+    if len(indices) == 2:
+        return torch.sparse_csr_tensor(*indices, values, shape, requires_grad=requires_grad)
+    return torch.sparse_coo_tensor(
+        *indices, values, shape, requires_grad=requires_grad, is_coalesced=coalesced
+    )
