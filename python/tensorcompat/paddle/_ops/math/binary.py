@@ -3,14 +3,17 @@
 import math
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
-from tensorcompat.paddle._kernels import exact
+from tensorcompat.paddle._kernels import binary_functions, complex_numbers, elementwise
+from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.comparisons import is_nonzero, is_zero, may_hold
+from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
 from ..rules.pointwise import (
@@ -20,145 +23,142 @@ from ..rules.pointwise import (
     REAL,
     REAL_FLOATING,
     SAME,
-    Kernel,
-    binary,
-    broadcast,
+    Function,
     compute,
-    select,
+    decomposed,
+    is_float,
+    tensor_argument,
 )
 from ..rules.promotion import result_type
-from ..rules.spellings import every_form, pure, updating
-from ._slopes import flat, with_gradients
-from .comparison import everywhere, signbit
 from .powers import exp2
 
+__builtins__ = PORTED
 
-def _atan2_slope(top: Tensor, x: Tensor, y: Tensor) -> Tensor:
+_WHOLE = INTEGRAL.without(Kind.BOOL)
+_EUCLID_STEPS = 93  # the most that two int64 numbers need
+
+
+def _no_gradient(grad: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    return torch.zeros_like(grad)
+
+
+def _over_squared_length(top: Tensor, x: Tensor, y: Tensor) -> Tensor:
     square = x * x + y * y
-    return select(exact.zero(square), 0, top / square)
+    return where(is_zero(square), 0, top / square)
 
 
-_atan2 = with_gradients(
-    lambda x, y: _C_ops.atan2(*broadcast(x, y)),
-    lambda g, x, y: _atan2_slope(g * y, x, y),
-    lambda g, x, y: _atan2_slope(-g * x, x, y),
+_atan2 = with_formulas(
+    binary_functions.atan2,
+    lambda grad, x, y: _over_squared_length(grad * y, x, y),
+    lambda grad, x, y: _over_squared_length(-grad * x, x, y),
 )
-_copysign = with_gradients(
-    _C_ops.copysign,
-    lambda g, x, y: select(exact.zero(x), 0, select(signbit(x) == signbit(y), g, -g)),
-    flat,
+_copysign = with_formulas(
+    binary_functions.copysign,
+    lambda grad, x, y: where(is_zero(x), 0, where(x.signbit() == y.signbit(), grad, -grad)),
+    _no_gradient,
+)
+_nextafter = with_formulas(
+    binary_functions.nextafter, lambda grad, x, y: where(x != y, grad, 0), _no_gradient
+)
+# The modulus of a complex number does not overflow as the squares would.
+_hypot = with_formulas(
+    lambda x, y: torch.complex(x, y).abs(),
+    lambda grad, x, y: grad * x / x.hypot(y),
+    lambda grad, x, y: grad * y / x.hypot(y),
 )
 
 
-def _hypot(x: Tensor, y: Tensor) -> Tensor:
-    """The modulus of a complex number, which does not overflow as the squares would."""
-    return _C_ops.abs(_C_ops.complex(*broadcast(x, y)))
+def _log_of_sum(x: Tensor, y: Tensor) -> Tensor:
+    first = complex_numbers.real(x) > complex_numbers.real(y)
+    high, low = where(first, x, y), where(first, y, x)
+    gap = where(x == y, 0, low - high)  # equal infinities have no difference
+    return high + gap.exp().log1p()
 
 
-hypot: Kernel = with_gradients(
-    _hypot, lambda g, x, y: g * x / hypot(x, y), lambda g, x, y: g * y / hypot(x, y)
-)
+def _share(grad: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    return grad * ((x - x.logaddexp(y)).exp().conj() if x.is_complex() else (x - y).sigmoid())
 
 
-def _logaddexp(x: Tensor, y: Tensor) -> Tensor:
-    first = _C_ops.real(x) > _C_ops.real(y) if x.is_complex() else x > y
-    high, low = select(first, x, y), select(first, y, x)
-    gap = select(exact.equal(x, y), 0, low - high)  # equal infinities have no difference
-    return high + _C_ops.log1p(exact.exp(gap))
-
-
-def _share(g: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    return g * (
-        _C_ops.conj(_C_ops.exp(x - logaddexp(x, y))) if x.is_complex() else _C_ops.sigmoid(x - y)
-    )
-
-
-logaddexp: Kernel = with_gradients(_logaddexp, _share, lambda g, x, y: _share(g, y, x))
+_logaddexp = with_formulas(_log_of_sum, _share, lambda grad, x, y: _share(grad, y, x))
 
 
 def _logaddexp2(x: Tensor, y: Tensor) -> Tensor:
-    return logaddexp(x * math.log(2), y * math.log(2)) / math.log(2)
+    return _logaddexp(x * math.log(2), y * math.log(2)) / math.log(2)
 
 
-def _times_log(log: Kernel, offset: float) -> Kernel:
-    def product(x: Tensor, y: Tensor) -> Tensor:
-        return select(exact.zero(x) & ~_C_ops.isnan(y), 0, x * log(y))
-
-    return with_gradients(
-        product,
-        lambda g, x, y: select(exact.zero(x) & (y <= -offset), 0, g * log(y)),
-        lambda g, x, y: g * x / (y + offset),
+def _times_log(log: Function, offset: float) -> Function:
+    return with_formulas(
+        lambda x, y: where(is_zero(x) & ~y.isnan(), 0, x * log(y)),
+        lambda grad, x, y: where(is_zero(x) & (y <= -offset), 0, grad * log(y)),
+        lambda grad, x, y: grad * x / (y + offset),
     )
 
 
 def _gcd(x: Tensor, y: Tensor) -> Tensor:
-    x, y = broadcast(_C_ops.abs(x), _C_ops.abs(y))
-    x = _C_ops.assign(x)
-    while not everywhere(done := y == 0):
-        x, y = select(done, x, y), _C_ops.remainder(x, select(done, 1, y))
+    x, y = x.abs(), y.abs()
+    for _ in range(_EUCLID_STEPS):
+        going = is_nonzero(y)
+        x, y = where(going, y, x), where(going, x % where(going, y, 1), 0)
+        if not may_hold(going):
+            break
     return x
 
 
 def _lcm(x: Tensor, y: Tensor) -> Tensor:
-    divisor = _gcd(x, y)
-    return _C_ops.abs(_C_ops.floor_divide(x, select(divisor == 0, 1, divisor)) * y)
+    return (x // _gcd(x, y).clamp(min=1) * y).abs()
 
 
 _FUNCTIONS = {
-    updating("atan2 arctan2"): (_atan2, REAL_FLOATING),
-    updating("copysign"): (_copysign, REAL_FLOATING),
-    every_form("gcd"): (_gcd, INTEGRAL.without(Kind.BOOL)),
-    every_form("lcm"): (_lcm, INTEGRAL.without(Kind.BOOL)),
-    updating("hypot"): (hypot, ONLY_FLOATS),
-    pure("logaddexp"): (logaddexp, SAME.without(Kind.BOOL, Kind.INTEGER)),
-    pure("logaddexp2"): (_logaddexp2, ONLY_FLOATS),
-    every_form("xlogy") + " torch.special.xlogy": (_times_log(_C_ops.log, 0.0), REAL_FLOATING),
-    "torch.special.xlog1py": (_times_log(_C_ops.log1p, 1.0), REAL_FLOATING),
+    "atan2 arctan2 Tensor.atan2_ Tensor.arctan2_": (_atan2, REAL_FLOATING),
+    "copysign Tensor.copysign_": (_copysign, REAL_FLOATING),
+    "gcd gcd_": (_gcd, _WHOLE),
+    "lcm lcm_": (_lcm, _WHOLE),
+    "hypot Tensor.hypot_": (_hypot, ONLY_FLOATS),
+    "logaddexp": (_logaddexp, SAME.without(Kind.BOOL, Kind.INTEGER)),
+    "logaddexp2": (_logaddexp2, ONLY_FLOATS),
+    "xlogy xlogy_ torch.special.xlogy": (_times_log(elementwise.log, 0.0), REAL_FLOATING),
+    "torch.special.xlog1py": (_times_log(elementwise.log1p, 1.0), REAL_FLOATING),
 }
 
-for names, (kernel, rule) in _FUNCTIONS.items():
-    operation(names, out=True)(binary(kernel, rule))
+for names, (function, rule) in _FUNCTIONS.items():
+    operation(names, out=True)(decomposed(function, rule))
 
 
-@operation(updating("heaviside"), out=True)
+@operation("heaviside Tensor.heaviside_", out=True)
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
-    if input.dtype is not values.dtype:
+    if tensor_argument(input).dtype is not tensor_argument(values).dtype:
         raise RuntimeError("heaviside takes tensors of one dtype")
-    return compute(lambda x, v: select(exact.zero(x), v, cast(x > 0, x.dtype)), REAL, input, values)
+    return compute(lambda x, v: where(is_zero(x), v, cast(x > 0, x.dtype)), REAL, input, values)
 
 
-@operation(updating("nextafter"), out=True)
+@operation("nextafter Tensor.nextafter_", out=True)
 def nextafter(input: Tensor, other: Tensor) -> Tensor:
     if (found := info(result_type(input, other))).kind == Kind.FLOAT and found.itemsize < 4:
         raise unsupported("torch.nextafter", found.name, "Paddle has no such kernel")
-    kernel = with_gradients(
-        _C_ops.nextafter, lambda g, x, y: select(exact.not_equal(x, y), g, 0), flat
-    )
-    return compute(kernel, ONLY_FLOATS, input, other)
+    return compute(_nextafter, ONLY_FLOATS, input, other)
 
 
 def _shifted(x: Tensor, exponent: Tensor) -> Tensor:
     """`x * 2**exponent` in two steps, as the power alone may be out of range."""
-    half = _C_ops.floor(exponent * 0.5)
+    half = (exponent * 0.5).floor()
     return x * exp2(half) * exp2(exponent - half)
 
 
-@operation(every_form("ldexp"), out=True)
+@operation("ldexp ldexp_", out=True)
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
-    if kind(input) == Kind.FLOAT and kind(other) < Kind.FLOAT:
+    if is_float(input) and kind(tensor_argument(other)) < Kind.FLOAT:
         return compute(_shifted, SAME, input, other)
     return compute(lambda x, n: x * exp2(n), FLOATING, input, other)
 
 
-@operation(pure("frexp"), out=True)
+@operation("frexp", out=True)
 def frexp(input: Tensor) -> Any:
-    if kind(input) != Kind.FLOAT:
+    if not is_float(tensor_argument(input)):
         raise RuntimeError(f"frexp takes floats, not {info(input.dtype).name}")
-    x = cast(input, paddle.float64)
-    ordinary = _C_ops.isfinite(x) & exact.nonzero(x)
-    size = select(ordinary, _C_ops.abs(x.detach()), 0.5)
-    exponent = _C_ops.floor(_C_ops.log2(size)) + 1
+    x = input.double()
+    size = where(x.isfinite() & is_nonzero(x), x.detach().abs(), 0.5)
+    exponent = size.log2().floor() + 1
     # The logarithm of a number just below a power of two is rounded up.
-    exponent = exponent - cast(_shifted(size, -exponent) < 0.5, x.dtype)
-    parts = cast(_shifted(x, -exponent), input.dtype), cast(exponent, paddle.int32)
-    return named_result("frexp", "mantissa exponent")(*parts)
+    exponent = exponent - (_shifted(size, -exponent) < 0.5).double()
+    mantissa = cast(_shifted(x, -exponent), input.dtype)
+    return named_result("frexp", "mantissa exponent")(mantissa, exponent.int())

@@ -2,41 +2,38 @@
 
 from typing import Any
 
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import axes, axis, integer
+from tensorcompat.paddle._base.dtypes import bool_, uint8
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
 
 from ..rules.operation import operation
 from ..rules.pointwise import tensor_argument
 from ..rules.promotion import Number, number
-from ..rules.spellings import pure
-from .arithmetic import add, mul, sub, true_divide
-from .bitwise import bitwise_xor
-from .cumulative import cumsum
-from .reductions import sum
+
+__builtins__ = PORTED
 
 
 def _neighbours(x: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     """All but the last along `dim`, and all but the first."""
     size = x.shape[dim]
     length = max(size - 1, 0)
-    return torch.narrow(x, dim, 0, length), torch.narrow(x, dim, size - length, length)
+    return x.narrow(dim, 0, length), x.narrow(dim, size - length, length)
 
 
 def _steps(x: Tensor, dim: int) -> Tensor:
     earlier, later = _neighbours(x, dim)
-    return (bitwise_xor if x.dtype is paddle.bool else sub)(later, earlier)
+    return later ^ earlier if x.dtype is bool_ else later - earlier
 
 
 def _axis(x: Tensor, dim: int) -> int:
     if not tensor_argument(x).shape:
         raise RuntimeError("expected a tensor with at least one dimension")
-    return axis(dim, len(x.shape))
+    return axis(dim, x.ndim)
 
 
-@operation(pure("diff"), out=True)
+@operation("diff", out=True)
 def diff(
     input: Tensor,
     n: int = 1,
@@ -48,7 +45,7 @@ def diff(
     if n < 0:
         raise RuntimeError(f"the order of a difference cannot be negative: got n={n}")
     if n == 0:
-        return torch.clone(input)
+        return input.clone()
     parts = [part for part in (prepend, input, append) if part is not None]
     x = torch.cat(parts, dim) if len(parts) > 1 else input
     for _ in range(n):
@@ -59,37 +56,37 @@ def diff(
 def _areas(y: Tensor, x: Tensor | None, dx: Number | None, dim: int) -> tuple[Tensor, int]:
     """The area of each trapezoid, and the axis that they lie along."""
     dim = _axis(y, dim)
-    if y.dtype is paddle.bool or (x is not None and tensor_argument(x).dtype is paddle.bool):
+    if y.dtype is bool_ or (x is not None and tensor_argument(x).dtype is bool_):
         raise RuntimeError("bool tensors cannot be integrated")
     if x is None:
         widths = 1 if dx is None else number(dx)
     elif dx is not None:
         raise TypeError("give either x or dx, not both")
-    elif len(x.shape) == 1:
+    elif x.ndim == 1:
         if x.shape[0] != y.shape[dim]:
             raise RuntimeError(f"x has {x.shape[0]} points for {y.shape[dim]} values of y")
         widths = _steps(_laid_along(x, dim, y), dim)
     else:
-        widths = _steps(torch.reshape(x, [1] * (len(y.shape) - len(x.shape)) + list(x.shape)), dim)
-    return true_divide(mul(add(*_neighbours(y, dim)), widths), 2), dim
+        widths = _steps(x.reshape([1] * (y.ndim - x.ndim) + list(x.shape)), dim)
+    return torch.add(*_neighbours(y, dim)) * widths / 2, dim
 
 
 def _laid_along(line: Tensor, dim: int, like: Tensor) -> Tensor:
-    return torch.reshape(line, [size if at == dim else 1 for at, size in enumerate(like.shape)])
+    return line.reshape([size if at == dim else 1 for at, size in enumerate(like.shape)])
 
 
 @operation("torch.trapezoid torch.trapz")
 def trapezoid(
     y: Tensor, x: Tensor | None = None, *, dx: Number | None = None, dim: int = -1
 ) -> Tensor:
-    return sum(*_areas(y, x, dx, dim))
+    return torch.sum(*_areas(y, x, dx, dim))
 
 
 @operation("torch.cumulative_trapezoid")
 def cumulative_trapezoid(
     y: Tensor, x: Tensor | None = None, *, dx: Number | None = None, dim: int = -1
 ) -> Tensor:
-    return cumsum(*_areas(y, x, dx, dim))
+    return torch.cumsum(*_areas(y, x, dx, dim))
 
 
 def _derivative(y: Tensor, spacing: Any, dim: int, edge_order: int) -> Tensor:
@@ -97,24 +94,23 @@ def _derivative(y: Tensor, spacing: Any, dim: int, edge_order: int) -> Tensor:
     if size <= edge_order:
         raise RuntimeError(f"edge_order={edge_order} needs more than {size} points along {dim}")
     if isinstance(spacing, Tensor) and spacing.shape:
-        if spacing.shape != [size]:
+        if spacing.shape != (size,):
             raise RuntimeError(f"expected {size} coordinates, not the shape {list(spacing.shape)}")
         widths = _steps(_laid_along(spacing, dim, y), dim)
     else:
-        widths = mul(_laid_along(paddle.ones([size], y.dtype), dim, y), number(spacing))
-        widths = _neighbours(widths, dim)[0]
-    slopes = true_divide(_steps(y, dim), widths)
+        widths = _neighbours(_laid_along(y.new_ones(size), dim, y) * number(spacing), dim)[0]
+    slopes = _steps(y, dim) / widths
 
     def ends(x: Tensor) -> tuple[Tensor, Tensor]:
-        return torch.narrow(x, dim, 0, 1), torch.narrow(x, dim, -1, 1)
+        return x.narrow(dim, 0, 1), x.narrow(dim, -1, 1)
 
     # The slope of the parabola through each three points, at the middle one and at the ends.
-    bend = true_divide(_steps(slopes, dim), add(*_neighbours(widths, dim)))
-    inner = add(_neighbours(slopes, dim)[0], mul(bend, _neighbours(widths, dim)[0]))
+    bend = _steps(slopes, dim) / torch.add(*_neighbours(widths, dim))
+    inner = _neighbours(slopes, dim)[0] + bend * _neighbours(widths, dim)[0]
     first, last = ends(slopes)
     if edge_order == 2:
-        before, after = map(mul, ends(bend), ends(widths))
-        first, last = sub(first, before), add(last, after)
+        before, after = map(torch.mul, ends(bend), ends(widths))
+        first, last = first - before, last + after
     return torch.cat([first, inner, last], dim)
 
 
@@ -124,8 +120,9 @@ def gradient(
 ) -> tuple[Tensor, ...]:
     if edge_order not in (1, 2):
         raise RuntimeError(f"edge_order must be 1 or 2, not {edge_order}")
-    rank = len(tensor_argument(input).shape)
-    dims = range(rank) if dim is None else axes(dim, rank)
+    if tensor_argument(input).dtype is uint8:
+        raise RuntimeError("gradient takes no uint8 tensors, whose differences would wrap around")
+    dims = range(input.ndim) if dim is None else axes(dim, input.ndim)
     if not isinstance(spacing, list | tuple):
         spacing = [1 if spacing is None else spacing] * len(dims)
     if len(spacing) != len(dims):

@@ -1,63 +1,61 @@
 """Comparisons, and tests of single elements."""
 
-import math
-
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dtypes import Kind, info, kind, real_of
-from tensorcompat.paddle._kernels import exact
-from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import Kind, bool_, info, kind
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import binary_functions, comparisons
+from tensorcompat.paddle._kernels.casts import widen
+from tensorcompat.paddle._kernels.comparisons import is_zero
 
 from ..rules.operation import operation
-from ..rules.pointwise import PREDICATE, Kernel, binary, tensor_argument, unary
-from ..rules.promotion import as_tensor, number
-from ..rules.spellings import pure, updating
+from ..rules.pointwise import PREDICATE, Function, Rule, binary, tensor_argument, unary
+from ..rules.promotion import number
+
+__builtins__ = PORTED
 
 _ORDERED = PREDICATE.without(Kind.COMPLEX)
 
-eq = operation(updating("eq"), out=True)(binary(exact.equal, PREDICATE))
-ne = operation(updating("ne not_equal"), out=True)(binary(exact.not_equal, PREDICATE))
-lt = operation(updating("lt less"), out=True)(binary(_C_ops.less_than, _ORDERED))
-le = operation(updating("le less_equal"), out=True)(binary(_C_ops.less_equal, _ORDERED))
-gt = operation(updating("gt greater"), out=True)(binary(_C_ops.greater_than, _ORDERED))
-ge = operation(updating("ge greater_equal"), out=True)(binary(_C_ops.greater_equal, _ORDERED))
+
+def _cover(names: str, kernel: Function, rule: Rule) -> Function:
+    return operation(names, out=True, shortcut=(kernel, 2))(binary(kernel, rule))
+
+
+eq = _cover("eq Tensor.eq_", comparisons.equal, PREDICATE)
+ne = _cover("ne not_equal Tensor.ne_ Tensor.not_equal_", comparisons.not_equal, PREDICATE)
+lt = _cover("lt less Tensor.lt_ Tensor.less_", comparisons.less, _ORDERED)
+le = _cover("le less_equal Tensor.le_ Tensor.less_equal_", comparisons.less_equal, _ORDERED)
+gt = _cover("gt greater Tensor.gt_ Tensor.greater_", comparisons.greater, _ORDERED)
+ge = _cover(
+    "ge greater_equal Tensor.ge_ Tensor.greater_equal_", comparisons.greater_equal, _ORDERED
+)
 
 
 def _isreal(x: Tensor) -> Tensor:
-    return exact.zero(_C_ops.imag(x)) if x.is_complex() else paddle.ones(x.shape, paddle.bool)
+    return is_zero(x.imag) if x.is_complex() else x.new_ones(x.shape, dtype=bool_)
 
 
-def signbit(x: Tensor) -> Tensor:
+def _signbit(x: Tensor) -> Tensor:
     if kind(x) == Kind.FLOAT:
-        x = _C_ops.copysign(paddle.ones_like(x), x.detach())
+        x = binary_functions.copysign(x.new_ones(()), x.detach())
     return x < 0
 
 
-def _is_infinity(sign: int) -> Kernel:
-    return unary(lambda x: cast(x, paddle.float64) == sign * math.inf, _ORDERED)
+operation("isnan")(unary(comparisons.isnan, PREDICATE))
+operation("isinf")(unary(comparisons.isinf, PREDICATE))
+operation("isfinite")(unary(comparisons.isfinite, PREDICATE))
+operation("isreal")(unary(_isreal, PREDICATE))
+operation("isposinf", out=True)(unary(lambda x: x.isinf() & (x > 0), _ORDERED))
+operation("isneginf", out=True)(unary(lambda x: x.isinf() & (x < 0), _ORDERED))
+operation("signbit", out=True)(unary(_signbit, _ORDERED))
 
 
-operation(pure("isnan"))(unary(_C_ops.isnan, PREDICATE))
-operation(pure("isinf"))(unary(_C_ops.isinf, PREDICATE))
-operation(pure("isfinite"))(unary(_C_ops.isfinite, PREDICATE))
-operation(pure("isreal"))(unary(_isreal, PREDICATE))
-operation(pure("isposinf"), out=True)(_is_infinity(1))
-operation(pure("isneginf"), out=True)(_is_infinity(-1))
-operation(pure("signbit"), out=True)(unary(signbit, _ORDERED))
-
-
-def everywhere(mask: Tensor) -> bool:
-    return 0 in mask.shape or bool(_C_ops.all(_C_ops.reshape(mask, [-1]), [], False))
-
-
-@operation(pure("equal"))
+@operation("equal")
 def equal(input: Tensor, other: Tensor) -> bool:
     same_shape = tensor_argument(input).shape == tensor_argument(other).shape
-    return same_shape and everywhere(eq(input, other))
+    return same_shape and bool(eq(input, other).all())
 
 
-@operation(pure("isclose"))
+@operation("isclose")
 def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
@@ -67,18 +65,17 @@ def isclose(
     if rtol < 0 or atol < 0:
         raise RuntimeError(f"tolerances cannot be negative: got rtol={rtol} and atol={atol}")
     x, y = widen(input.detach()), widen(other.detach())
-    close = exact.equal(x, y)
+    close = x == y
     if equal_nan:
-        close = close | (_C_ops.isnan(x) & _C_ops.isnan(y))
+        close = close | (x.isnan() & y.isnan())
     if kind(x) < Kind.FLOAT:
-        x, y = cast(x, paddle.float32), cast(y, paddle.float32)
-    relative, absolute = (as_tensor(number(value), real_of(x.dtype)) for value in (rtol, atol))
-    error = _C_ops.abs(x - y)
-    return close | (_C_ops.isfinite(error) & (error <= absolute + relative * _C_ops.abs(y)))
+        x, y = x.float(), y.float()
+    error = (x - y).abs()
+    return close | (error.isfinite() & (error <= y.abs() * number(rtol) + number(atol)))
 
 
-@operation(pure("allclose"))
+@operation("allclose")
 def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
-    return everywhere(isclose(input, other, rtol, atol, equal_nan))
+    return bool(isclose(input, other, rtol, atol, equal_nan).all())

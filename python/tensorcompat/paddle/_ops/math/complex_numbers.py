@@ -1,22 +1,23 @@
 """Making and conjugating complex numbers."""
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import leave_out
-from tensorcompat.paddle._base.dtypes import info
+from tensorcompat.paddle._base.dtypes import float16, float32, float64, info
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import complex_numbers
 
 from ..rules.operation import operation
-from ..rules.pointwise import broadcast, tensor_argument
-from ..rules.spellings import every_form, pure
+from ..rules.pointwise import tensor_argument
+
+__builtins__ = PORTED
 
 
 def _check_parts(api: str, first: Tensor, second: Tensor) -> None:
     dtype, other = tensor_argument(first).dtype, tensor_argument(second).dtype
-    if dtype is other is paddle.float16:
+    if dtype is other is float16:
         raise unsupported("torch.complex", "float16", "Paddle has no complex32")
-    if dtype is not other or not (dtype is paddle.float32 or dtype is paddle.float64):
+    if dtype is not other or not (dtype is float32 or dtype is float64):
         names = f"{info(dtype).name} and {info(other).name}"
         raise RuntimeError(f"{api} takes two float32 or two float64 tensors, not {names}")
 
@@ -24,24 +25,24 @@ def _check_parts(api: str, first: Tensor, second: Tensor) -> None:
 @operation("torch.complex", out=True)
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     _check_parts("complex", real, imag)
-    return _C_ops.complex(*broadcast(real, imag))
+    return complex_numbers.from_parts(real, imag)
 
 
 @operation("torch.polar", out=True)
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     _check_parts("polar", abs, angle)
-    return _C_ops.complex(abs * _C_ops.cos(angle), abs * _C_ops.sin(angle))
+    return complex_numbers.from_parts(abs * angle.cos(), abs * angle.sin())
 
 
-@operation(pure("conj"))
-@operation(every_form("conj_physical"), out=True)
+@operation("conj")
+@operation("conj_physical conj_physical_", out=True)
 def conj(input: Tensor) -> Tensor:
-    return _C_ops.conj(input) if tensor_argument(input).is_complex() else input
+    return complex_numbers.conj(tensor_argument(input))
 
 
-@operation(pure("resolve_conj resolve_neg"))
+@operation("resolve_conj resolve_neg")
 def resolve(input: Tensor) -> Tensor:
     return tensor_argument(input)
 
 
-leave_out(pure("is_conj is_neg"), "Paddle conjugates at once, into a new tensor")
+leave_out("is_conj is_neg", "Paddle conjugates at once, into a new tensor")

@@ -3,76 +3,66 @@
 from collections.abc import Callable
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dtypes import Kind, info, kind
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dtypes import Kind, info, int64, kind
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels import scans, views
+from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.comparisons import may_hold
 
 from ..rules.operation import operation
-from ..rules.pointwise import Kernel
-from ..rules.reduction import accumulated, along, restored
-from ..rules.spellings import pure, updating
-from ._slopes import unshared
-from .binary import logaddexp
-from .comparison import everywhere
-from .reductions import LONG_SUM
+from ..rules.pointwise import tensor_argument
+from ..rules.reduction import accumulated, along, ordered, restored
+
+__builtins__ = PORTED
 
 
 def _scan(kernel: Callable[[Tensor, int], Tensor], input: Tensor, dim: int) -> Tensor:
     x, dim = along(input, dim)
-    return restored(_C_ops.assign(x) if 0 in x.shape else kernel(x, dim), input)
+    return restored(views.clone(x) if 0 in x.shape else kernel(x, dim), input)
 
 
-def _cumsum(x: Tensor, dim: int) -> Tensor:
-    if x.shape[dim] > LONG_SUM and x.dtype is paddle.float32:
-        x = cast(x, paddle.float64)
-    return _C_ops.cumsum(unshared(x), dim, False, False, False)
+@operation("cumsum Tensor.cumsum_", out=True)
+def cumsum(input: Tensor, dim: int, *, dtype: DType = None) -> Tensor:
+    return _scan(scans.cumsum, accumulated(input, dtype), dim)
 
 
-@operation(updating("cumsum"), out=True)
-def cumsum(input: Tensor, dim: int, *, dtype: paddle.dtype = None) -> Tensor:
-    return _scan(_cumsum, accumulated(input, dtype), dim)
-
-
-@operation(updating("cumprod"), out=True)
-def cumprod(input: Tensor, dim: int, *, dtype: paddle.dtype = None) -> Tensor:
-    return _scan(lambda x, d: _C_ops.cumprod(x, d, False, False), accumulated(input, dtype), dim)
+@operation("cumprod Tensor.cumprod_", out=True)
+def cumprod(input: Tensor, dim: int, *, dtype: DType = None) -> Tensor:
+    return _scan(scans.cumprod, accumulated(input, dtype), dim)
 
 
 def _logcumsumexp(x: Tensor, dim: int) -> Tensor:
-    if not x.is_complex() and everywhere(_C_ops.isfinite(x)):  # it mistakes all else
-        return _C_ops.logcumsumexp(x, dim, False, False, False)
+    if not x.is_complex() and not may_hold(~x.isfinite()):
+        return scans.logcumsumexp(x, dim)
     # Each round doubles the stretch that every element has summed.
-    size, reach, x = x.shape[dim], 1, _C_ops.assign(x)
+    size, reach, x = x.shape[dim], 1, x.clone()
     while reach < size:
-        head, later = paddle.split(x, [reach, size - reach], dim)
-        x = _C_ops.concat(
-            [head, logaddexp(paddle.slice(x, [dim], [0], [size - reach]), later)], dim
-        )
+        head, later = x.split([reach, size - reach], dim)
+        x = torch.cat([head, x.narrow(dim, 0, size - reach).logaddexp(later)], dim)
         reach *= 2
     return x
 
 
-@operation(pure("logcumsumexp"), out=True)
+@operation("logcumsumexp", out=True)
 def logcumsumexp(input: Tensor, dim: int) -> Tensor:
-    if kind(input) < Kind.FLOAT:
+    if kind(tensor_argument(input)) < Kind.FLOAT:
         raise RuntimeError(f"logcumsumexp is not defined for {info(input.dtype).name} tensors")
-    return _scan(_logcumsumexp, input, dim)
+    return cast(_scan(_logcumsumexp, widen(input), dim), input.dtype)
 
 
-def _running(name: str, kernel: Kernel) -> Callable[[Tensor, int], Any]:
+def _running(name: str, *, largest: bool) -> Callable[[Tensor, int], Any]:
     def apply(input: Tensor, dim: int) -> Any:
-        x, dim = along(input, dim)
+        x, dim = along(ordered(input), dim)
         if 0 in x.shape:
-            return named_result(name)(_C_ops.assign(input), cast(x.detach(), paddle.int64))
-        index = kernel(x.detach(), dim, paddle.int64)[1]
-        values = restored(_C_ops.take_along_axis(x, index, dim), input)
-        return named_result(name)(values, restored(index, input, paddle.int64))
+            return named_result(name)(x.clone(), x.new_empty(x.shape, dtype=int64))
+        index = restored(scans.running_extreme(x, dim, largest), input)
+        return named_result(name)(input.gather(dim, index), index)
 
     return apply
 
 
-operation(pure("cummax"), out=True)(_running("cummax", _C_ops.cummax))
-operation(pure("cummin"), out=True)(_running("cummin", _C_ops.cummin))
+operation("cummax", out=True)(_running("cummax", largest=True))
+operation("cummin", out=True)(_running("cummin", largest=False))

@@ -1,55 +1,61 @@
 """Counting elements into bins."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._base.dtypes import Kind, info, kind
+from tensorcompat.paddle._base.dtypes import Kind, float32, float64, info, int64, kind
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
+from tensorcompat.paddle._kernels import creation, sorting, views
+from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.comparisons import refuse
 from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.operation import operation
-from ..rules.pointwise import select, tensor_argument
-from ..rules.promotion import as_tensor
-from ..rules.spellings import pure
-from .comparison import everywhere
-from .searching import searchsorted
+from ..rules.pointwise import is_float, tensor_argument
+
+__builtins__ = PORTED
 
 
-@operation(pure("bincount"))
+@operation("bincount")
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     minlength, shape = integer(minlength), tensor_argument(input).shape
     if minlength < 0:
         raise RuntimeError(f"minlength cannot be negative: got {minlength}")
-    if kind(input) != Kind.INTEGER or len(shape) != 1 or not everywhere(input >= 0):
-        raise RuntimeError("bincount takes one dimension of integers that are not negative")
+    usage = "bincount takes one dimension of integers that are not negative"
+    if kind(input) != Kind.INTEGER or len(shape) != 1:
+        raise RuntimeError(usage)
     if 0 in shape:
-        return paddle.zeros([minlength], paddle.int64)
+        return input.new_zeros(minlength, dtype=int64)
+    refuse(input < 0, usage)
     if weights is not None:
         if weights.shape != shape:
             raise RuntimeError(f"weights must have the shape {list(shape)} of the input")
-        weights = weights if weights.dtype is paddle.float32 else cast(weights, paddle.float64)
-    return _C_ops.bincount(cast(input, paddle.int64), weights, minlength)
+        weights = weights if weights.dtype is float32 else weights.double()
+    return sorting.bincount(input, weights, minlength)
 
 
 def _floats(input: Tensor) -> Tensor:
-    if kind(tensor_argument(input)) != Kind.FLOAT:
+    if not is_float(tensor_argument(input)):
         raise RuntimeError(f"a histogram needs floats, not {info(input.dtype).name}")
     return widen(input.detach())
 
 
-def _limits(x: Tensor, given: Sequence[float] | None) -> tuple[float, float]:
-    if given is None:
-        given = (0, 1) if 0 in x.shape else (x.min().item(), x.max().item())
-    low, high = map(float, given)
-    if not -math.inf < low <= high < math.inf:
-        raise RuntimeError(f"the range [{low}, {high}] must be finite and in order")
-    return low, high
+def _limits(x: Tensor, given: Sequence[float] | None, margin: float) -> tuple[Tensor, Tensor]:
+    """The ends of the bins. Equal ones are moved apart by `margin`."""
+    if given is None and 0 not in x.shape:
+        low, high = x.aminmax()
+    else:
+        low, high = (creation.scalar(float(end), x) for end in ((0, 1) if given is None else given))
+    refuse(
+        ~(low.isfinite() & high.isfinite() & (low <= high)),
+        "the range of a histogram must be finite and in order",
+    )
+    return where(low == high, low - margin, low), where(low == high, high + margin, high)
 
 
 def _bin_count(bins: Any) -> int:
@@ -60,45 +66,35 @@ def _bin_count(bins: Any) -> int:
 
 def _tally(index: Tensor, inside: Tensor, weight: Tensor | None, size: int) -> Tensor:
     """What is not inside goes to one more bin, which is dropped."""
-    return bincount(select(inside, index, size), weight, size + 1)[:size].clone()
+    return bincount(where(inside, index, size), weight, size + 1)[:size].clone()
 
 
 def _attached(result: Tensor, input: Tensor) -> Tensor:
     """In the dtype of the input and, as in PyTorch, requiring grad if that does."""
-    result = cast(result, input.dtype)
-    result.stop_gradient = not tracked(input)
-    return result
+    return cast(result, input.dtype).requires_grad_(tracked(input))
 
 
-@operation(pure("histc"), out=True)
+@operation("histc", out=True)
 def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
     x, bins = _floats(input).flatten(), _bin_count(bins)
     given = (float(min), float(max))
-    low, high = _limits(x, None if given[0] == given[1] and 0 not in x.shape else given)
-    if low == high:
-        low, high = low - 1, high + 1
-    start, end = as_tensor(low, x.dtype), as_tensor(high, x.dtype)
-    index = cast((x - start) * bins / (end - start), paddle.int64)
-    index = select(index >= bins, bins - 1, index)
-    return _attached(_tally(index, (x >= start) & (x <= end), None, bins), input)
+    low, high = _limits(x, None if given[0] == given[1] and 0 not in x.shape else given, 1)
+    index = ((x - low) * bins / (high - low)).long().clamp(max=bins - 1)
+    return _attached(_tally(index, (x >= low) & (x <= high), None, bins), input)
 
 
-def _edges(x: Tensor, bins: Any, given: Sequence[float] | None, dtype: paddle.dtype) -> Tensor:
+def _edges(x: Tensor, bins: Any, given: Sequence[float] | None, dtype: DType) -> Tensor:
     if isinstance(bins, Tensor) and bins.shape:
-        if bins.dtype is not dtype or len(bins.shape) > 1 or bins.shape[0] < 2:
+        if bins.dtype is not dtype or bins.ndim > 1 or bins.shape[0] < 2:
             raise RuntimeError("bins must be one dimension of edges, in the dtype of the input")
         if given is not None:
             raise TypeError("give either the edges of the bins or a range, not both")
-        return _C_ops.assign(bins.detach())
-    low, high = _limits(x, given)
-    if low == high:
-        low, high = low - 0.5, high + 0.5
+        return bins.detach().clone()
     # Rounded at the same points as PyTorch's, for an element that lies on an edge to fall alike.
-    count, start, end = _bin_count(bins), as_tensor(low, x.dtype), as_tensor(high, x.dtype)
-    step = (end - start) / as_tensor(count, x.dtype)
-    start, end, step = (cast(value, paddle.float64) for value in (start, end, step))
-    at = paddle.arange(count + 1, dtype=paddle.float64)
-    return cast(select(at < (count + 1) // 2, start + step * at, end - step * (count - at)), dtype)
+    (low, high), count = _limits(x, given, 0.5), _bin_count(bins)
+    step = (high - low) / count
+    at = torch.arange(count + 1, dtype=float64, device=x.device)
+    return cast(where(at < (count + 1) // 2, low + step * at, high - step * (count - at)), dtype)
 
 
 @operation("torch.histogramdd")
@@ -109,7 +105,7 @@ def histogramdd(
     weight: Tensor | None = None,
     density: bool = False,
 ) -> Any:
-    if len(tensor_argument(input).shape) < 2:
+    if tensor_argument(input).ndim < 2:
         raise RuntimeError("histogramdd takes points along the last of at least two dimensions")
     width = input.shape[-1]
     bins = bins if isinstance(bins, list | tuple) else [bins] * width
@@ -120,27 +116,27 @@ def histogramdd(
             raise RuntimeError("weight needs one value for each point, in the dtype of the input")
         weight = widen(weight.detach()).flatten()
     points = _floats(input).flatten(0, -2)
-    index = paddle.zeros(points.shape[:1], paddle.int64)
-    inside, volume, all_edges = index == 0, paddle.ones([], points.dtype), []
+    index = points.new_zeros(points.shape[:1], dtype=int64)
+    inside, volume, all_edges = index == 0, points.new_ones(()), []
     for column, wanted in enumerate(bins):
         x = points[:, column]
         limits = None if range is None else range[2 * column : 2 * column + 2]
         all_edges.append(_edges(x, wanted, limits, input.dtype))
         edges = widen(all_edges[-1])
         size = edges.shape[0] - 1
-        place = searchsorted(edges, x, right=True) - 1
-        index = index * size + select(place == size, size - 1, place)  # the last bin is closed
+        place = torch.searchsorted(edges, x, right=True) - 1
+        index = index * size + place.clamp(max=size - 1)  # the last bin is closed
         inside = inside & (x >= edges[0]) & (x <= edges[-1])
-        volume = volume.unsqueeze(-1) * (edges[1:] - edges[:-1])
-    counts = cast(_tally(index, inside, weight, math.prod(volume.shape)), points.dtype)
-    counts = _C_ops.reshape(counts, volume.shape)
+        volume = volume.unsqueeze(-1) * edges.diff()
+    counts = cast(_tally(index, inside, weight, volume.numel()), points.dtype)
+    counts = views.reshape(counts, volume.shape)
     counts = counts / counts.sum() / volume if density else counts
     return named_result("histogramdd", "hist bin_edges")(
         _attached(counts, input), tuple(_attached(edges, input) for edges in all_edges)
     )
 
 
-@operation(pure("histogram"), out=True)
+@operation("histogram", out=True)
 def histogram(
     input: Tensor,
     bins: Any = 100,
@@ -149,6 +145,8 @@ def histogram(
     weight: Tensor | None = None,
     density: bool = False,
 ) -> Any:
+    if weight is not None and weight.shape != tensor_argument(input).shape:
+        raise RuntimeError(f"weight must have the shape {list(input.shape)} of the input")
     points = tensor_argument(input).flatten().unsqueeze(1)
     weight = None if weight is None else weight.flatten()
     counts, (edges,) = histogramdd(points, [bins], range, weight, density)

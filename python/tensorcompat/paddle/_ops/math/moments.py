@@ -3,27 +3,28 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, info, kind, real_of
-from tensorcompat.paddle._kernels import exact
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.comparisons import is_zero
 from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._kernels.reductions import count
 
 from ..rules.operation import operation
-from ..rules.pointwise import select, tensor_argument
-from ..rules.promotion import as_tensor
-from ..rules.reduction import count, flag, reduced_axes
-from ..rules.spellings import pure
-from .reductions import mean, sum
+from ..rules.pointwise import tensor_argument
+from ..rules.reduction import flag, reduced_axes
+
+__builtins__ = PORTED
 
 
 def _root(variance: Tensor) -> Tensor:
     if not tracked(variance):
-        return exact.sqrt(variance)
+        return variance.sqrt()
     # Equal elements get a gradient of 0, not NaN.
-    zero = exact.zero(variance)
-    return select(zero, 0, exact.sqrt(select(zero, 1, variance)))
+    zero = is_zero(variance)
+    return where(zero, 0, where(zero, 1, variance).sqrt())
 
 
 def _spread(*, root: bool, with_mean: bool) -> Callable[..., Any]:
@@ -44,17 +45,17 @@ def _spread(*, root: bool, with_mean: bool) -> Callable[..., Any]:
         if kind(tensor_argument(input)) < Kind.FLOAT:
             raise RuntimeError(f"{info(input.dtype).name} tensors have no variance: use floats")
         x = widen(input)
-        freedom = count(x, reduced_axes(dim, len(x.shape))) - float(correction)
-        deviation = _C_ops.subtract(x, mean(x, dim, True))
-        squares = _C_ops.square(_C_ops.abs(deviation) if x.is_complex() else deviation)
-        result = sum(squares, dim, keepdim) / as_tensor(max(freedom, 0), squares.dtype)
+        freedom = count(x.shape, reduced_axes(dim, x.ndim)) - float(correction)
+        deviation = x - x.mean(dim, True)
+        squares = (deviation.abs() if x.is_complex() else deviation).square()
+        result = squares.sum(dim, keepdim) / max(freedom, 0)
         result = cast(_root(result) if root else result, real_of(input.dtype))
-        return (result, mean(input, dim, keepdim)) if with_mean else result
+        return (result, input.mean(dim, keepdim)) if with_mean else result
 
     return apply
 
 
-var = operation(pure("var"), out=True)(_spread(root=False, with_mean=False))
-operation(pure("std"), out=True)(_spread(root=True, with_mean=False))
+operation("var", out=True)(_spread(root=False, with_mean=False))
+operation("std", out=True)(_spread(root=True, with_mean=False))
 operation("torch.var_mean")(_spread(root=False, with_mean=True))
 operation("torch.std_mean")(_spread(root=True, with_mean=True))

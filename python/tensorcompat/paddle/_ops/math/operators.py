@@ -1,86 +1,77 @@
 """The binary operators of tensors, but for `@`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from paddle import Tensor, _C_ops
 
-from tensorcompat.paddle._base.declare import define
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import arithmetic, comparisons
 
-from ..rules.pointwise import float32
+from ..rules.operation import operation
+from ..rules.pointwise import Function
 from ..rules.writing import in_place
-from . import arithmetic, bitwise, comparison, powers, updates
-from ._slopes import divide, multiply
+from .arithmetic import add, floor_divide, mul, remainder, sub, true_divide
+from .bitwise import bitwise_and, bitwise_or, bitwise_xor, left_shift, right_shift
+from .comparison import eq, ge, gt, le, lt, ne
+from .powers import pow
+from .updates import add_, div_, mul_, sub_
 
-Binary = Callable[[Any, Any], Tensor]
+__builtins__ = PORTED
 
 _OPERANDS = (Tensor, float, int, complex, np.number, np.bool_, np.ndarray)
-_ARITHMETIC: dict[str, Binary] = {
-    "add": arithmetic.add,
-    "sub": arithmetic.sub,
-    "mul": arithmetic.mul,
-    "truediv": arithmetic.true_divide,
-    "div": arithmetic.true_divide,
-    "floordiv": arithmetic.floor_divide,
-    "mod": arithmetic.remainder,
-    "pow": powers.pow,
-    "and": bitwise.bitwise_and,
-    "or": bitwise.bitwise_or,
-    "xor": bitwise.bitwise_xor,
-    "lshift": bitwise.left_shift,
-    "rshift": bitwise.right_shift,
-}
-_UPDATES: dict[str, Binary] = {
-    "add": updates.add_,
-    "sub": updates.sub_,
-    "mul": updates.mul_,
-    "truediv": updates.div_,
-}
-_KERNELS: dict[str, Binary] = {
-    "add": _C_ops.add,
-    "sub": _C_ops.subtract,
-    "mul": multiply,
-    "truediv": divide,
-}
-_COMMUTING = ("add", "mul")
 
 
-def _operator(function: Binary) -> Binary:
+def _cover(names: str, function: Function, kernel: Function | None = None) -> None:
+    """`kernel` takes two float32 tensors."""
+
     def operator(self: Tensor, other: Any) -> Any:
         return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
 
-    return operator
+    methods = " ".join(f"Tensor.{name}" for name in names.split())
+    operation(methods, shortcut=(kernel, 2) if kernel else None)(operator)
 
 
-def _reflected(function: Binary) -> Binary:
-    def operator(self: Tensor, other: Any) -> Any:
-        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
-
-    return operator
+def _cover_reflected(names: str, function: Function) -> None:
+    _cover(names, lambda self, other: function(other, self))
 
 
-def _hot(function: Binary, kernel: Binary) -> Binary:
-    """`_operator`, sparing two float32 tensors a second call."""
+_cover("__add__ __radd__", add, arithmetic.add)
+_cover("__sub__", sub, arithmetic.subtract)
+_cover("__mul__ __rmul__", mul, arithmetic.multiply)
+_cover("__truediv__ __div__", true_divide, arithmetic.divide)
+_cover_reflected("__rsub__", sub)
+_cover_reflected("__rtruediv__ __rdiv__", true_divide)
+_cover("__iadd__", add_)
+_cover("__isub__", sub_)
+_cover("__imul__", mul_)
+_cover("__itruediv__ __idiv__", div_)
 
-    def operator(self: Tensor, other: Any) -> Any:
-        if type(other) is Tensor and self.dtype is float32 is other.dtype:
-            return kernel(self, other)
-        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+for forward, reflected, update, function in [
+    ("__floordiv__", "__rfloordiv__", "__ifloordiv__", floor_divide),
+    ("__mod__", "__rmod__", "__imod__", remainder),
+    ("__and__", "__rand__", "__iand__", bitwise_and),
+    ("__or__", "__ror__", "__ior__", bitwise_or),
+    ("__xor__", "__rxor__", "__ixor__", bitwise_xor),
+    ("__lshift__", "__rlshift__", "__ilshift__", left_shift),
+    ("__rshift__", "__rrshift__", "__irshift__", right_shift),
+]:
+    _cover(forward, function)
+    _cover_reflected(reflected, function)
+    _cover(update, in_place(function, f"torch.Tensor.{update}"))
 
-    return operator
 
-
+@operation("Tensor.__pow__")
 def _power(self: Tensor, exponent: Any) -> Any:
-    return powers.pow(self, exponent) if isinstance(exponent, _OPERANDS) else NotImplemented
+    return pow(self, exponent) if isinstance(exponent, _OPERANDS) else NotImplemented
 
 
-for name, function in _ARITHMETIC.items():
-    forward = _hot(function, _KERNELS[name]) if name in _KERNELS else _operator(function)
-    define(f"Tensor.__{name}__", _power if name == "pow" else forward)
-    define(f"Tensor.__r{name}__", (_operator if name in _COMMUTING else _reflected)(function))
-    update = _UPDATES.get(name) or in_place(function, f"torch.Tensor.__i{name}__")
-    define(f"Tensor.__i{name}__", _operator(update))
+_cover_reflected("__rpow__", pow)
+_cover("__ipow__", in_place(pow, "torch.Tensor.__ipow__"))
 
-for name in ("eq", "ne", "lt", "le", "gt", "ge"):
-    define(f"Tensor.__{name}__", _operator(getattr(comparison, name)))
+_cover("__eq__", eq)
+_cover("__ne__", ne)
+_cover("__lt__", lt, comparisons.less)
+_cover("__le__", le, comparisons.less_equal)
+_cover("__gt__", gt, comparisons.greater)
+_cover("__ge__", ge, comparisons.greater_equal)

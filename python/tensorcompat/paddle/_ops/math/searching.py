@@ -1,30 +1,35 @@
 """Finding values among others."""
 
-import paddle
-from paddle import Tensor, _C_ops
+import math
 
-from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import bool_, int32, int64
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import sorting, views
+from tensorcompat.paddle._kernels.arithmetic import where
+from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.comparisons import may_hold, refuse
 
 from ..rules.operation import operation
-from ..rules.pointwise import select, tensor_argument
+from ..rules.pointwise import is_float, tensor_argument
 from ..rules.promotion import Operand, promoted
-from .comparison import everywhere
-from .sorting import sort
+from ..rules.reduction import ordered
+
+__builtins__ = PORTED
 
 
 def _bisect(lines: Tensor, values: Tensor, right: bool) -> Tensor:
     """Where the values of each row of a matrix belong in that row of `lines`."""
-    if everywhere(_C_ops.isfinite(values)) and everywhere(_C_ops.isfinite(lines)):
-        return _C_ops.searchsorted(lines, values, False, right)
-    # Paddle's search puts NaN and both infinities at the end.
-    size = lines.shape[1]
-    low, high = (paddle.full(values.shape, end, paddle.int64) for end in (0, size))
-    for _ in range(size.bit_length()):
-        middle, open_ = (low + high) // 2, low < high
-        probe = _C_ops.take_along_axis(lines, select(open_, middle, 0), 1)
-        before = (probe > values if right else probe >= values) | ~open_
-        low, high = select(before, low, middle + 1), select(before, middle, high)
-    return low
+    found = sorting.searchsorted(lines, values, right)
+    if not is_float(values) or not may_hold(values.isinf()):
+        return found
+    # An infinity stands just beyond the last finite number on its side.
+    largest = torch.finfo(values.dtype).max
+    beyond = sorting.searchsorted(lines, values.clamp(-largest, largest), not right)
+    if right:
+        return where(values.isneginf(), beyond, found)
+    return where(values.isneginf(), 0, where(values.isposinf(), beyond, found))
 
 
 @operation("torch.searchsorted", out=True)
@@ -40,31 +45,30 @@ def searchsorted(
     if side not in (None, "left", "right") or (right and side == "left"):
         raise RuntimeError(f"side must be 'left' or 'right' and agree with right, not {side!r}")
     lines, values = promoted(tensor_argument(sorted_sequence), input)
-    lines, values, shape = widen(lines.detach()), widen(values.detach()), values.shape
-    if not lines.shape or (len(lines.shape) > 1 and lines.shape[:-1] != shape[:-1]):
+    lines, values, shape = ordered(lines.detach()), values.detach(), values.shape
+    if not lines.shape or (lines.ndim > 1 and lines.shape[:-1] != shape[:-1]):
         raise RuntimeError(
             f"cannot search {list(lines.shape)} for {list(shape)}: the sorted tensor must have "
             "one dimension, or differ from the values in its last one only"
         )
-    if sorter is not None and (sorter.shape != lines.shape or sorter.dtype is not paddle.int64):
+    if sorter is not None and (sorter.shape != lines.shape or sorter.dtype is not int64):
         raise RuntimeError("sorter must be an int64 tensor with the shape of the sorted tensor")
-    dtype = paddle.int32 if out_int32 else paddle.int64
+    dtype = int32 if out_int32 else int64
     if 0 in shape or 0 in lines.shape:
-        return paddle.zeros(shape, dtype)
+        return values.new_zeros(shape, dtype=dtype)
     if sorter is not None:
-        if not everywhere((sorter >= 0) & (sorter < lines.shape[-1])):
-            raise RuntimeError("an index of sorter is out of range")
-        lines = _C_ops.take_along_axis(lines, sorter, len(lines.shape) - 1)
-    lines = _C_ops.reshape(lines, [-1, lines.shape[-1]])
-    found = _bisect(lines, _C_ops.reshape(values, [lines.shape[0], -1]), right or side == "right")
-    return cast(_C_ops.reshape(found, shape), dtype)
+        refuse((sorter < 0) | (sorter >= lines.shape[-1]), "an index of sorter is out of range")
+        lines = lines.gather(-1, sorter)
+    lines = lines.reshape(-1, lines.shape[-1])
+    found = _bisect(lines, values.reshape(lines.shape[0], -1), bool(right) or side == "right")
+    return cast(views.reshape(found, shape), dtype)
 
 
 @operation("torch.bucketize", out=True)
 def bucketize(
     input: Operand, boundaries: Tensor, *, out_int32: bool = False, right: bool = False
 ) -> Tensor:
-    if len(tensor_argument(boundaries).shape) != 1:
+    if tensor_argument(boundaries).ndim != 1:
         raise RuntimeError(f"boundaries must have one dimension, not {list(boundaries.shape)}")
     return searchsorted(boundaries, input, out_int32=out_int32, right=right)
 
@@ -83,11 +87,11 @@ def isin(
     if any((many is None) == (one is None) for many, one in spellings):
         raise TypeError("isin takes elements and test_elements, once each")
     given = [one if many is None else many for many, one in spellings]
-    values, pool = (widen(tensor.detach()) for tensor in promoted(*given))
-    if 0 not in pool.shape:
-        pool = _C_ops.masked_select(pool, ~_C_ops.isnan(pool))
+    values, pool = (tensor.detach() for tensor in promoted(*given))
     if 0 in pool.shape or 0 in values.shape:
-        return paddle.full(values.shape, invert, paddle.bool)
-    pool = sort(pool).values
-    found = searchsorted(pool, values) < searchsorted(pool, values, right=True)
+        return values.new_full(values.shape, invert, dtype=bool_)
+    pool = pool.flatten().sort().values
+    # NaN is sorted last, where it would mislead the search.
+    place = searchsorted(pool.nan_to_num(math.inf, math.inf, -math.inf), values)
+    found = pool.take(place.clamp(max=len(pool) - 1)) == values
     return ~found if invert else found

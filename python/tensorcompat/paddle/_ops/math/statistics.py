@@ -1,47 +1,43 @@
 """Quantiles, covariances and correlations."""
 
-from collections.abc import Callable
-
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._base.dtypes import Kind, floating, info, kind, real_of
-from tensorcompat.paddle._kernels import exact
+from tensorcompat.paddle._base.dtypes import Kind, float32, float64, floating, info, kind
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import complex_numbers, elementwise, views
+from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.comparisons import is_zero, refuse
+from tensorcompat.paddle._kernels.reductions import reduced_shape
 
 from ..rules.operation import operation
-from ..rules.pointwise import Kernel, select, tensor_argument
+from ..rules.pointwise import Function, tensor_argument
 from ..rules.promotion import as_tensor, operand, result_type
-from ..rules.reduction import flag, reduced_axes, reduced_shape, rows
-from ..rules.spellings import pure
-from .arithmetic import lerp
-from .comparison import everywhere
-from .reductions import sum
-from .selection import clamp
-from .sorting import sort
+from ..rules.reduction import flag, reduced_axes, rows
 
-_ROUNDINGS: dict[str, Kernel] = {
-    "linear": _C_ops.floor,
-    "midpoint": _C_ops.floor,
-    "lower": _C_ops.floor,
-    "higher": _C_ops.ceil,
-    "nearest": lambda ranks: _C_ops.round(ranks, 0),
+__builtins__ = PORTED
+
+_ROUNDINGS: dict[str, Function] = {
+    "linear": elementwise.floor,
+    "midpoint": elementwise.floor,
+    "lower": elementwise.floor,
+    "higher": elementwise.ceil,
+    "nearest": elementwise.round,
 }
 
 
 def _levels(q: Tensor | float, input: Tensor) -> Tensor:
-    if not any(input.dtype is dtype for dtype in (paddle.float32, paddle.float64)):
+    if input.dtype is not float32 and input.dtype is not float64:
         raise RuntimeError(f"quantiles need float32 or float64, not {info(input.dtype).name}")
-    if isinstance(q, Tensor) and (q.dtype is not input.dtype or len(q.shape) > 1):
+    if isinstance(q, Tensor) and (q.dtype is not input.dtype or q.ndim > 1):
         raise RuntimeError("q must have the dtype of the input, and at most one dimension")
-    levels = as_tensor(operand(q), input.dtype)
-    if not everywhere((levels >= 0) & (levels <= 1)):
-        raise RuntimeError(f"q must be between 0 and 1, not {levels.tolist()}")
+    levels = as_tensor(operand(q), input.dtype, input.device)
+    refuse(~((levels >= 0) & (levels <= 1)), "q must be between 0 and 1")
     return levels
 
 
-def _quantile(*, skips_nan: bool) -> Callable[..., Tensor]:
+def _quantile(*, skips_nan: bool) -> Function:
     def apply(
         input: Tensor,
         q: Tensor | float,
@@ -55,40 +51,35 @@ def _quantile(*, skips_nan: bool) -> Callable[..., Tensor]:
         if 0 in tensor_argument(input).shape:
             raise RuntimeError("an empty tensor has no quantiles")
         levels = _levels(q, input)
-        over = reduced_axes(None if dim is None else integer(dim), len(input.shape))
-        lines = sort(rows(input, over)).values
+        over = reduced_axes(None if dim is None else integer(dim), input.ndim)
+        lines = rows(input, over).sort().values
         last = lines.shape[1] - 1
-        missing = cast(sum(_C_ops.isnan(lines), 1, True), input.dtype)  # NaN is sorted last
-        ranks = _C_ops.reshape(levels, [1, -1]) * (last - missing)
-        ranks = select(missing > (last if skips_nan else 0), last, ranks)
-
-        def at(places: Tensor) -> Tensor:
-            return _C_ops.take_along_axis(lines, cast(places.detach(), paddle.int64), 1)
-
+        missing = lines.isnan().sum(1, True)  # NaN is sorted last
+        ranks = levels.reshape(1, -1) * (last - missing)
+        ranks = where(missing > (last if skips_nan else 0), last, ranks)
         rounded = _ROUNDINGS[interpolation](ranks.detach())
-        result = at(rounded)
+        result = lines.gather(1, rounded.long())
         if interpolation in ("linear", "midpoint"):
             weight = ranks - rounded if interpolation == "linear" else 0.5
-            result = lerp(result, at(_C_ops.ceil(ranks)), weight)
+            result = result.lerp(lines.gather(1, ranks.detach().ceil().long()), weight)
         shape = [*levels.shape, *reduced_shape(input.shape, over, flag(keepdim, "keepdim"))]
-        return _C_ops.reshape(_C_ops.assign(_C_ops.transpose(result, [1, 0])), shape)
+        return views.reshape(views.clone(result.T), shape)
 
     return apply
 
 
-operation(pure("quantile"), out=True)(_quantile(skips_nan=False))
-operation(pure("nanquantile"), out=True)(_quantile(skips_nan=True))
+operation("quantile", out=True)(_quantile(skips_nan=False))
+operation("nanquantile", out=True)(_quantile(skips_nan=True))
 
 
 def _weights(name: str, given: Tensor, expected: Kind, x: Tensor) -> Tensor:
-    if kind(given) != expected or len(given.shape) > 1 or given.size != x.shape[1]:
+    if kind(given) != expected or given.ndim > 1 or given.numel() != x.shape[1]:
         raise RuntimeError(f"{name} must hold one {expected.name.lower()} for each observation")
-    if not everywhere(widen(given) >= 0):
-        raise RuntimeError(f"{name} cannot be negative")
+    refuse(~(given >= 0), f"{name} cannot be negative")
     return cast(given, x.dtype)
 
 
-@operation(pure("cov"))
+@operation("cov")
 def cov(
     input: Tensor,
     *,
@@ -96,38 +87,33 @@ def cov(
     fweights: Tensor | None = None,
     aweights: Tensor | None = None,
 ) -> Tensor:
-    if len(tensor_argument(input).shape) > 2 or kind(input) == Kind.BOOL:
+    if tensor_argument(input).ndim > 2 or kind(input) == Kind.BOOL:
         raise RuntimeError("cov takes a tensor of numbers with at most two dimensions")
     dtype = floating(result_type(*[t for t in (input, aweights) if t is not None]))
-    x = widen(cast(input, dtype))
-    x = paddle.atleast_2d(x)
-    weight = importance = paddle.ones([x.shape[1]], x.dtype)
+    x = torch.atleast_2d(widen(cast(input, dtype)))
+    weight = importance = x.new_ones(x.shape[1])
     if fweights is not None:
         weight = weight * _weights("fweights", fweights, Kind.INTEGER, x)
     if aweights is not None:
         importance = _weights("aweights", aweights, Kind.FLOAT, x)
         weight = weight * importance
-    total = sum(weight)
-    if x.shape[1] and everywhere(exact.zero(total)):
-        raise RuntimeError("the weights add up to zero")
-    freedom = total - integer(correction) * (
-        1 if aweights is None else sum(weight * importance) / total
-    )
-    freedom = cast(clamp(cast(freedom, real_of(x.dtype)), 0), x.dtype)
-    centred = x - sum(x * weight, 1, True) / total
-    products = _C_ops.matmul(centred, _C_ops.conj(centred * weight), False, True)
-    return cast(_C_ops.squeeze(products / freedom, []), dtype)
+    total = weight.sum()
+    if x.shape[1]:
+        refuse(is_zero(total), "the weights add up to zero")
+    lost = integer(correction) * (1 if aweights is None else (weight * importance).sum() / total)
+    freedom = complex_numbers.real(total - lost).clamp(min=0)
+    centred = x - (x * weight).sum(1, True) / total
+    return cast((centred @ (centred * weight).conj().T / freedom).squeeze(), dtype)
 
 
-@operation(pure("corrcoef"))
+@operation("corrcoef")
 def corrcoef(input: Tensor) -> Tensor:
     covariance = cov(input)
     c = widen(covariance)
     if not c.shape:
         return cast(c / c, covariance.dtype)
-    variances = paddle.diagonal(c)
-    spread = cast(exact.sqrt(_C_ops.real(variances) if c.is_complex() else variances), c.dtype)
-    c = c / _C_ops.unsqueeze(spread, [1]) / spread
+    spread = complex_numbers.real(c.diagonal()).sqrt()
+    c = c / spread[:, None] / spread
     if c.is_complex():  # rounding may leave a coefficient just outside its range
-        return _C_ops.complex(clamp(_C_ops.real(c), -1, 1), clamp(_C_ops.imag(c), -1, 1))
-    return cast(clamp(c, -1, 1), covariance.dtype)
+        return torch.complex(c.real.clamp(-1, 1), c.imag.clamp(-1, 1))
+    return cast(c.clamp(-1, 1), covariance.dtype)

@@ -2,28 +2,32 @@
 
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import float32, float64
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import arithmetic
 from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._kernels.places import device_of
 
 from ..rules.operation import operation
-from ..rules.pointwise import float32
 from ..rules.promotion import Operand, as_tensor
 from ..rules.writing import direct, in_place
-from . import arithmetic
+from .arithmetic import add, div, mul, sub
 
-_add = in_place(arithmetic.add, "torch.Tensor.add_")
-_sub = in_place(arithmetic.sub, "torch.Tensor.sub_")
-_mul = in_place(arithmetic.mul, "torch.Tensor.mul_")
-_div = in_place(arithmetic.div, "torch.Tensor.div_")
+__builtins__ = PORTED
+
+_add = in_place(add, "torch.Tensor.add_")
+_sub = in_place(sub, "torch.Tensor.sub_")
+_mul = in_place(mul, "torch.Tensor.mul_")
+_div = in_place(div, "torch.Tensor.div_")
 
 
 def _direct(input: Tensor, other: Any) -> bool:
-    """Whether Paddle's in-place kernels do just what PyTorch's would."""
-    if input.dtype is not float32:
+    """Whether the in-place kernels do all that PyTorch's would."""
+    if (dtype := input.dtype) is not float32 and dtype is not float64:
         return False
     if isinstance(other, Tensor):
-        return other.dtype is float32 and other.shape == input.shape and direct(input, other)
+        return other.dtype is dtype and other.shape == input.shape and direct(input, other)
     return (type(other) is float or type(other) is int) and direct(input)
 
 
@@ -34,8 +38,10 @@ def _unrecorded(input: Tensor, other: Any) -> bool:
 
 def _shift(input: Tensor, other: Any, factor: float) -> Tensor:
     if not isinstance(other, Tensor):
-        return _C_ops.scale_(input, 1.0, float(other * factor), True)
-    return _C_ops.add_(input, other if factor == 1 else other * float(factor))
+        return arithmetic.scale_(input, 1.0, float(other * factor))
+    if factor == -1:
+        return arithmetic.subtract_(input, other)
+    return arithmetic.add_(input, other if factor == 1 else arithmetic.scale(other, float(factor)))
 
 
 @operation("Tensor.add_")
@@ -48,8 +54,6 @@ def add_(input: Tensor, other: Operand, *old: Tensor, alpha: Any = 1) -> Tensor:
 @operation("Tensor.sub_ Tensor.subtract_")
 def sub_(input: Tensor, other: Operand, *old: Tensor, alpha: Any = 1) -> Tensor:
     if not old and (type(alpha) is int or type(alpha) is float) and _direct(input, other):
-        if alpha == 1 and isinstance(other, Tensor):
-            return _C_ops.subtract_(input, other)
         return _shift(input, other, -alpha)
     return _sub(input, other, *old, alpha=alpha)
 
@@ -58,14 +62,14 @@ def sub_(input: Tensor, other: Operand, *old: Tensor, alpha: Any = 1) -> Tensor:
 def mul_(input: Tensor, other: Any) -> Tensor:
     if _direct(input, other):
         if not isinstance(other, Tensor):
-            return _C_ops.scale_(input, float(other), -0.0, True)
+            return arithmetic.scale_(input, float(other))
         if _unrecorded(input, other):
-            return _C_ops.multiply_(input, other)
+            return arithmetic.multiply_(input, other)
     return _mul(input, other)
 
 
 @operation("Tensor.div_ Tensor.divide_")
 def div_(input: Tensor, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode is None and _direct(input, other) and _unrecorded(input, other):
-        return _C_ops.divide_(input, as_tensor(other, float32))
+        return arithmetic.divide_(input, as_tensor(other, input.dtype, device_of(input)))
     return _div(input, other, rounding_mode=rounding_mode)

@@ -1,33 +1,35 @@
-"""Pointwise operations from Paddle kernels: each rule says which dtypes go in and come out.
+"""Pointwise operations: each rule says which dtypes go in and come out."""
 
-A kernel is only ever given tensors of one wide dtype (see `Info.wide`).
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dims import broadcast_shape
-from tensorcompat.paddle._base.dtypes import Kind, floating, info
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import DTYPES, Kind, floating, info
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.places import CPU
+from tensorcompat.paddle._kernels.pointwise import WIDE, broadcast_all
 
-from .promotion import Operand, as_tensor, operand, result_type
+from .promotion import as_tensors, operand, result_type
 
-Kernel = Callable[..., Tensor]
+__builtins__ = PORTED
 
-float32 = paddle.float32
+Function = Callable[..., Tensor]
 
 
 class Rule(NamedTuple):
     to_float: bool = False  # integers and bools are computed, and returned, as floats
-    keeps_result: bool = False  # the kernel's own dtype is right, as for a comparison
+    keeps_result: bool = False  # the function's own dtype is right, as for a comparison
     refuses: tuple[Kind, ...] = ()  # the kinds of promoted operands that PyTorch does not take
 
     def without(self, *kinds: Kind) -> "Rule":
         return self._replace(refuses=self.refuses + kinds)
+
+    def unchanged(self, *kinds: Kind) -> frozenset[int]:
+        """The ids of the dtypes of these kinds that the rule takes as they are."""
+        taken = {kind for kind in kinds if kind >= Kind.FLOAT or not self.to_float}
+        taken -= set(self.refuses)
+        return frozenset(id(dtype) for dtype in DTYPES.values() if info(dtype).kind in taken)
 
 
 SAME = Rule()
@@ -37,69 +39,66 @@ REAL = SAME.without(Kind.COMPLEX)
 REAL_FLOATING = FLOATING.without(Kind.COMPLEX)
 INTEGRAL = REAL.without(Kind.FLOAT)
 ONLY_FLOATS = REAL.without(Kind.BOOL, Kind.INTEGER)
+_FLOATS = SAME.unchanged(Kind.FLOAT)
 
 
-def _plain_dtype(values: tuple[Any, ...]) -> paddle.dtype:
-    """The dtype of a tensor that is followed only by its like and by ints, or else None."""
-    if not isinstance(values[0], Tensor):
-        return None
-    dtype = values[0].dtype
-    for value in values[1:]:
-        if not (value.dtype is dtype if isinstance(value, Tensor) else type(value) is int):
-            return None
-    return None if dtype is paddle.bool else dtype
-
-
-def compute(kernel: Kernel, rule: Rule, *values: Any) -> Tensor:
-    """Run a kernel on any number of tensors and numbers."""
-    operands: Sequence[Operand] = values
-    dtype = _plain_dtype(values)
-    if dtype is None:
-        operands = [operand(value) for value in values]
-        dtype = result_type(*operands)
-    found = info(dtype)
+def compute(function: Function, rule: Rule, *values: Any) -> Tensor:
+    """Run a function on tensors and numbers, which it gets as tensors of one wide dtype."""
+    operands = [operand(value) for value in values]
+    found = info(dtype := result_type(*operands))
     if found.kind in rule.refuses:
-        name = kernel.__name__.strip("_").replace("<lambda>", "this operation")
+        name = function.__name__.strip("_").replace("<lambda>", "this operation")
         raise RuntimeError(f"{name} is not defined for {found.name} tensors")
     if rule.to_float:
         found = info(dtype := floating(dtype))
-    wide = found.wide
-    if wide is not dtype and (rule.keeps_result or found.kind < Kind.FLOAT):
-        operands = [as_tensor(value, dtype) for value in operands]  # numbers round and wrap first
-    result = kernel(*[as_tensor(value, wide) for value in operands])
+    if found.wide is not dtype and (rule.keeps_result or found.kind < Kind.FLOAT):
+        operands = as_tensors(operands, dtype)  # numbers round and wrap first
+    result = function(*as_tensors(operands, found.wide))
     return result if rule.keeps_result else cast(result, dtype)
 
 
-def unary(kernel: Kernel, rule: Rule) -> Callable[[Tensor], Tensor]:
-    usual = None if Kind.FLOAT in rule.refuses else float32
+def unary(function: Function, rule: Rule) -> Callable[[Tensor], Tensor]:
+    usual = rule.unchanged(*Kind) & WIDE
 
     def apply(input: Tensor) -> Tensor:
-        if isinstance(input, Tensor) and input.dtype is usual:
-            return kernel(input)
-        return compute(kernel, rule, tensor_argument(input))
+        if isinstance(input, Tensor) and id(input.dtype) in usual:
+            return function(input)
+        return compute(function, rule, tensor_argument(input))
 
     return apply
 
 
-def binary(kernel: Kernel, rule: Rule) -> Callable[[Any, Any], Tensor]:
-    usual = None if Kind.FLOAT in rule.refuses else float32
+def binary(kernel: Function, rule: Rule) -> Callable[[Any, Any], Tensor]:
+    """An operation from a pointwise kernel, which takes numbers and narrow dtypes itself."""
+    with_tensor, with_float = rule.unchanged(*Kind), rule.unchanged(Kind.FLOAT)
+    with_int = rule.unchanged(Kind.INTEGER, Kind.FLOAT)
 
     def apply(input: Any, other: Any) -> Tensor:
-        if isinstance(input, Tensor) and input.dtype is usual:
-            if isinstance(other, Tensor):
-                if other.dtype is usual:
-                    return kernel(input, other)
-            elif type(other) is float or type(other) is int:
-                # At the full shape, because Paddle's kernels are slow to broadcast.
-                return kernel(input, _C_ops.full(input.shape, float(other), usual, CPU))
+        if isinstance(input, Tensor):
+            dtype = input.dtype
+            if type(other) is float:
+                usual = id(dtype) in with_float
+            elif type(other) is int:
+                usual = id(dtype) in with_int and other.bit_length() < 64
+            else:
+                usual = (
+                    id(dtype) in with_tensor and isinstance(other, Tensor) and other.dtype is dtype
+                )
+            if usual:
+                return kernel(input, other)
         return compute(kernel, rule, input, other)
 
     return apply
 
 
-def both_float32(a: Any, b: Any) -> bool:
-    """The usual case, which needs no promotion."""
-    return isinstance(a, Tensor) and isinstance(b, Tensor) and a.dtype is b.dtype is float32
+def decomposed(function: Function, rule: Rule) -> Callable[[Any, Any], Tensor]:
+    """An operation from a function of two tensors of one wide dtype."""
+    return lambda input, other: compute(function, rule, input, other)
+
+
+def is_float(value: Any) -> bool:
+    """Whether this is a tensor of floats, whose dtype no real number changes."""
+    return isinstance(value, Tensor) and id(value.dtype) in _FLOATS
 
 
 def tensor_argument(value: Any) -> Tensor:
@@ -108,22 +107,4 @@ def tensor_argument(value: Any) -> Tensor:
     return value
 
 
-def broadcast(*tensors: Tensor) -> list[Tensor]:
-    """The tensors at their common shape, for kernels that do not broadcast."""
-    shapes = [tensor.shape for tensor in tensors]
-    common = broadcast_shape(*shapes)
-    return [
-        tensor if shape == common else _C_ops.expand(tensor, common)
-        for tensor, shape in zip(tensors, shapes, strict=True)
-    ]
-
-
-def select(condition: Tensor, a: Operand, b: Operand) -> Tensor:
-    """`where` for kernels: `a` and `b` are tensors of one wide dtype, or one is a number."""
-    dtype = (a if isinstance(a, Tensor) else b).dtype  # type: ignore[union-attr]
-    shape = condition.shape
-    sides = [
-        side if isinstance(side, Tensor) else _C_ops.full(shape, side, dtype, CPU)
-        for side in (a, b)
-    ]
-    return _C_ops.where(*broadcast(condition, *sides))
+select, broadcast = where, broadcast_all
