@@ -70,10 +70,7 @@ test_long_sums_stay_accurate = snippet_test("""
 """)
 
 
-FIRST_ORDER_ONLY = """acosh asin asinh atan atanh ceil cosh expm1 frac i0 log10 log1p log2 round sinh
-    tan trunc special.i1 special.i1e remainder amax amin logcumsumexp max(a) median(a) nanmedian(a)
-    quantile nanquantile sort angle erf exp2 floor cumprod cumsum prod topk pow(a,0) pow(2,a)
-    pow(a,a.flip(1)+0.05)"""
+FIRST_ORDER_ONLY = "logcumsumexp"
 SMOOTH_CALLS = [
     *[f"{name}(a)" for name in SMOOTH.split()],
     *[f"{name}(a,a.flip(1)+0.05)" for name in SMOOTH_BINARY.split()],

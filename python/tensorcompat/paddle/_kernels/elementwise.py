@@ -44,6 +44,8 @@ def _rsqrt(x: Tensor) -> Tensor:
 
 
 def _acosh_derivative(x: Tensor) -> Tensor:
+    if kind(x) != Kind.COMPLEX:
+        return rsqrt(arithmetic.scale(square(x), 1, -1))
     return arithmetic.multiply(rsqrt(arithmetic.scale(x, 1, 1)), rsqrt(arithmetic.scale(x, 1, -1)))
 
 
