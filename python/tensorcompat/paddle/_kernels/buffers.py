@@ -10,7 +10,7 @@ from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import DTYPES, info
 
-from . import creation
+from . import creation, views
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
@@ -39,3 +39,8 @@ def array_of(x: Tensor) -> Array:
 def blank(shape: Sequence[int], dtype: DType) -> Tensor:
     """A new tensor for a result to be written to."""
     return creation.empty.function(shape, dtype, CPU_DEVICE)
+
+
+def dense(x: Tensor) -> Tensor:
+    """The tensor itself, or else a copy that is contiguous."""
+    return x if x.is_contiguous() else views.clone(x)

@@ -67,11 +67,11 @@ def _may_hold_on_cpu(mask: Tensor) -> bool:
 
 
 @kernel
-def refuse(mask: Tensor, message: str) -> None:
-    """A RuntimeError if an element is true. As in PyTorch, only the CPU checks values."""
+def refuse(mask: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
+    """An error if an element is true. As in PyTorch, only the CPU checks values."""
 
 
 @on_cpu(refuse)
-def _refuse_on_cpu(mask: Tensor, message: str) -> None:
+def _refuse_on_cpu(mask: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
     if may_hold(mask):
-        raise RuntimeError(message)
+        raise error(message)

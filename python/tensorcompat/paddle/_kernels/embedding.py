@@ -1,22 +1,69 @@
-"""Paddle's kernel for embeddings, on the inputs for which it is right."""
+"""Rows of a table, at int32 or int64 indices."""
 
-import paddle
-from paddle import Tensor, _C_ops
+from paddle import _C_ops
 
-from .memory import to_array
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import float32
 
-float32, int32, int64 = paddle.float32, paddle.int32, paddle.int64
+from . import arithmetic, arrays, comparisons, creation, views
+from .buffers import array_of, blank, dense
+from .casts import cast, widen
+from .gradients import constant, with_gradient
+from .grads import detach, tracked
+from .kernel import kernel, on_cpu
+from .places import device_of
 
 
-def rows_by_kernel(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor | None:
-    shape, sizes, dtype = input.shape, weight.shape, input.dtype
-    plain = shape and len(sizes) == 2 and 0 not in shape and 0 not in sizes
-    if not (plain and weight.dtype is float32 and (dtype is int64 or dtype is int32)):
-        return None
-    # Paddle's padding index also zeroes the result, where PyTorch's stops only the gradient.
-    if padding_idx is not None and to_array(weight)[padding_idx].any():
-        return None
-    try:
-        return _C_ops.embedding(input, weight, -1 if padding_idx is None else padding_idx, False)
-    except ValueError as error:
-        raise IndexError(f"an index is outside the {sizes[0]} embeddings") from error
+@kernel
+def check_indices(indices: Tensor, count: int, what: str) -> None:
+    """An IndexError unless all are in `range(count)`. As in PyTorch, only the CPU checks."""
+
+
+@on_cpu(check_indices)
+def _check_indices_on_cpu(indices: Tensor, count: int, what: str) -> None:
+    if 0 not in indices.shape:
+        values = arrays.read(indices).ravel()
+        for index in (values.item(values.argmin()), values.item(values.argmax())):
+            if not 0 <= index < count:
+                raise IndexError(f"index {index} is out of range for {count} {what}")
+
+
+@kernel
+def _rows(indices: Tensor, weight: Tensor) -> Tensor:
+    return _C_ops.embedding(indices, weight, -1, False)
+
+
+@on_cpu(_rows)
+def _rows_on_cpu(indices: Tensor, weight: Tensor) -> Tensor:
+    """Paddle's lacks some dtypes, and copies the whole of a strided table."""
+    if weight.dtype is float32 and weight.is_contiguous():
+        return _rows.portable(indices, weight)
+    result = blank([*indices.shape, weight.shape[1]], weight.dtype)
+    array_of(result)[...] = array_of(weight)[array_of(indices)]
+    return result
+
+
+def embedding(indices: Tensor, weight: Tensor, padding: int | None = None) -> Tensor:
+    """The row `padding` gets no gradient."""
+    shape, (count, width) = indices.shape, weight.shape
+    check_indices(indices, count, "embeddings")
+    if 0 in shape or not width:
+        return constant([*shape, width], 0, weight.dtype, weight)
+    if not tracked(weight):
+        return _rows(indices, weight)
+
+    def embedding(grad: Tensor, needed: list[bool], indices: Tensor) -> list[Tensor]:
+        if padding is not None:
+            padded = views.reshape(comparisons.equal(indices, padding), [*shape, 1])
+            grad = arithmetic.where(padded, 0, grad)
+        return [cast(_add_rows(indices, widen(grad), count), grad.dtype)]
+
+    return with_gradient(_rows(indices, detach(weight)), [weight], embedding, indices)
+
+
+@kernel
+def _add_rows(indices: Tensor, rows: Tensor, count: int) -> Tensor:
+    """A table of `count` rows, each the sum of those that have its index."""
+    model = creation.empty([count, rows.shape[-1]], rows.dtype, device_of(rows))
+    table = _C_ops.embedding_grad(indices, model, dense(detach(rows)), -1, False)
+    return with_gradient(table, [rows], lambda grad, _, at: [embedding(at, grad)], indices)

@@ -16,7 +16,7 @@ from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import Kind, bfloat16, float32, float64, info
 
 from . import arithmetic, reductions, views
-from .buffers import Array, array_of, blank, buffer_of
+from .buffers import Array, array_of, blank, buffer_of, dense
 from .casts import cast, widen
 from .gradients import constant, with_gradient
 from .grads import tracked
@@ -141,12 +141,8 @@ def _numpy_product(
 
 def _summed_to(grad: Tensor, shape: list[int]) -> Tensor:
     """The gradient of an operand that was broadcast."""
-    sizes = grad.shape
-    if sizes == shape:
-        return grad
-    padded = ([1] * len(sizes) + shape)[-len(sizes) :]
-    axes = [at for at, size in enumerate(sizes) if size != padded[at]]
-    return views.reshape(reductions.sum(grad, axes, True) if axes else grad, shape)
+    padded = ([1] * len(grad.shape) + shape)[-len(grad.shape) :]
+    return grad if grad.shape == shape else views.reshape(reductions.sum_to(grad, padded), shape)
 
 
 @kernel
@@ -171,8 +167,7 @@ def _linear_on_cpu(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         few = dtype is bfloat16 and columns and 0 < size <= inner * _FEW_ROWS_IN_BFLOAT16
         if not (few and weight.is_contiguous()) or tracked(x) or tracked(weight):
             return cast(linear(widen(x), widen(weight), bias), dtype)
-        product, x = blank([*sizes[:-1], columns], float32), widen(x)
-        x = x if x.is_contiguous() else views.clone(x)
+        product, x = blank([*sizes[:-1], columns], float32), dense(widen(x))
         _core.linear_bfloat16(buffer_of(x), buffer_of(weight), buffer_of(product))
         return cast(product if bias is None else arithmetic.add(product, bias), dtype)
     return linear.portable(x, weight, bias)

@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.dims import axes, integer
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._kernels.casts import cast, widen
 
 from ..rules.operation import operation
 from ..rules.promotion import promoted
 from ._basics import constant, permute, reshape, same_dtype, total
-from .products import multiply
 
 # A letter, or for a dimension under an ellipsis its place from the ellipsis's end.
 Labels: TypeAlias = Sequence[Hashable]
@@ -164,7 +164,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
 @operation("torch.inner Tensor.inner", out=True)
 def inner(input: Tensor, other: Tensor) -> Tensor:
     if not input.shape or not other.shape:
-        return multiply(input, other)
+        return torch.mul(input, other)
     if input.shape[-1] != other.shape[-1]:
         raise RuntimeError(f"inner: the last sizes of {input.shape} and {other.shape} differ")
     return tensordot(input, other, ([-1], [-1]))

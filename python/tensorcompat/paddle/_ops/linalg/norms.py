@@ -14,6 +14,7 @@ from tensorcompat.paddle._kernels import exact
 from tensorcompat.paddle._kernels.casts import cast, widen
 from tensorcompat.paddle._kernels.grads import tracked
 
+from ..products.matrices import matmul
 from ..rules.operation import operation
 from ..rules.pointwise import SAME, compute, select
 from ..rules.promotion import promote_types
@@ -31,7 +32,6 @@ from ._basics import (
     same_dtype,
     total,
 )
-from .products import matmul
 
 _COMPUTE_MODES = (
     "use_mm_for_euclid_dist_if_necessary",

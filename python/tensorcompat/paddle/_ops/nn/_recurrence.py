@@ -4,12 +4,14 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dtypes import (
+    float32,
+    float64,
+)
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.recurrent import fused
+from tensorcompat.paddle._kernels.recurrent import recurrence
 
 from .linear import linear
 
@@ -54,13 +56,6 @@ def step(mode: str, input: Tensor, state: State, weights: Weights) -> State:
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
-def can_fuse(input: Tensor, weights: Weights) -> bool:
-    """The kernel has no second derivative, for which PyTorch's users turn cuDNN off, too."""
-    has_kernel = input.dtype is paddle.float32 or input.dtype is paddle.float64
-    plain = has_kernel and weights.weight_hr is None and input.numel() > 0
-    return plain and torch.backends.cudnn.enabled
-
-
 def sweep(
     mode: str, input: Tensor, state: State, weights: Weights, reverse: bool
 ) -> tuple[Tensor, State]:
@@ -68,9 +63,11 @@ def sweep(
     if reverse:
         output, state = sweep(mode, input.flip(0), state, weights, False)
         return output.flip(0), state
-    if can_fuse(input, weights):
-        output, state = fused(mode, input, [tensor.unsqueeze(0) for tensor in state], [weights])
-        return output, [tensor.squeeze(0) for tensor in state]
+    # The kernel has no second derivative, for which PyTorch's users turn cuDNN off, too.
+    plain = input.dtype is float32 or input.dtype is float64
+    if plain and weights.weight_hr is None and input.numel() and torch.backends.cudnn.enabled:
+        output, *state = recurrence(mode, input, state, weights[:4])
+        return output, state
     outputs = []
     for row in input.unbind():
         state = step(mode, row, state, weights)
@@ -93,7 +90,7 @@ def sweep_packed(
     return torch.cat(outputs[::order]), state
 
 
-def check_input(input: Tensor, features: int, dtype: paddle.dtype, ranks: tuple[int, ...]) -> None:
+def check_input(input: Tensor, features: int, dtype: DType, ranks: tuple[int, ...]) -> None:
     if input.dim() not in ranks or input.dtype is not dtype:
         raise ValueError(
             f"expected a {dtype} input with {' or '.join(map(str, ranks))} dimensions, not a "

@@ -1,51 +1,60 @@
-"""Activation functions, and their layers."""
+"""Activation functions."""
 
-import math
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import axis
+from tensorcompat.paddle._base.dtypes import (
+    Kind,
+    float32,
+    kind,
+    uint8,
+)
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import activations as kernels
 from tensorcompat.paddle._kernels.casts import cast, widen
-from tensorcompat.paddle._kernels.grads import tracked
-from tensorcompat.paddle._torch.nn.modules._layers import Settings, layer
+from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
-from ..rules.pointwise import select
-from ..rules.promotion import as_tensor
-from ..rules.writing import direct, overwrite, write
-from ._floats import applied, check_same_dtype, float32, in_floats, ordinary, scalar, unsaved
+from ..rules.writing import direct
+from ._floats import applied, check_same_dtype, in_floats, scalar
+
+__builtins__ = PORTED
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
-def _real(input: Tensor, api: str) -> Tensor:
-    """The input of a function that takes integers too."""
-    if input.dtype in (paddle.bool, paddle.complex64, paddle.complex128):
+def _check_real(input: Tensor, api: str) -> None:
+    if kind(input) in (Kind.BOOL, Kind.COMPLEX):
         raise RuntimeError(f"{api} takes real numbers, not bool or complex tensors")
-    return widen(input)
 
 
-@operation("F.relu F.relu_ torch.relu torch.relu_ Tensor.relu Tensor.relu_")
+@operation("F.relu torch.relu Tensor.relu", shortcut=(kernels.relu, 1))
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    # Paddle's relu turns NaN into 0, which would hide a model that has diverged. Its hardtanh
-    # keeps NaN, but has no second derivative.
-    if input.dtype is float32 and 0 not in input.shape:
-        if input.stop_gradient and not inplace:
-            return _C_ops.hardtanh(input, 0.0, math.inf)
-        if ordinary(input):
-            if inplace and direct(input):
-                return _C_ops.relu_(input)
-            return write(input, _C_ops.relu(input)) if inplace else _C_ops.relu(input)
-    return threshold(input, 0, 0, inplace)
+    if input.dtype is not float32:
+        return applied(_relu, input, inplace)
+    if inplace and 0 not in input.shape and direct(input):
+        return kernels.relu_(input)
+    return applied(kernels.relu, input, inplace)
+
+
+def _relu(input: Tensor) -> Tensor:
+    if kind(input) is Kind.FLOAT:
+        return cast(kernels.relu(widen(input)), input.dtype)
+    return _threshold(input, 0, 0)
+
+
+@operation("F.relu_ torch.relu_ Tensor.relu_")
+def relu_(input: Tensor) -> Tensor:
+    return relu(input, True)
 
 
 def _threshold(input: Tensor, limit: float, value: float) -> Tensor:
-    x = _real(input, "threshold")
-    below = _C_ops.less_equal(x, cast(as_tensor(limit, input.dtype), x.dtype))
-    return cast(select(below, value, x), input.dtype)
+    _check_real(input, "threshold")
+    if kind(input) is Kind.INTEGER:
+        limit, value = int(limit), int(value)
+    return torch.where(input <= limit, value, input)
 
 
 @operation("F.threshold F.threshold_ torch.threshold_")
@@ -55,13 +64,13 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
 
 
 def _hardtanh(input: Tensor, low: float, high: float) -> Tensor:
-    if input.dtype is float32:
-        return _C_ops.hardtanh(input, low, high)
-    if input.dtype is paddle.uint8 and low < 0:
+    if input.dtype is float32 and 0 not in input.shape:
+        return kernels.hardtanh(input, low, high)
+    if input.dtype is uint8 and low < 0:
         raise RuntimeError("hardtanh cannot take negative limits for an unsigned tensor")
-    x = _real(input, "hardtanh")
-    x = select(_C_ops.less_equal(x, as_tensor(low, x.dtype)), low, x)
-    return cast(select(_C_ops.greater_equal(x, as_tensor(high, x.dtype)), high, x), input.dtype)
+    raised = _threshold(input, low, low)
+    high = int(high) if kind(input) is Kind.INTEGER else high
+    return torch.where(raised >= high, high, raised)
 
 
 @operation("F.hardtanh")
@@ -70,26 +79,25 @@ def hardtanh(
 ) -> Tensor:
     if min_val > max_val:
         raise ValueError(f"min_val ({min_val}) cannot be greater than max_val ({max_val})")
-    return applied(_hardtanh, input, inplace, scalar(min_val), scalar(max_val))
+    low, high = scalar(min_val), scalar(max_val)
+    plain = inplace and input.dtype is float32 and not input.requires_grad and 0 not in input.shape
+    if plain and direct(input):
+        return kernels.hardtanh_(input, low, high)
+    return applied(_hardtanh, input, inplace, low, high)
 
 
 @operation("F.hardtanh_")
 def hardtanh_(input: Tensor, min_val: float = -1.0, max_val: float = 1.0) -> Tensor:
-    if min_val > max_val:  # only this form allows it, and everything becomes max_val
-        min_val = max_val
-    return hardtanh(input, min_val, max_val, True)
+    """Only this form allows limits out of order, and then everything becomes max_val."""
+    return hardtanh(input, min(min_val, max_val), max_val, True)
 
 
 @operation("F.relu6")
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
-    return applied(_hardtanh, input, inplace, 0, 6)
+    return hardtanh(input, 0.0, 6.0, inplace)
 
 
-@in_floats
-def _leaky_relu(input: Tensor, slope: float | Tensor) -> Tensor:
-    if isinstance(slope, Tensor) or tracked(input):  # the kernel's gradient at 0 is 1
-        return _C_ops.add(_C_ops.relu(input), _C_ops.clip(input, -math.inf, 0.0) * slope)
-    return _C_ops.leaky_relu(input, slope)
+_leaky_relu = in_floats(kernels.leaky_relu)
 
 
 @operation("F.leaky_relu F.leaky_relu_")
@@ -97,23 +105,26 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
     return applied(_leaky_relu, input, inplace, float(scalar(negative_slope)))
 
 
+@in_floats
+def _prelu(input: Tensor, slopes: Tensor) -> Tensor:
+    return torch.where(input > 0, input, input * slopes)
+
+
 @operation("F.prelu torch.prelu Tensor.prelu")
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
     check_same_dtype(input, weight)
-    count, channels = math.prod(weight.shape), input.shape[1] if input.ndim > 1 else 1
+    count, channels = weight.numel(), input.shape[1] if input.ndim > 1 else 1
     if weight.ndim > 1 or count not in (1, channels):
         raise RuntimeError(
             f"prelu takes one weight or one for each of the {channels} channels, "
             f"not a tensor of shape {list(weight.shape)}"
         )
-    shape = [count, *[1] * (input.ndim - 2)] if input.ndim else []
-    return _leaky_relu(input, _C_ops.reshape(weight, shape))
+    return _prelu(input, weight.reshape([count, *[1] * (input.ndim - 2)] if input.ndim else []))
 
 
 @in_floats
 def _rrelu(input: Tensor, lower: float, upper: float, generator: Any) -> Tensor:
-    draws = torch.rand(input.shape, dtype=input.dtype, generator=generator)
-    return _leaky_relu(input, draws * (upper - lower) + lower)
+    return _prelu(input, input.new_empty(input.shape).uniform_(lower, upper, generator=generator))
 
 
 def _rrelu_of(
@@ -149,14 +160,17 @@ def rrelu_with_generator(
 
 
 @in_floats
-def _elu(input: Tensor, alpha: float, scale: float, input_scale: float) -> Tensor:
-    if input.dtype is float32 and input_scale == 1:  # the kernel holds alpha as a float32
-        result = unsaved(_C_ops.elu(input, alpha))
-    else:
-        positive = input > 0
-        curve = _C_ops.expm1(select(positive, 0, input * input_scale)) * alpha
-        result = _C_ops.where(positive, input, curve)
-    return result if scale == 1 else result * scale
+def _elu(input: Tensor, alpha: float, scale: float, rate: float) -> Tensor:
+    """The gradient of expm1 comes from its result, and so would be 0 in the tail."""
+
+    def value(x: Tensor) -> Tensor:
+        return (x.clamp(min=0) + (x.clamp(max=0) * rate).expm1() * alpha) * scale
+
+    def gradient(grad: Tensor, x: Tensor) -> Tensor:
+        curve = (x.clamp(max=0) * rate).exp() * (alpha * rate * scale)
+        return grad * torch.where(x > 0, scale, curve)
+
+    return with_formulas(value, gradient)(input)
 
 
 @operation("F.elu F.elu_")
@@ -176,41 +190,30 @@ def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     return applied(_elu, input, inplace, scalar(alpha), 1, 1 / scalar(alpha))
 
 
-@operation("F.gelu", out=True)
+@operation("F.gelu", out=True, shortcut=(kernels.gelu, 1))
 @in_floats
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     if approximate not in ("none", "tanh"):
         raise RuntimeError(f"approximate must be 'none' or 'tanh', not {approximate!r}")
-    return _C_ops.gelu(input, approximate == "tanh")
+    return kernels.gelu(input, approximate == "tanh")
 
 
-@in_floats
-def _silu(input: Tensor) -> Tensor:
-    if tracked(input):  # the kernel's gradient is NaN below -88
-        return _C_ops.multiply(input, _C_ops.sigmoid(input))
-    return _C_ops.silu(input)
+_silu, _hardswish = in_floats(kernels.silu), in_floats(kernels.hardswish)
 
 
-@operation("F.silu")
+@operation("F.silu", shortcut=(kernels.silu, 1))
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
-    if input.is_complex():
-        return applied(lambda z: z / (_C_ops.exp(-z) + 1), input, inplace)
-    return applied(_silu, input, inplace)
+    return applied((lambda z: z * z.sigmoid()) if input.is_complex() else _silu, input, inplace)
 
 
 @in_floats
 def _mish(input: Tensor) -> Tensor:
-    return _C_ops.mish(input, 20)
+    return input * input.clamp(max=20).exp().log1p().tanh()
 
 
 @operation("F.mish")
 def mish(input: Tensor, inplace: bool = False) -> Tensor:
     return applied(_mish, input, inplace)
-
-
-@in_floats
-def _hardswish(input: Tensor) -> Tensor:
-    return _C_ops.hardswish(input)
 
 
 @operation("F.hardswish")
@@ -220,7 +223,7 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
 
 @in_floats
 def _hardsigmoid(input: Tensor) -> Tensor:
-    return _hardtanh(input + 3, 0, 6) / 6
+    return _hardtanh(input + 3, 0.0, 6.0) / 6
 
 
 @operation("F.hardsigmoid")
@@ -231,54 +234,52 @@ def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
 @operation("F.hardshrink torch.hardshrink Tensor.hardshrink", out=True)
 @in_floats
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
-    return select(_C_ops.abs(input) <= scalar(lambd), 0, input)
+    return torch.where(input.abs() <= scalar(lambd), 0, input)
 
 
 @operation("F.softshrink", out=True)
 @in_floats
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
-    if lambd < 0:
-        raise RuntimeError(f"softshrink needs a lambd of at least 0, not {lambd}")
-    return hardshrink(input, lambd) - select(
-        _C_ops.abs(input) <= scalar(lambd), 0, _C_ops.sign(input.detach()) * scalar(lambd)
-    )
+    if not 0 <= (lambd := scalar(lambd)) <= torch.finfo(input.dtype).max:
+        raise RuntimeError(f"softshrink needs a finite lambd of at least 0, not {lambd}")
+    return input - input.clamp(-lambd, lambd)
 
 
 @operation("F.softplus", out=True)
 @in_floats
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
-    x, beta, threshold = input.detach(), scalar(beta), scalar(threshold)
-    exact = _C_ops.where(x * beta > threshold, x, _C_ops.log1p(_C_ops.exp(x * beta)) / beta)
-    # The kernel has the gradients, but its value, log(1 + exp(x)), is 0 from -17 down.
-    return overwrite(_C_ops.softplus(input, beta, threshold), exact) if tracked(input) else exact
+    beta, threshold = scalar(beta), scalar(threshold)
+    scaled = input * beta
+    return torch.where(scaled > threshold, input, scaled.clamp(max=threshold).exp().log1p() / beta)
 
 
 @operation("F.logsigmoid", out=True)
 @in_floats
 def logsigmoid(input: Tensor) -> Tensor:
-    negative = input < 0
-    tail = _C_ops.log1p(_C_ops.exp(_C_ops.where(negative, input, -input)))
-    return select(negative, input, 0) - tail
+    def value(x: Tensor) -> Tensor:
+        return x.clamp(max=0) - x.abs().neg().exp().log1p()
+
+    return with_formulas(value, lambda grad, x: grad * x.neg().sigmoid())(input)
 
 
 @operation("F.softsign")
 def softsign(input: Tensor) -> Tensor:
-    return torch.div(input, torch.add(torch.abs(input), 1))
+    return input / (input.abs() + 1)
 
 
 @operation("F.tanhshrink")
 def tanhshrink(input: Tensor) -> Tensor:
-    return torch.sub(input, torch.tanh(input))
+    return input - input.tanh()
 
 
 @operation("F.tanh")
 def tanh(input: Tensor) -> Tensor:
-    return torch.tanh(input)
+    return input.tanh()
 
 
 @operation("F.sigmoid")
 def sigmoid(input: Tensor) -> Tensor:
-    return torch.sigmoid(input)
+    return input.sigmoid()
 
 
 @operation("F.glu")
@@ -286,47 +287,5 @@ def sigmoid(input: Tensor) -> Tensor:
 def glu(input: Tensor, dim: int = -1) -> Tensor:
     if not input.ndim or input.shape[dim := axis(dim, input.ndim)] % 2:
         raise RuntimeError(f"glu cannot halve dimension {dim} of the shape {list(input.shape)}")
-    values, gates = _C_ops.split_with_num(input, 2, dim)
-    return _C_ops.multiply(values, _C_ops.sigmoid(gates))
-
-
-def _limits(settings: Settings) -> None:
-    for name in ("min", "max"):
-        if (deprecated := settings.pop(f"{name}_value")) is not None:
-            settings[f"{name}_val"] = deprecated
-    if settings["max_val"] <= settings["min_val"]:
-        raise AssertionError("max_val must be greater than min_val")
-
-
-def _zero_to_six(settings: Settings) -> None:
-    settings.update(min_val=0.0, max_val=6.0)
-
-
-layer("CELU", celu, "alpha=1.0, inplace=False")
-layer("ELU", elu, "alpha=1.0, inplace=False")
-layer("GELU", gelu, "approximate='none'", shows="approximate={approximate!r}")
-layer("GLU", glu, "dim=-1")
-layer("Hardshrink", hardshrink, "lambd=0.5", shows="{lambd}")
-layer("Hardsigmoid", hardsigmoid, "inplace=False", shows="")
-layer("Hardswish", hardswish, "inplace=False", shows="")
-Hardtanh = layer(
-    "Hardtanh",
-    hardtanh,
-    "min_val=-1.0, max_val=1.0, inplace=False, min_value=None, max_value=None",
-    prepare=_limits,
-)
-layer("LeakyReLU", leaky_relu, "negative_slope=0.01, inplace=False")
-layer("LogSigmoid", logsigmoid, "")
-layer("Mish", mish, "inplace=False")
-layer("ReLU", relu, "inplace=False")
-layer("ReLU6", None, "inplace=False", base=Hardtanh, prepare=_zero_to_six)
-layer("RReLU", rrelu, f"lower={1 / 8}, upper={1 / 3}, inplace=False")
-layer("SELU", selu, "inplace=False")
-layer("Sigmoid", sigmoid, "")
-layer("SiLU", silu, "inplace=False")
-layer("Softplus", softplus, "beta=1.0, threshold=20.0")
-layer("Softshrink", softshrink, "lambd=0.5", shows="{lambd}")
-layer("Softsign", softsign, "")
-layer("Tanh", tanh, "")
-layer("Tanhshrink", tanhshrink, "")
-layer("Threshold", threshold, "threshold, value, inplace=False")
+    values, gates = input.split([input.shape[dim] // 2] * 2, dim)
+    return values * gates.sigmoid()

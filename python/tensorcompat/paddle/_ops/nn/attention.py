@@ -3,56 +3,42 @@
 import math
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dims import broadcast_shape
+from tensorcompat.paddle._base.dtypes import (
+    bool_,
+    float32,
+    info,
+)
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.attention import attention, attention_weights
+from tensorcompat.paddle._kernels.casts import cast, widen
 
+from ..rules.operation import operation
 from .linear import linear
 
 __builtins__ = PORTED
 
 
-def _additive(mask: Tensor | None, dtype: paddle.dtype, name: str) -> Tensor | None:
+def _additive(mask: Tensor | None, dtype: DType, name: str) -> Tensor | None:
     """A mask as terms to add to the scores; a bool mask forbids where it is true."""
     if mask is None or mask.is_floating_point():
         return mask
-    if mask.dtype is not paddle.bool:
+    if mask.dtype is not bool_:
         raise AssertionError(f"{name} must be of bool or a floating point dtype, not {mask.dtype}")
     return _forbidding(mask, dtype)
 
 
-def _forbidding(mask: Tensor, dtype: paddle.dtype) -> Tensor:
-    return torch.zeros(mask.shape, dtype=dtype).masked_fill(mask, -math.inf)
+def _forbidding(mask: Tensor, dtype: DType) -> Tensor:
+    return torch.where(mask, -math.inf, mask.new_zeros((), dtype=dtype))
 
 
-def causal_mask(rows: int, columns: int, dtype: paddle.dtype) -> Tensor:
-    return torch.full((rows, columns), -math.inf, dtype=dtype).triu(1)
-
-
-def _weights(
-    query: Tensor, key: Tensor, mask: Tensor | None, scale: float | None, dropout_p: float
-) -> Tensor:
-    scale = 1 / math.sqrt(query.shape[-1] or 1) if scale is None else scale
-    if (
-        query.dtype is paddle.float32
-        and query.shape[:-2] == key.shape[:-2]
-        and key.numel()
-        and query.numel()
-    ):
-        scores = _C_ops.matmul(query * scale, key, False, True)
-    else:
-        scores = (query * scale) @ key.transpose(-2, -1)
-    masked = scores if mask is None else scores + mask
-    if mask is not None and masked.shape != scores.shape:
-        raise RuntimeError(f"a mask of shape {mask.shape} does not fit scores of {scores.shape}")
-    weights = masked.softmax(-1)
+def _dropped(weights: Tensor, dropout_p: float) -> Tensor:
     return torch.nn.functional.dropout(weights, dropout_p) if dropout_p else weights
 
 
-@covers("F.scaled_dot_product_attention")
+@operation("F.scaled_dot_product_attention")
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -70,34 +56,40 @@ def scaled_dot_product_attention(
             f"query, key and value must have one floating point dtype: got {dtype}, {key.dtype} "
             f"and {value.dtype}"
         )
-    if dtype is paddle.float16 or dtype is paddle.bfloat16:
-        query, key, value = query.float(), key.float(), value.float()
+    if dtype is not float32:
+        query, key, value = widen(query), widen(key), widen(value)
     if enable_gqa:
         key, value = (_for_each_head(shared, query.shape[-3]) for shared in (key, value))
-    mask = causal_mask(query.shape[-2], key.shape[-2], query.dtype) if is_causal else None
-    if attn_mask is None:
-        return (_weights(query, key, mask, scale, dropout_p) @ value).to(dtype)
-    if attn_mask.dtype is paddle.bool:
-        attn_mask = _forbidding(~attn_mask, query.dtype)
-    elif attn_mask.dtype is not dtype and attn_mask.dtype is not paddle.float32:
-        raise RuntimeError(f"attn_mask must be bool, float32 or {dtype}, not {attn_mask.dtype}")
-    mask = attn_mask.to(query.dtype) if mask is None else attn_mask + mask
-    # A query that may attend to nothing gets zeros, where a softmax would give NaN.
-    blind = (mask == -math.inf).all(-1, keepdim=True)
-    if not blind.any():
-        return (_weights(query, key, mask, scale, dropout_p) @ value).to(dtype)
-    weights = _weights(query, key, mask.masked_fill(blind, 0), scale, dropout_p)
-    return (weights.masked_fill(blind, 0) @ value).to(dtype)
+    q, k, v = query.shape, key.shape, value.shape
+    if min(len(q), len(k), len(v)) < 2 or q[-1] != k[-1] or k[-2] != v[-2]:
+        raise RuntimeError(f"a query, key and value of shapes {q}, {k} and {v} do not fit")
+    if (mask := attn_mask) is not None:
+        if mask.dtype is bool_:
+            mask = _forbidding(~mask, query.dtype)
+        elif mask.dtype is not dtype and mask.dtype is not float32:
+            raise RuntimeError(f"attn_mask must be bool, float32 or {dtype}, not {mask.dtype}")
+        scores, mask = [*broadcast_shape(q[:-2], k[:-2]), q[-2], k[-2]], cast(mask, query.dtype)
+        if broadcast_shape(mask.shape, scores) != scores:
+            raise RuntimeError(
+                f"a mask of shape {list(mask.shape)} does not fit scores of {scores}"
+            )
+    scale = 1 / math.sqrt(q[-1] or 1) if scale is None else float(scale)
+    if dropout_p or 0 in q or 0 in k or 0 in v:
+        weights = attention_weights(query, key, mask, bool(is_causal), scale)
+        return cast(_dropped(weights, dropout_p) @ value, dtype)
+    return cast(attention(query, key, value, mask, bool(is_causal), scale), dtype)
 
 
 def _for_each_head(shared: Tensor, heads: int) -> Tensor:
     if heads % shared.shape[-3]:
         raise RuntimeError(f"{shared.shape[-3]} heads of keys or values do not divide {heads}")
-    return shared.repeat_interleave(heads // shared.shape[-3], -3)
+    *batch, groups, length, width = shared.shape
+    spread = shared.unsqueeze(-3).expand(*batch, groups, heads // groups, length, width)
+    return spread.flatten(-4, -3)
 
 
 def _merged_mask(
-    attn_mask: Tensor | None, padding: Tensor | None, dtype: paddle.dtype, shape: tuple[int, ...]
+    attn_mask: Tensor | None, padding: Tensor | None, dtype: DType, shape: tuple[int, ...]
 ) -> Tensor | None:
     """Both masks as one, which broadcasts to `shape`: (batch, heads, targets, sources)."""
     batch, heads, targets, sources = shape
@@ -116,7 +108,7 @@ def _merged_mask(
     return padding if mask is None else mask + padding
 
 
-@covers("F.multi_head_attention_forward")
+@operation("F.multi_head_attention_forward")
 def multi_head_attention_forward(
     query: Tensor,
     key: Tensor,
@@ -171,13 +163,18 @@ def multi_head_attention_forward(
     def by_head(rows: Tensor) -> Tensor:
         length = rows.shape[-2 if batch_first else 0]
         sizes = [batch, length] if batch_first else [length, batch]
-        rows = _C_ops.reshape(rows, [*sizes, num_heads, width // num_heads])
-        return _C_ops.transpose(rows, [0, 2, 1, 3] if batch_first else [1, 2, 0, 3])
+        rows = rows.reshape(*sizes, num_heads, width // num_heads)
+        return rows.permute((0, 2, 1, 3) if batch_first else (1, 2, 0, 3))
 
-    weights = [q_proj_weight, k_proj_weight, v_proj_weight]
-    weights = weights if use_separate_proj_weight else _C_ops.split_with_num(in_proj_weight, 3, 0)
-    biases = [None] * 3 if in_proj_bias is None else _C_ops.split_with_num(in_proj_bias, 3, 0)
-    q, k, v = map(by_head, map(linear, (query, key, value), weights, biases))
+    joint: Any = in_proj_weight
+    if query is key is value and not use_separate_proj_weight:
+        projected = linear(query, joint, in_proj_bias).chunk(3, -1)
+    else:
+        separate = q_proj_weight, k_proj_weight, v_proj_weight
+        weights = separate if use_separate_proj_weight else joint.chunk(3)
+        biases = [None] * 3 if in_proj_bias is None else in_proj_bias.chunk(3)
+        projected = map(linear, (query, key, value), weights, biases)
+    q, k, v = map(by_head, projected)
     k, v = (
         own if static is None else static.unflatten(0, (batch, num_heads))
         for own, static in ((k, static_k), (v, static_v))
@@ -198,12 +195,15 @@ def multi_head_attention_forward(
         mask = None if mask is None else torch.nn.functional.pad(mask, (0, 1))
 
     dropout_p = dropout_p if training else 0.0
+    shares = None
     if need_weights:
-        attention = _weights(q, k, mask, None, dropout_p)
-        mixed = attention @ v
-        attention = attention.mean(1) if average_attn_weights else attention
-        attention = attention if batched else attention.squeeze(0)
+        scale, mask = q.shape[-1] ** -0.5, None if mask is None else cast(mask, info(q.dtype).wide)
+        shares = attention_weights(widen(q), widen(k), mask, False, scale, masked=False)
+        shares = _dropped(cast(shares, q.dtype), dropout_p)
+        mixed = shares @ v
+        shares = shares.mean(1) if average_attn_weights else shares
+        shares = shares if batched else shares.squeeze(0)
     else:
-        attention, mixed = None, scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal)
-    mixed = _C_ops.transpose(mixed, [0, 2, 1, 3] if batch_first else [2, 0, 1, 3])
-    return linear(mixed.reshape(query.shape), out_proj_weight, out_proj_bias), attention
+        mixed = scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal)
+    mixed = mixed.permute((0, 2, 1, 3) if batch_first else (2, 0, 1, 3))
+    return linear(mixed.reshape(query.shape), out_proj_weight, out_proj_bias), shares

@@ -1,8 +1,6 @@
 """Distances and directions of vectors."""
 
-from paddle import Tensor
-
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import Dims
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -33,7 +31,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     return (first * second).sum(dim)
 
 
-@covers("F.normalize")
+@operation("F.normalize")
 def normalize(
     input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12, out: Tensor | None = None
 ) -> Tensor:

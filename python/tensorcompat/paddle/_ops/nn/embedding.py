@@ -1,18 +1,26 @@
 """Looking rows up in a table."""
 
-import itertools
+import math
 from typing import Any
 
-import paddle
-from paddle import Tensor
-
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer
+from tensorcompat.paddle._base.dtypes import (
+    Kind,
+    info,
+    int32,
+    int64,
+    kind,
+)
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.embedding import rows_by_kernel
+from tensorcompat.paddle._kernels import embedding as kernels
+from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.comparisons import refuse
+from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
+from ._floats import check_floating, check_same_dtype
 
 __builtins__ = PORTED
 
@@ -25,28 +33,24 @@ def padding_row(padding_idx: Any, rows: int) -> int | None:
     return integer(padding_idx) % rows
 
 
-def _look_up(input: Tensor, weight: Tensor) -> Tensor:
-    if (rows := rows_by_kernel(input, weight)) is not None:
-        return rows
-    if input.dtype is not paddle.int64 and input.dtype is not paddle.int32:
+def _look_up(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor:
+    if input.dtype is not int64 and input.dtype is not int32:
         raise RuntimeError(f"the indices of an embedding are int64 or int32, not {input.dtype}")
-    if weight.dim() != 2:
+    if weight.ndim != 2:
         raise RuntimeError(f"the weight of an embedding is a matrix, not of shape {weight.shape}")
-    if input.numel() and not 0 <= input.min() <= input.max() < len(weight):
-        raise IndexError(f"an index is outside the {len(weight)} embeddings")
-    return weight.index_select(0, input.flatten()).reshape(*input.shape, weight.shape[1])
+    return kernels.embedding(input, weight, padding_idx)
 
 
 @operation("torch.embedding_renorm_")
 def embedding_renorm_(input: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> Tensor:
-    indices = indices.unique().long()
+    indices = indices.flatten()  # One that repeats writes the same row again.
     rows = _look_up(indices, input)
     norms = torch.linalg.vector_norm(rows, norm_type, dim=1, keepdim=True)
     rows = torch.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
-    return input.index_copy_(0, indices, rows)
+    return input.index_copy_(0, indices.long(), rows)
 
 
-@covers("F.embedding")
+@operation("F.embedding")
 def embedding(
     input: Tensor,
     weight: Tensor,
@@ -58,17 +62,14 @@ def embedding(
 ) -> Tensor:
     """With `sparse` the gradient has PyTorch's values, but is stored densely."""
     if padding_idx is not None:
-        padding_idx = padding_row(padding_idx, len(weight))
+        padding_idx = padding_row(padding_idx, weight.shape[0])
     if max_norm is not None and input.numel():
         embedding_renorm_(weight.detach(), input, max_norm, norm_type)
-    if not scale_grad_by_freq and (rows := rows_by_kernel(input, weight, padding_idx)) is not None:
-        return rows
-    rows = _look_up(input, weight)
-    if scale_grad_by_freq and rows.requires_grad and input.numel():
-        counts = torch.bincount(input.flatten())[input].unsqueeze(-1)
-        rows = rows.detach() + (rows - rows.detach()) / counts
-    if padding_idx is not None and rows.requires_grad:
-        rows = torch.where((input == padding_idx).unsqueeze(-1), rows.detach(), rows)
+    rows = _look_up(input, weight, padding_idx)
+    if scale_grad_by_freq and rows.requires_grad:
+        flat = input.flatten()
+        counts = flat.new_zeros(weight.shape[0]).index_add(0, flat, torch.ones_like(flat))
+        return with_formulas(torch.clone, lambda grad, _: grad / counts[input].unsqueeze(-1))(rows)
     return rows
 
 
@@ -84,18 +85,36 @@ def _embedding(
     return embedding(indices, weight, padding, None, 2.0, scale_grad_by_freq, sparse)
 
 
-def _bag_sizes(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> list[int]:
-    if input.dim() == 2 and offsets is None:
-        return [input.shape[1]] * len(input)
-    if input.dim() != 1 or offsets is None or offsets.dim() != 1:
+def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, int]:
+    """The bag of each index, and how many there are. An index in none gets that number."""
+    places = torch.arange(input.numel(), device=input.device)
+    if input.ndim == 2 and offsets is None:
+        return places // (input.shape[1] or 1), input.shape[0]
+    if input.ndim != 1 or offsets is None or offsets.ndim != 1:
         raise ValueError("embedding_bag takes a matrix of indices, or a vector and its offsets")
-    edges = offsets.tolist() + [len(input)] * (not include_last_offset)
-    if edges != sorted(edges) or (len(offsets) and edges[0]) or edges[-1] > len(input):
-        raise RuntimeError(f"offsets must rise from 0 to at most {len(input)}: {offsets.tolist()}")
-    return [end - start for start, end in itertools.pairwise(edges)]
+    if kind(offsets) is not Kind.INTEGER or (include_last_offset and not offsets.numel()):
+        raise RuntimeError("offsets must be integers, and at least one with include_last_offset")
+    size, count, offsets = input.shape[0], offsets.shape[0], offsets.long()
+    if not count:
+        return torch.zeros_like(places), 0
+    message = f"offsets must rise from 0 to at most {size}"
+    refuse((offsets[0] != 0) | (offsets > size) | (offsets.diff() < 0).any(), message)
+    starts = places.new_zeros(size + 1).index_add(0, offsets[1:], offsets.new_ones(count - 1))
+    return starts[:size].cumsum(0), count - bool(include_last_offset)
 
 
-@covers("F.embedding_bag")
+def _largest(rows: Tensor, bags: Tensor, count: int) -> Tensor:
+    """The gradient goes to the first of equal values, and an empty bag gives zeros."""
+    (size, width), values = rows.shape, rows.detach()
+    index = bags.unsqueeze(1).expand(size, width)
+    top = values.new_full((count, width), -math.inf).scatter_reduce(0, index, values, "amax")
+    places = torch.arange(size, device=rows.device).unsqueeze(1)
+    places = torch.where(values < top[bags], size, places)
+    first = bags.new_full((count, width), size).scatter_reduce(0, index, places, "amin")
+    return torch.cat([rows, rows.new_zeros(1, width)]).gather(0, first)
+
+
+@operation("F.embedding_bag")
 def embedding_bag(
     input: Tensor,
     weight: Tensor,
@@ -109,7 +128,7 @@ def embedding_bag(
     include_last_offset: bool = False,
     padding_idx: int | None = None,
 ) -> Tensor:
-    if weight.dtype is paddle.int64 and input.is_floating_point():  # the order of old versions
+    if weight.dtype is int64 and input.is_floating_point():  # the order of old versions
         input, weight = weight, input
     if mode not in ("sum", "mean", "max") or (mode == "max" and (scale_grad_by_freq or sparse)):
         raise ValueError(
@@ -117,39 +136,32 @@ def embedding_bag(
         )
     if per_sample_weights is not None and (mode, per_sample_weights.shape) != ("sum", input.shape):
         raise ValueError("per_sample_weights needs mode='sum', and the shape of the input")
-    sizes = _bag_sizes(input, offsets, include_last_offset)
-    padding_idx = padding_row(padding_idx, len(weight))
-    indices = input.flatten()
-    rows = embedding(indices, weight, None, max_norm, norm_type, scale_grad_by_freq, sparse)
+    check_floating(weight, "embedding_bag")
+    check_same_dtype(weight, per_sample_weights)
+    (bags, count), indices = _bags(input, offsets, include_last_offset), input.flatten()
+    indices = indices if info(indices.dtype).itemsize > 2 else indices.long()
+    rows = widen(embedding(indices, weight, None, max_norm, norm_type, scale_grad_by_freq, sparse))
+    if padding_idx is not None:
+        bags = bags.masked_fill(indices == padding_row(padding_idx, weight.shape[0]), count)
     if per_sample_weights is not None:
         rows = rows * per_sample_weights.reshape(-1, 1)
-    # Each bag lists its rows, and is filled up with one more row that changes no result.
-    starts, listed = itertools.accumulate(sizes, initial=0), indices.tolist()
-    bags = [
-        [place for place in range(start, start + size) if listed[place] != padding_idx]
-        for start, size in zip(starts, sizes, strict=False)
-    ]
-    width = max([1, *map(len, bags)])
-    places = [bag + [len(rows)] * (width - len(bag)) for bag in bags]
-    places = torch.tensor(places, dtype=paddle.int64).reshape(len(bags), width)
-    filler = rows.new_full((1, rows.shape[1]), -torch.inf if mode == "max" else 0)
-    gathered = _look_up(places, torch.cat([rows, filler]))
-    counts = (places < len(rows)).sum(1, keepdim=True)
     if mode == "max":
-        return gathered.max(1).values.masked_fill(counts == 0, 0)
-    return gathered.sum(1) / counts.clamp(min=1) if mode == "mean" else gathered.sum(1)
+        pooled = _largest(rows, bags, count + 1)
+    else:
+        pooled = rows.new_zeros(count + 1, rows.shape[1]).index_add(0, bags, rows)
+    if mode == "mean":
+        sizes = rows.new_zeros(count + 1).index_add(0, bags, rows.new_ones(bags.shape))
+        pooled = pooled / sizes.clamp(min=1).unsqueeze(1)
+    return cast(pooled[:count].clone(), weight.dtype)
 
 
 @operation("F.one_hot")
 def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
-    if input.dtype is not paddle.int64:
+    if input.dtype is not int64:
         raise RuntimeError(f"one_hot takes int64 class indices, not {input.dtype}")
     classes = integer(num_classes)
-    if input.numel():
-        low, high = input.min().item(), input.max().item()
-        classes = high + 1 if classes == -1 else classes
-        if low < 0 or high >= classes:
-            raise RuntimeError(f"class indices must be in [0, {classes}): got {low} to {high}")
-    elif classes <= 0:
+    if classes <= 0 and not input.numel():
         raise RuntimeError("the number of classes cannot be told from an empty tensor")
-    return (input.unsqueeze(-1) == torch.arange(classes)).long()
+    classes = input.max().item() + 1 if classes == -1 else classes
+    refuse((input < 0) | (input >= classes), f"class indices must be in [0, {classes})")
+    return input.new_zeros(*input.shape, classes).scatter_(-1, input.unsqueeze(-1), 1)

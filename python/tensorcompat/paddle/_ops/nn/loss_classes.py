@@ -1,20 +1,23 @@
 """Losses on class probabilities."""
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import integer
+from tensorcompat.paddle._base.dtypes import float32, int64, uint8
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import likelihood
 from tensorcompat.paddle._kernels.casts import cast, widen
-from tensorcompat.paddle._kernels.memory import to_array
+from tensorcompat.paddle._kernels.comparisons import refuse
+from tensorcompat.paddle._kernels.embedding import check_indices
+from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.losses import Flag, check_shapes, chosen, reduced
-from ._likelihood import usual_loss
+from ..rules.operation import operation
+from ._floats import check_floating, check_same_dtype
+from .activations import logsigmoid
+from .softmax import log_softmax
 
 __builtins__ = PORTED
-
-F = torch.nn.functional
 
 
 def _class_dim(api: str, input: Tensor, weight: Tensor | None) -> int:
@@ -30,7 +33,7 @@ def _by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
     return values if weight is None else values * weight.view(-1, *[1] * (values.ndim - dim - 1))
 
 
-@covers("F.nll_loss")
+@operation("F.nll_loss")
 def nll_loss(
     input: Tensor,
     target: Tensor,
@@ -41,31 +44,32 @@ def nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     reduction = chosen(size_average, reduce, reduction)
-    if weight is None:
-        loss = usual_loss(input, target, ignore_index, reduction, logits=False)
-        if loss is not None:
-            return loss
-    shape, dim = input.shape, _class_dim("nll_loss", input, weight)
+    shape, dtype, classes = input.shape, input.dtype, target.shape
+    usual = weight is None and len(shape) == 2 and dtype is float32 and target.dtype is int64
+    if usual and reduction in ("mean", "sum") and classes == (shape[0],) and 0 not in shape:
+        return likelihood.nll_loss(input, target, integer(ignore_index), reduction == "mean")
+    check_floating(input, "nll_loss")
+    check_same_dtype(input, weight)
+    dim = _class_dim("nll_loss", input, weight)
     expected = shape[:dim] + shape[dim + 1 :]
-    if target.dtype is not paddle.int64 and target.dtype is not paddle.uint8:
+    if target.dtype is not int64 and target.dtype is not uint8:
         raise RuntimeError(f"class indices must be int64, not {target.dtype}")
-    if target.shape != expected and (dim or target.shape != (1,)):
+    if classes != expected and (dim or classes != (1,)):
         raise ValueError(
             f"an input of shape {list(shape)} needs a target of shape {list(expected)}, "
-            f"not {list(target.shape)}"
+            f"not {list(classes)}"
         )
-    target = cast(target if dim else target.reshape(()), paddle.int64)
-    kept = None if ignore_index not in to_array(target) else target != ignore_index
-    classes = target if kept is None else target * kept
-    loss, count = -input.gather(dim, classes.unsqueeze(dim)).squeeze(dim), kept
+    target = cast(target if dim else target.reshape(()), int64)
+    kept = target != ignore_index
+    check_indices(target := target * kept, shape[dim], "classes")
+    loss, count = -widen(input.gather(dim, target.unsqueeze(dim)).squeeze(dim)), kept
     if weight is not None:
-        weights = weight.detach()[classes]
-        loss, count = loss * weights, weights if kept is None else weights * kept
-    loss = loss if kept is None else torch.where(kept, loss, 0)
-    return reduced(loss, reduction, None if count is None else count.sum())
+        count = widen(weight.detach())[target] * kept
+        loss = loss * count
+    return cast(reduced(torch.where(kept, loss, 0), reduction, count.sum()), dtype)
 
 
-@covers("F.cross_entropy")
+@operation("F.cross_entropy")
 def cross_entropy(
     input: Tensor,
     target: Tensor,
@@ -77,14 +81,10 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     reduction = chosen(size_average, reduce, reduction)
-    if weight is None and label_smoothing <= 0:
-        loss = usual_loss(input, target, ignore_index, reduction, logits=True)
-        if loss is not None:
-            return loss
     if label_smoothing > 1:
         raise RuntimeError(f"label_smoothing must be between 0 and 1, but is {label_smoothing}")
     dim = _class_dim("cross_entropy", input, weight)
-    logs, classes = input.log_softmax(dim), input.shape[dim]
+    logs, classes = log_softmax(input, dim), input.shape[dim]
     if target.shape == input.shape and target.is_floating_point():
         if ignore_index >= 0:
             raise RuntimeError("cross_entropy: ignore_index needs class indices as the target")
@@ -96,12 +96,24 @@ def cross_entropy(
         return loss
     kept = target != ignore_index
     uniform = torch.where(kept, -_by_class(logs, weight, dim).sum(dim), 0)
-    count = kept.sum() if weight is None else weight[target[kept].long()].sum()
+    count = kept.sum() if weight is None else (weight[target.long() * kept] * kept).sum()
     smooth = reduced(uniform, reduction, count).reshape(loss.shape)
     return loss * (1 - label_smoothing) + smooth * (label_smoothing / classes)
 
 
-@covers("F.binary_cross_entropy")
+def _binary_entropy(p: Tensor, target: Tensor) -> Tensor:
+    return (target - 1) * p.neg().log1p().clamp(min=-100) - target * p.log().clamp(min=-100)
+
+
+# The floors keep the loss and its gradient finite at 0 and 1.
+_binary_cross_entropy = with_formulas(
+    _binary_entropy,
+    lambda grad, p, target: grad * (p - target) / ((1 - p) * p).clamp(min=1e-12),
+    lambda grad, p, target: -grad * p.logit(),
+)
+
+
+@operation("F.binary_cross_entropy")
 def binary_cross_entropy(
     input: Tensor,
     target: Tensor,
@@ -111,20 +123,16 @@ def binary_cross_entropy(
     reduction: str = "mean",
 ) -> Tensor:
     check_shapes("binary_cross_entropy", input, target)
-    if input.dtype is not target.dtype:
-        raise RuntimeError(f"binary_cross_entropy: {input.dtype} input, but {target.dtype} target")
-    if not all(((values >= 0) & (values <= 1)).all() for values in (input, target)):
-        raise RuntimeError("binary_cross_entropy: input and target must be between 0 and 1")
-    loss = input
-    if input.numel():
-        loss = cast(_C_ops.bce_loss(widen(input), widen(target.detach())), input.dtype)
-    if target.requires_grad:  # the kernel has no gradient for it
-        loss = loss - (target - target.detach()) * input.detach().logit().clamp(-100, 100)
+    check_floating(input, "binary_cross_entropy")
+    check_same_dtype(input, target)
+    for values in (input.detach(), target.detach()):
+        refuse(~((values >= 0) & (values <= 1)), "input and target must be between 0 and 1")
+    loss = _binary_cross_entropy(widen(input), widen(target))
     loss = loss if weight is None else loss * weight.expand_as(loss)
-    return reduced(loss, chosen(size_average, reduce, reduction))
+    return cast(reduced(loss, chosen(size_average, reduce, reduction)), input.dtype)
 
 
-@covers("F.binary_cross_entropy_with_logits")
+@operation("F.binary_cross_entropy_with_logits")
 def binary_cross_entropy_with_logits(
     input: Tensor,
     target: Tensor,
@@ -137,15 +145,16 @@ def binary_cross_entropy_with_logits(
     check_shapes("binary_cross_entropy_with_logits", input, target)
     if not target.is_floating_point():
         raise RuntimeError(f"binary_cross_entropy_with_logits: target is {target.dtype}, not float")
-    likely = F.logsigmoid(input)
-    if pos_weight is not None:
-        likely = likely * ((pos_weight - 1) * target + 1)
-    loss = (1 - target) * input - likely
+    check_floating(input, "binary_cross_entropy_with_logits")
+    x, y = widen(input), widen(target)
+    # Unlike `(1 - y) * x - logsigmoid(x)`, this loses nothing to cancellation in either tail.
+    positive = y if pos_weight is None else y * pos_weight.expand_as(y)
+    loss = (y - 1) * logsigmoid(-x) - positive * logsigmoid(x)
     loss = loss if weight is None else loss * weight.expand_as(loss)
-    return reduced(loss.to(target.dtype), chosen(size_average, reduce, reduction))
+    return cast(reduced(loss, chosen(size_average, reduce, reduction)), target.dtype)
 
 
-@covers("F.multilabel_soft_margin_loss")
+@operation("F.multilabel_soft_margin_loss")
 def multilabel_soft_margin_loss(
     input: Tensor,
     target: Tensor,
@@ -154,6 +163,6 @@ def multilabel_soft_margin_loss(
     reduce: Flag = None,
     reduction: str = "mean",
 ) -> Tensor:
-    loss = (target - 1) * F.logsigmoid(-input) - target * F.logsigmoid(input)
+    loss = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
     loss = loss if weight is None else loss * weight
     return reduced(loss.mean(-1), chosen(size_average, reduce, reduction))

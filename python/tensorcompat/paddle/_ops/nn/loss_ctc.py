@@ -2,31 +2,37 @@
 
 from typing import Any
 
-from paddle import Tensor
-
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integers
+from tensorcompat.paddle._base.dtypes import (
+    float32,
+    float64,
+)
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.embedding import check_indices
+from tensorcompat.paddle._kernels.likelihood import IMPOSSIBLE, sum_paths
 
 from ..rules.losses import reduced
+from ..rules.operation import operation
 
 __builtins__ = PORTED
 
-# Stands for log(0), whose gradients would be NaN.
-_IMPOSSIBLE = -1e30
 
-
-def _padded(targets: Tensor, lengths: list[int], blank: int) -> Tensor:
+def _paths(targets: Tensor, sizes: Tensor, lengths: list[int], blank: int) -> Tensor:
     """Each target with a blank before, between and after its labels, and blanks to fill."""
-    rows = targets.split(lengths) if targets.ndim == 1 else targets.unbind()
-    paths = [[blank] * (2 * max(lengths) + 1) for _ in lengths]
-    for path, row, length in zip(paths, rows, lengths, strict=True):
-        path[1 : 2 * length : 2] = row.long().tolist()[:length]
-    return torch.tensor(paths)
+    places = torch.arange(max(lengths), device=sizes.device)
+    if targets.ndim == 1 and targets.shape[0] == sum(lengths):
+        targets = targets[((sizes.cumsum(0) - sizes)[:, None] + places).clamp(max=len(targets) - 1)]
+    elif targets.ndim != 2 or targets.shape[0] != len(lengths) or targets.shape[1] < max(lengths):
+        raise RuntimeError(f"targets of shape {list(targets.shape)} lack the lengths {lengths}")
+    labels = torch.where(places < sizes[:, None], targets[:, : max(lengths)].long(), blank)
+    paths = labels.new_full((len(lengths), 2 * max(lengths) + 1), blank)
+    paths[:, 1::2] = labels
+    return paths
 
 
-@covers("F.ctc_loss")
+@operation("F.ctc_loss")
 def ctc_loss(
     log_probs: Tensor,
     targets: Tensor,
@@ -36,30 +42,37 @@ def ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
 ) -> Tensor:
-    logs = log_probs if log_probs.ndim == 3 else log_probs.unsqueeze(1)
-    frames, lengths = torch.tensor(integers(input_lengths)), integers(target_lengths)
-    if frames.max() > len(logs) or not len(frames) == len(lengths) == logs.shape[1]:
-        raise RuntimeError("ctc_loss: give one input and target length a sequence, within its size")
-    paths = _padded(targets, lengths, blank)
-    width = paths.shape[1]
-
-    def shifted(values: Tensor, by: int, fill: float) -> Tensor:
-        return torch.cat([values.new_full((len(values), by), fill), values], 1)[:, :width]
-
-    may_skip = paths != shifted(paths, 2, blank)
-    emitted = logs.gather(2, paths.expand(len(logs), -1, -1)).clamp(min=_IMPOSSIBLE)
-    # The log probability of each place in the path, after the frames so far.
-    reached = torch.where(torch.arange(width) == 0, logs.new_zeros(paths.shape), _IMPOSSIBLE)
-    for frame, emission in enumerate(emitted.unbind()):
-        skipped = torch.where(may_skip, shifted(reached, 2, _IMPOSSIBLE), _IMPOSSIBLE)
-        ways = torch.stack([reached, shifted(reached, 1, _IMPOSSIBLE), skipped]).logsumexp(0)
-        reached = torch.where((frame < frames)[:, None], ways + emission, reached)
-    sizes = torch.tensor(lengths)
-    to_go = 2 * sizes[:, None] - torch.arange(width)
-    loss = -torch.where((to_go == 0) | (to_go == 1), reached, _IMPOSSIBLE).logsumexp(1)
+    logs = log_probs.unsqueeze(1) if log_probs.ndim == 2 else log_probs
+    if logs.ndim != 3 or not logs.numel() or logs.dtype not in (float32, float64):
+        raise RuntimeError("ctc_loss takes float32 or float64 values by frame, sequence and class")
+    (steps, batch, classes), device = logs.shape, logs.device
+    durations, lengths = integers(input_lengths), integers(target_lengths)
+    fits = len(durations) == len(lengths) == batch and max(durations) <= steps
+    if not fits or min(durations + lengths) < 0:
+        raise RuntimeError(
+            f"ctc_loss: expected {batch} input lengths from 0 to {steps}, and as many target "
+            f"lengths of at least 0, not {durations} and {lengths}"
+        )
+    if not 0 <= blank < classes:
+        raise RuntimeError(f"ctc_loss: blank is {blank}, which is none of the {classes} classes")
+    frames, sizes = (torch.tensor(counts, device=device) for counts in (durations, lengths))
+    paths = _paths(targets.to(device), sizes, lengths, blank)
+    check_indices(paths, classes, "classes")
+    # Frames past the end of a sequence may hold anything.
+    active = (torch.arange(steps, device=device)[:, None] < frames)[..., None]
+    logs = torch.where(active, logs, IMPOSSIBLE)
+    emitted = logs.gather(2, paths.expand(steps, -1, -1)).clamp(min=IMPOSSIBLE)
+    skips = torch.where(paths == paths.roll(2, 1), IMPOSSIBLE, logs.new_zeros(()))
+    reached = sum_paths(emitted, skips)[frames, torch.arange(batch, device=device)]
+    to_go = 2 * sizes[:, None] - torch.arange(paths.shape[1], device=device)
+    loss = -torch.where((to_go == 0) | (to_go == 1), reached, IMPOSSIBLE).logsumexp(1)
     # PyTorch's gradient has this term too, which a log_softmax before the loss cancels.
-    mass = torch.where(torch.arange(len(logs))[:, None] < frames, logs.exp().sum(2), 0).sum(0)
+    mass = logs.exp().sum((0, 2))
     loss = loss + (mass - mass.detach())
-    loss = torch.where(loss < -_IMPOSSIBLE / 2, loss, 0 if zero_infinity else torch.inf)
+    impossible = loss > -IMPOSSIBLE / 2
+    if zero_infinity:
+        loss = loss.masked_fill(impossible, 0)
+    else:  # An infinite loss has no gradient: NaN.
+        loss = loss * torch.where(impossible, torch.inf, 1.0)
     loss = loss / sizes.clamp(min=1) if reduction == "mean" else loss
     return reduced(loss if log_probs.ndim == 3 else loss[0], reduction)

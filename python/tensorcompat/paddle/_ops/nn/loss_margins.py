@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from paddle import Tensor
-
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.comparisons import refuse
 
 from ..rules.losses import Flag, check_shapes, chosen, reduced
+from ..rules.operation import operation
 from .distance import pairwise_distance
 
 __builtins__ = PORTED
@@ -21,7 +21,7 @@ def _same_rank(api: str, *tensors: Tensor) -> None:
         raise RuntimeError(f"{api}: the tensors must have one rank, but have {ranks}")
 
 
-@covers("F.soft_margin_loss")
+@operation("F.soft_margin_loss")
 def soft_margin_loss(
     input: Tensor,
     target: Tensor,
@@ -33,7 +33,7 @@ def soft_margin_loss(
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
-@covers("F.margin_ranking_loss")
+@operation("F.margin_ranking_loss")
 def margin_ranking_loss(
     input1: Tensor,
     input2: Tensor,
@@ -48,7 +48,7 @@ def margin_ranking_loss(
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
-@covers("F.hinge_embedding_loss")
+@operation("F.hinge_embedding_loss")
 def hinge_embedding_loss(
     input: Tensor,
     target: Tensor,
@@ -62,7 +62,7 @@ def hinge_embedding_loss(
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
-@covers("F.cosine_embedding_loss")
+@operation("F.cosine_embedding_loss")
 def cosine_embedding_loss(
     input1: Tensor,
     input2: Tensor,
@@ -83,7 +83,7 @@ def cosine_embedding_loss(
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
-@covers("F.triplet_margin_with_distance_loss")
+@operation("F.triplet_margin_with_distance_loss")
 def triplet_margin_with_distance_loss(
     anchor: Tensor,
     positive: Tensor,
@@ -104,7 +104,7 @@ def triplet_margin_with_distance_loss(
     return reduced((margin + near - far).clamp(min=0), reduction)
 
 
-@covers("F.triplet_margin_loss")
+@operation("F.triplet_margin_loss")
 def triplet_margin_loss(
     anchor: Tensor,
     positive: Tensor,
@@ -132,12 +132,12 @@ def _rows(api: str, input: Tensor, target: Tensor, lowest: int) -> Tensor:
     rows = torch.atleast_2d(input)
     if rows.ndim > 2 or target.dtype is not torch.int64:
         raise RuntimeError(f"{api} takes an input of at most two dimensions and an int64 target")
-    if ((target < lowest) | (target >= rows.shape[1])).any():
-        raise RuntimeError(f"{api}: a target is out of range for {rows.shape[1]} classes")
+    message = f"{api}: a target is out of range for {rows.shape[1]} classes"
+    refuse((target < lowest) | (target >= rows.shape[1]), message)
     return rows
 
 
-@covers("F.multi_margin_loss")
+@operation("F.multi_margin_loss")
 def multi_margin_loss(
     input: Tensor,
     target: Tensor,
@@ -151,14 +151,16 @@ def multi_margin_loss(
     if p not in (1, 2):
         raise ValueError(f"multi_margin_loss: p must be 1 or 2, but is {p}")
     rows = _rows("multi_margin_loss", input, target, 0)
-    right = target.reshape(len(rows), 1)
+    right = target.reshape(rows.shape[0], 1)
     shortfall = (margin - rows.gather(1, right) + rows).relu() ** p
-    loss = torch.where(torch.arange(rows.shape[1]) == right, 0, shortfall).mean(1)
+    loss = torch.where(torch.arange(rows.shape[1], device=rows.device) == right, 0, shortfall).mean(
+        1
+    )
     loss = loss if weight is None else loss * weight[right[:, 0]]
     return reduced(loss.reshape(target.shape), chosen(size_average, reduce, reduction))
 
 
-@covers("F.multilabel_margin_loss")
+@operation("F.multilabel_margin_loss")
 def multilabel_margin_loss(
     input: Tensor,
     target: Tensor,
@@ -171,9 +173,9 @@ def multilabel_margin_loss(
         check_shapes("multilabel_margin_loss", input, target)
     labels = target.reshape(rows.shape)
     listed = (labels < 0).cumsum(1) == 0  # a row's labels end at its first -1
-    # Each of these is indexed by row, label and class.
-    is_label = (labels[:, :, None] == torch.arange(rows.shape[1])) & listed[:, :, None]
-    counted = listed[:, :, None] & ~is_label.any(1, keepdim=True)
-    shortfall = (1 - rows.gather(1, labels.clamp(min=0))[:, :, None] + rows[:, None]).relu()
+    labels = labels.clamp(min=0)
+    is_label = torch.zeros_like(labels).scatter_add(1, labels, listed.long()) > 0
+    counted = listed[:, :, None] & ~is_label[:, None]  # by row, label and class
+    shortfall = (1 - rows.gather(1, labels)[:, :, None] + rows[:, None]).relu()
     loss = torch.where(counted, shortfall, 0).sum(1).mean(1)
     return reduced(loss.reshape(input.shape[:-1]), chosen(size_average, reduce, reduction))

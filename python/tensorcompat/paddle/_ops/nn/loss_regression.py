@@ -4,13 +4,16 @@ import math
 import warnings
 from types import SimpleNamespace
 
-from paddle import Tensor
-
-from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.declare import define
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.comparisons import refuse
 
 from ..rules.losses import Flag, check_shapes, chosen, number_of, reduced
+from ..rules.operation import operation
+from ..rules.promotion import promote_types
 
 __builtins__ = PORTED
 
@@ -25,6 +28,9 @@ def _error(input: Tensor, target: Tensor) -> Tensor:
             UserWarning,
             stacklevel=3,
         )
+    if target.dtype is not input.dtype:  # as subtraction refuses bools
+        dtype = promote_types(input.dtype, target.dtype)
+        input, target = cast(input, dtype), cast(target, dtype)
     return input - target
 
 
@@ -35,7 +41,7 @@ def _weighted(api: str, loss: Tensor, weight: Tensor | None, reduction: str) -> 
     return reduced(loss * weight, reduction, weight.sum())
 
 
-@covers("F.l1_loss")
+@operation("F.l1_loss")
 def l1_loss(
     input: Tensor,
     target: Tensor,
@@ -48,7 +54,7 @@ def l1_loss(
     return _weighted("l1_loss", _error(input, target).abs(), weight, reduction)
 
 
-@covers("F.mse_loss")
+@operation("F.mse_loss")
 def mse_loss(
     input: Tensor,
     target: Tensor,
@@ -66,7 +72,7 @@ def _huber(error: Tensor, delta: float) -> Tensor:
     return inside * (error - inside * 0.5)
 
 
-@covers("F.smooth_l1_loss")
+@operation("F.smooth_l1_loss")
 def smooth_l1_loss(
     input: Tensor,
     target: Tensor,
@@ -82,7 +88,7 @@ def smooth_l1_loss(
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
-@covers("F.huber_loss")
+@operation("F.huber_loss")
 def huber_loss(
     input: Tensor,
     target: Tensor,
@@ -99,7 +105,7 @@ def huber_loss(
     return reduced(loss, reduction)
 
 
-@covers("F.kl_div")
+@operation("F.kl_div")
 def kl_div(
     input: Tensor,
     target: Tensor,
@@ -118,7 +124,7 @@ def kl_div(
     return reduced(loss, reduction)
 
 
-@covers("F.poisson_nll_loss")
+@operation("F.poisson_nll_loss")
 def poisson_nll_loss(
     input: Tensor,
     target: Tensor,
@@ -136,7 +142,7 @@ def poisson_nll_loss(
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
-@covers("F.gaussian_nll_loss")
+@operation("F.gaussian_nll_loss")
 def gaussian_nll_loss(
     input: Tensor,
     target: Tensor,
@@ -146,8 +152,7 @@ def gaussian_nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     spread = var if isinstance(var, Tensor) else torch.full_like(input, var)
-    if (spread < 0).any():
-        raise ValueError("gaussian_nll_loss: var has a negative entry")
+    refuse(spread < 0, "gaussian_nll_loss: var has a negative entry", ValueError)
     if spread.shape == input.shape[:-1] != input.shape:
         spread = spread.unsqueeze(-1)
     pairs = zip(spread.shape, input.shape, strict=False)

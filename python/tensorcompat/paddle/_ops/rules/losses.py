@@ -2,9 +2,8 @@
 
 import warnings
 
-from paddle import Tensor
-
 from tensorcompat.decorators._losses import legacy_reduction
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.ported import PORTED
 
 __builtins__ = PORTED

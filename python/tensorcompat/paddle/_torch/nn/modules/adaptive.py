@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.comparisons import refuse
 
 from .container import ModuleList, Sequential
 from .linear import Linear
@@ -61,8 +61,8 @@ class AdaptiveLogSoftmaxWithLoss(Module):
         if target_.dim() > 1 or input_.shape[:-1] != target_.shape:
             raise RuntimeError(f"a target of shape {target_.shape} does not fit {input_.shape}")
         rows, target = input_.reshape(-1, self.in_features), target_.reshape(-1, 1)
-        if ((target < 0) | (target >= self.n_classes)).any():
-            raise RuntimeError(f"targets must be in [0, {self.n_classes - 1}]")
+        outside = (target < 0) | (target >= self.n_classes)
+        refuse(outside, f"targets must be in [0, {self.n_classes - 1}]")
         in_head, output = target, rows.new_zeros(target.shape)
         for cluster, (low, high) in enumerate(itertools.pairwise(self.cutoffs)):
             inside = (target >= low) & (target < high)

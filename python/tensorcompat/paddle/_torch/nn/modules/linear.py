@@ -1,10 +1,8 @@
-"""Linear layers, and those that only pass on or reshape their input."""
+"""Linear layers, and the one that only passes its input on."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.nn.linear import bilinear, linear
@@ -90,33 +88,3 @@ class Identity(Module):
 
     def forward(self, input: Any) -> Any:
         return input
-
-
-@covers("nn.Flatten")
-class Flatten(Module):
-    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
-        super().__init__()
-        self.start_dim, self.end_dim = start_dim, end_dim
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input.flatten(self.start_dim, self.end_dim)
-
-    def extra_repr(self) -> str:
-        return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
-
-
-@covers("nn.Unflatten")
-class Unflatten(Module):
-    def __init__(self, dim: int, unflattened_size: Sequence[int]) -> None:
-        super().__init__()
-        if not isinstance(dim, int) or not isinstance(unflattened_size, tuple | list):
-            raise TypeError(
-                f"Unflatten takes an int and a tuple of sizes, not {dim!r} and {unflattened_size!r}"
-            )
-        self.dim, self.unflattened_size = dim, unflattened_size
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input.unflatten(self.dim, self.unflattened_size)
-
-    def extra_repr(self) -> str:
-        return f"dim={self.dim}, unflattened_size={self.unflattened_size}"

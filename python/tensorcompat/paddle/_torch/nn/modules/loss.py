@@ -1,13 +1,11 @@
-"""The losses and distances as layers."""
+"""The losses as layers."""
 
 from collections.abc import Callable
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.nn import (
-    distance,
     loss_classes,
     loss_ctc,
     loss_margins,
@@ -98,15 +96,3 @@ for name, (function, signature) in _LOSSES.items():
     weights = tuple(weight for weight in ("weight", "pos_weight") if f"{weight}=" in signature)
     base = _WeightedLoss if weights else _Loss
     layer(name, function, signature, base=base, shows="", prepare=_fold_flags, buffers=weights)
-
-layer("CosineSimilarity", distance.cosine_similarity, "dim=1, eps=1e-8", shows="")
-
-
-@covers("nn.PairwiseDistance")
-class PairwiseDistance(Module):
-    def __init__(self, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False) -> None:
-        super().__init__()
-        self.norm, self.eps, self.keepdim = p, eps, keepdim
-
-    def forward(self, x1: Tensor, x2: Tensor) -> Tensor:
-        return distance.pairwise_distance(x1, x2, self.norm, self.eps, self.keepdim)

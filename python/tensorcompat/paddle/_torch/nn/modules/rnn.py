@@ -1,4 +1,4 @@
-"""Stacks of recurrent layers over whole sequences."""
+"""Recurrent layers: stacks that run over whole sequences, and cells that take one step."""
 
 import functools
 import numbers
@@ -6,26 +6,24 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.recurrent import fused
 from tensorcompat.paddle._ops.nn._recurrence import (
     MODES,
     State,
     Weights,
-    can_fuse,
     check_input,
     first_state,
+    step,
     sweep,
     sweep_packed,
 )
 
 from .. import init
 from ..parameter import empty_parameter
-from ..utils.rnn import PackedSequence
+from ..utils.rnn import PackedSequence, checked_batch_sizes
 from ._module_members import changed_settings
 from .module import Module
 
@@ -118,7 +116,7 @@ class _Stack(RNNBase):
         check_input(input, self.input_size, self.weight_ih_l0.dtype, (2, 3))
         turned = self.batch_first and input.dim() == 3
         input = input.transpose(0, 1) if turned else input
-        if not len(input):
+        if input.shape[0] == 0:
             raise RuntimeError("a recurrent layer needs a sequence of at least one step")
         state = self._first_state(hx, input.shape[1:-1], input)
         if input.dim() == 3:
@@ -129,7 +127,7 @@ class _Stack(RNNBase):
 
     def _run_packed(self, input: PackedSequence, hx: Any) -> tuple[PackedSequence, State]:
         check_input(input.data, self.input_size, self.weight_ih_l0.dtype, (2,))
-        sizes = input.batch_sizes.tolist()
+        sizes = checked_batch_sizes(input)
         state = _reordered(self._first_state(hx, sizes[:1], input.data), input.sorted_indices)
         data, state = self._layers(functools.partial(sweep_packed, sizes), input.data, state)
         return input._replace(data=data), _reordered(state, input.unsorted_indices)
@@ -143,13 +141,10 @@ class _Stack(RNNBase):
             Weights(*unit) if self.bias else Weights(unit[0], unit[1], None, None, *unit[2:])
             for unit in self.all_weights
         ]
-        dropping = self.dropout and self.training and self.num_layers > 1
-        if run is sweep and not dropping and can_fuse(rows, units[0]):
-            return fused(self.mode, rows, state, units, bool(self.bidirectional))
         remaining = zip(units, *(tensor.unbind() for tensor in state), strict=True)
         finals = []
         for layer in range(self.num_layers):
-            if layer and dropping:
+            if layer and self.dropout and self.training:
                 rows = torch.nn.functional.dropout(rows, self.dropout)
             outputs = []
             for reverse in (False, True) if self.bidirectional else (False,):
@@ -192,3 +187,89 @@ class RNN(_Stack):
             raise ValueError(f"nonlinearity is 'tanh' or 'relu', not {nonlinearity!r}")
         super().__init__(f"RNN_{nonlinearity.upper()}", *args[:3], *args[4:], **kwargs)
         self.nonlinearity = nonlinearity
+
+
+@covers("nn.RNNCellBase")
+class RNNCellBase(Module):
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool,
+        num_chunks: int,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__()
+        self.input_size, self.hidden_size, self.bias = input_size, hidden_size, bias
+        gates = num_chunks * hidden_size
+        self.weight_ih = empty_parameter((gates, input_size), device, dtype)
+        self.weight_hh = empty_parameter((gates, hidden_size), device, dtype)
+        for name in ("bias_ih", "bias_hh"):
+            self.register_parameter(name, empty_parameter(gates, device, dtype) if bias else None)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        init.symmetric_uniform_(self.parameters(), self.hidden_size)
+
+    def extra_repr(self) -> str:
+        return f"{self.input_size}, {self.hidden_size}" + changed_settings(self, bias=True)
+
+    def _step(self, mode: str, input: Tensor, hx: Any) -> State:
+        weights = Weights(self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh)
+        check_input(input, self.input_size, weights.weight_ih.dtype, (1, 2))
+        shapes = [(*input.shape[:-1], self.hidden_size)] * (2 if mode == "LSTM" else 1)
+        return step(mode, input, first_state(hx, shapes, input), weights)
+
+
+@covers("nn.RNNCell")
+class RNNCell(RNNCellBase):
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        nonlinearity: str = "tanh",
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, 1, device, dtype)
+        self.nonlinearity = nonlinearity
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        if self.nonlinearity not in ("tanh", "relu"):
+            raise RuntimeError(f"nonlinearity is 'tanh' or 'relu', not {self.nonlinearity!r}")
+        return self._step(f"RNN_{self.nonlinearity.upper()}", input, hx)[0]
+
+    def extra_repr(self) -> str:
+        return super().extra_repr() + changed_settings(self, nonlinearity="tanh")
+
+
+class _GatedCell(RNNCellBase):
+    _gates: int
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, self._gates, device, dtype)
+
+
+@covers("nn.LSTMCell")
+class LSTMCell(_GatedCell):
+    _gates = 4
+
+    def forward(self, input: Tensor, hx: State | None = None) -> State:
+        return self._step("LSTM", input, hx)
+
+
+@covers("nn.GRUCell")
+class GRUCell(_GatedCell):
+    _gates = 3
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        return self._step("GRU", input, hx)[0]

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.nn.embedding import embedding, embedding_bag, padding_row

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dims import integers
+from tensorcompat.paddle._base.dtypes import (
+    int64,
+)
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -25,7 +26,7 @@ class _Fields(NamedTuple):
 def invert_permutation(permutation: Tensor | None) -> Tensor | None:
     if permutation is None:
         return None
-    places = torch.arange(permutation.numel(), dtype=permutation.dtype)
+    places = torch.arange(permutation.numel(), dtype=permutation.dtype, device=permutation.device)
     return torch.zeros_like(permutation).scatter(0, permutation, places)
 
 
@@ -70,25 +71,30 @@ for _method in _CONVERSIONS.split():
     setattr(PackedSequence, _method, _on_data(_method))
 
 
-def _indices(values: list[int]) -> Tensor:
-    return torch.tensor(values, dtype=paddle.int64)
+def checked_batch_sizes(sequence: PackedSequence) -> list[int]:
+    sizes, rows = sequence.batch_sizes.tolist(), sequence.data.shape[0]
+    if not sizes or sizes != sorted(sizes, reverse=True) or sizes[-1] < 0 or sum(sizes) > rows:
+        raise RuntimeError(
+            f"batch_sizes must not increase, and must add up to the {rows} rows of data: {sizes}"
+        )
+    return sizes
 
 
-def _rows_in_use(batch_sizes: list[int], batch: int) -> Tensor:
-    """Where the rows of a packed sequence stand in a padded one, flattened over time and batch."""
-    return _indices([t * batch + row for t, size in enumerate(batch_sizes) for row in range(size)])
+def _rows_in_use(running: Tensor, data: Tensor) -> Tensor:
+    """Where packed rows stand among padded ones, given which sequences run at each time."""
+    return running.flatten().nonzero()[:, 0].to(data.device)
 
 
 @covers("nn.utils.rnn.pack_padded_sequence")
 def pack_padded_sequence(
     input: Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
-    lengths = torch.as_tensor(lengths, dtype=paddle.int64)
+    lengths = torch.as_tensor(lengths, dtype=int64, device="cpu")
     padded = input.transpose(0, 1) if batch_first else input
     order = None
     if not enforce_sorted:
         lengths, order = lengths.sort(descending=True, stable=True)
-        padded = padded.index_select(1, order)
+        padded = padded.index_select(1, order := order.to(input.device))
     listed, (steps, batch) = lengths.tolist(), padded.shape[:2]
     if (
         lengths.shape != (batch,)
@@ -98,9 +104,9 @@ def pack_padded_sequence(
         raise RuntimeError(f"expected {batch} lengths from 1 to {steps}, not {listed}")
     if listed != sorted(listed, reverse=True):
         raise RuntimeError("lengths must not increase: sort them, or pass enforce_sorted=False")
-    sizes = [sum(length > step for length in listed) for step in range(listed[0])]
-    data = padded.flatten(0, 1).index_select(0, _rows_in_use(sizes, batch))
-    return PackedSequence(data, _indices(sizes), order)
+    running = torch.arange(listed[0], device="cpu")[:, None] < lengths
+    data = padded.flatten(0, 1).index_select(0, _rows_in_use(running, input))
+    return PackedSequence(data, running.sum(1), order)
 
 
 @covers("nn.utils.rnn.pad_packed_sequence")
@@ -110,20 +116,16 @@ def pad_packed_sequence(
     padding_value: float = 0.0,
     total_length: int | None = None,
 ) -> tuple[Tensor, Tensor]:
-    data, sizes = sequence.data, sequence.batch_sizes.tolist()
+    data, sizes = sequence.data, checked_batch_sizes(sequence)
     steps = len(sizes) if total_length is None else total_length
     if steps < len(sizes):
         raise ValueError(f"total_length {steps} is less than the longest length, {len(sizes)}")
-    order = sequence.unsorted_indices
-    columns = range(sizes[0]) if order is None else order.tolist()
-    # Every place of the result is a row of the data, or else one more row that is all padding.
-    places, start = [], 0
-    for size in sizes + [0] * (steps - len(sizes)):
-        places += [start + column if column < size else len(data) for column in columns]
-        start += size
-    rows = torch.cat([data, data.new_full((1, *data.shape[1:]), padding_value)])
-    padded = rows.index_select(0, _indices(places)).unflatten(0, (steps, len(columns)))
-    lengths = _indices([sum(size > column for size in sizes) for column in columns])
+    running = torch.arange(sizes[0], device="cpu") < sequence.batch_sizes[:, None]
+    padded = data.new_full((steps * sizes[0], *data.shape[1:]), padding_value)
+    padded = padded.index_copy(0, _rows_in_use(running, data), data[: sum(sizes)])
+    padded, lengths = padded.unflatten(0, (steps, sizes[0])), running.sum(0)
+    if (order := sequence.unsorted_indices) is not None:
+        padded, lengths = padded.index_select(1, order), lengths.index_select(0, order.cpu())
     return padded.transpose(0, 1).contiguous() if batch_first else padded, lengths
 
 

@@ -3,17 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape
-from tensorcompat.paddle._base.dtypes import Kind, info, kind
+from tensorcompat.paddle._base.dtypes import (
+    Kind,
+    info,
+    kind,
+)
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
 from ..rules.promotion import Number, operand, promoted
-from ._basics import constant, same_dtype, times, total
-from .products import bmm, mm, mv, outer
+from .matrices import bmm, common_dtype, mm, mv, outer
+
+__builtins__ = PORTED
 
 
 def _factors_by_position(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -36,16 +42,19 @@ def _scaled_sum(
     multiply: Callable[..., Tensor], input: Tensor, x: Tensor, y: Tensor, beta: Any, alpha: Any
 ) -> Tensor:
     """`beta * input + alpha * multiply(x, y)`, rounded once. A `beta` of 0 hides even NaN."""
-    dtype = same_dtype("a product and the tensor added to it", input, x, y)
+    dtype = common_dtype("a product and the tensor added to it", input, x, y)
     input, product = widen(input), multiply(widen(x), widen(y))
-    if broadcast_shape(input.shape, product.shape) != product.shape:
+    if broadcast_shape(input.shape, product.shape) != list(product.shape):
         raise RuntimeError(f"a tensor of shape {input.shape} cannot be added to {product.shape}")
     beta, alpha = operand(beta), operand(alpha)
     beta, alpha = (value.item() if isinstance(value, Tensor) else value for value in (beta, alpha))
     if info(dtype).kind is Kind.INTEGER:
         beta, alpha = int(beta), int(alpha)
-    first = times(input, beta) if beta else constant([], 0, input.dtype, input)
-    return cast(_C_ops.add(times(product, alpha), first), dtype)
+    if not beta:
+        input = constant([], 0, input.dtype, input)
+    elif beta != 1:
+        input = input * beta
+    return cast((product if alpha == 1 else product * alpha) + input, dtype)
 
 
 @operation("torch.addmm Tensor.addmm Tensor.addmm_", out=True)
@@ -88,7 +97,7 @@ def baddbmm(
 def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
-    return _scaled_sum(lambda x, y: total(bmm(x, y), [0]), input, batch1, batch2, beta, alpha)
+    return _scaled_sum(lambda x, y: bmm(x, y).sum(0), input, batch1, batch2, beta, alpha)
 
 
 @operation("Tensor.addbmm_")
