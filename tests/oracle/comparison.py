@@ -52,17 +52,22 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
         if reruns and reruns.is_complete and not tolerance and dtype in ("float64", "complex128"):
             relative = 1e-9  # which shows a constant that went through float32
         smallest = 2**-24 if dtype == "float16" else np.finfo(b.dtype).tiny
+        rounding = 4 * np.finfo(b.dtype).eps
         a, b = _wide(a), _wide(b)
         same = np.isclose(a, b, relative, smallest, equal_nan=True)
         if same.all():
             return same
         scale = _largest(b)
+        whole = max(_largest(_array(leaf)) for _, leaf, _ in _pairs(want, want))
         floor = limit * min(1, scale)
         if not reruns:  # A tensor may be all rounding, as the gradient of an idle bias is.
-            whole = max(_largest(_array(leaf)) for _, leaf, _ in _pairs(want, want))
-            return same | np.isclose(a, b, relative, max(floor, limit * min(1, whole) / 10))
+            floor = tolerance or max(floor, limit * min(1, whole) / 10)
+            return same | np.isclose(a, b, relative, floor)
         if reruns.is_complete:  # An exact zero of torch's has no digits to compare.
-            floor = np.where(b == 0, limit * max(1, scale) / 10, 0)
+            # A gradient such as 1 - tanh**2 comes from a rounded result, which no jitter moves.
+            floor = np.where(b == 0, limit * max(1, scale) / 10, rounding * ("gradients" in at))
+        else:
+            floor = tolerance or max(floor, rounding * min(1, whole))
         runs = alternatives(at, b.shape, reruns.jittered, *zip(_SEEDS))
         exact = alternatives(at, b.shape, reruns.in_float64, ())
         scatter = functools.reduce(np.fmax, (abs(run - b) for run in runs + exact), 0)
@@ -72,6 +77,9 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
         same = same | (np.isfinite(b) & (abs(a - b) <= slack))
         for truth in exact:  # To be nearer the truth than torch is no fault.
             same = same | (np.isfinite(b - truth) & (abs(a - truth) <= abs(b - truth)))
+            same = same | (
+                ~np.isfinite(b) & np.isfinite(truth) & np.isclose(a, truth, 4 * limit, 0)
+            )
         return same
 
     with np.errstate(all="ignore"):

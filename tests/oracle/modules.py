@@ -61,7 +61,8 @@ def check_layer(entry):
             (functools.partial(describe, sample[:2]), functools.partial(_attempts, name, *sample))
             for sample in _samples(entry)
         ]
-    report(judge_all(samples, Special()))
+    # A lazy convolution draws its weights in its first call.
+    report(judge_all(samples, Special(values=not name.startswith("LazyConv"))))
 
 
 def _parameters(cls):

@@ -71,21 +71,28 @@ def _calls(op):
             yield _call_of(sample), every_way if index in chosen else every_way[:1]
 
 
+def _can_be_carried(tensor):
+    """Values reach the port through NumPy, which has at most 64 dimensions."""
+    return tensor.is_cpu and tensor.ndim <= 64 and hasattr(port, str(tensor.dtype)[6:])
+
+
 def _bad_calls(op):
     torch.manual_seed(0)
     errors = list(op.error_inputs_func(op, "cpu")) if op.error_inputs_func else []
     for error in sampling.pick(errors, op.full_name):
         call = _call_of(error.sample_input)
-        if all(
-            tensor.is_cpu and hasattr(port, str(tensor.dtype)[6:]) for tensor in tensors_in(call)
-        ):
+        if all(_can_be_carried(tensor) for tensor in tensors_in(call)):
             yield call, [(covered_paths(op)[0], "error sample")]
 
 
 def _attempts(op, call, ways, special):
     for path, way in ways:
         args, kwargs = call
-        if op.name == "where" and "Tensor" not in path and way != "error sample":
+        if (
+            op.name in ("where", "polygamma", "special.polygamma")
+            and "Tensor" not in path
+            and way != "error sample"
+        ):
             args = (args[1], args[0], *args[2:])  # Its samples are ordered for the method.
         if "Tensor" in path and not isinstance(args[0], torch.Tensor):
             continue  # No program can call a tensor's method on something else.
@@ -141,7 +148,7 @@ def _observe(library, path, way, call, special, backward, seed=0):
         empty = empty if library is torch else to_port(empty)
         kwargs = {**kwargs, "out": tuple(empty) if isinstance(first, tuple | list) else empty[0]}
     result = function(*args, **kwargs)
-    if way == "out":
+    if way == "out" and result is not None:
         assert all(a is b for a, b in zip(tensors_in(result), empty, strict=True))
     if way == "changed":
         sampling.change_in_place(library, result)
