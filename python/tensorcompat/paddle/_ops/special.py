@@ -19,6 +19,7 @@ from .rules.pointwise import (
     ONLY_FLOATS,
     REAL_FLOATING,
     Function,
+    Numbers,
     compute,
     decomposed,
     tensor_argument,
@@ -254,7 +255,7 @@ operation("igamma Tensor.igamma_ torch.special.gammainc", out=True)(
 operation("igammac Tensor.igammac_ torch.special.gammaincc", out=True)(
     decomposed(_igammac, ONLY_FLOATS)
 )
-operation("torch.special.zeta", out=True)(decomposed(zeta, REAL_FLOATING))
+operation("torch.special.zeta", out=True)(decomposed(zeta, REAL_FLOATING, Numbers.EITHER))
 
 _ABSENT = """airy_ai bessel_j0 bessel_j1 bessel_y0 bessel_y1 chebyshev_polynomial_t
     chebyshev_polynomial_u chebyshev_polynomial_v chebyshev_polynomial_w hermite_polynomial_h

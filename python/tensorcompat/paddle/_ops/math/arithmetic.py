@@ -19,6 +19,7 @@ from ..rules.pointwise import (
     REAL,
     SAME,
     Function,
+    Numbers,
     Rule,
     binary,
     compute,
@@ -33,10 +34,10 @@ __builtins__ = PORTED
 _DIVISIBLE = REAL.without(Kind.BOOL)
 _NUMBERS = (float, int)
 
-_add = binary(arithmetic.add, SAME)
-_subtract = binary(arithmetic.subtract, SAME.without(Kind.BOOL))
-_multiply = binary(arithmetic.multiply, SAME)
-_divide = binary(arithmetic.divide, FLOATING)
+_add = binary(arithmetic.add, SAME, Numbers.BOTH)
+_subtract = binary(arithmetic.subtract, SAME.without(Kind.BOOL), Numbers.BOTH)
+_multiply = binary(arithmetic.multiply, SAME, Numbers.BOTH)
+_divide = binary(arithmetic.divide, FLOATING, Numbers.BOTH)
 
 
 def _factor(value: Any, name: str, *operands: Any) -> Number:
@@ -97,7 +98,7 @@ def sub(input: Any, other: Any, *old: Tensor, alpha: Number = 1) -> Tensor:
 
 @operation("torch.rsub")
 def rsub(input: Tensor, other: Operand, alpha: Number = 1) -> Tensor:
-    return sub(other, input, alpha=alpha)
+    return sub(other, tensor_argument(input), alpha=alpha)
 
 
 @operation("mul multiply", out=True, shortcut=(arithmetic.multiply, 2))
@@ -121,10 +122,10 @@ def true_divide(input: Operand, other: Any) -> Tensor:
 
 
 floor_divide = operation("floor_divide Tensor.floor_divide_", out=True)(
-    binary(binary_functions.floor_divide, _DIVISIBLE)
+    binary(binary_functions.floor_divide, _DIVISIBLE, Numbers.BOTH)
 )
 remainder = operation("remainder Tensor.remainder_", out=True)(
-    binary(binary_functions.remainder, _DIVISIBLE)
+    binary(binary_functions.remainder, _DIVISIBLE, Numbers.EITHER)
 )
 
 
@@ -145,7 +146,7 @@ def _fmod(x: Tensor, y: Tensor) -> Tensor:
     )(x if tracked(y) else unwatched(x), y)
 
 
-operation("fmod Tensor.fmod_", out=True)(decomposed(_fmod, _DIVISIBLE))
+operation("fmod Tensor.fmod_", out=True)(decomposed(_fmod, _DIVISIBLE, Numbers.SECOND))
 
 
 @operation("div divide", out=True, shortcut=(arithmetic.divide, 2))

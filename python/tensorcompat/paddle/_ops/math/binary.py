@@ -24,6 +24,7 @@ from ..rules.pointwise import (
     REAL_FLOATING,
     SAME,
     Function,
+    Numbers,
     compute,
     decomposed,
     is_float,
@@ -108,20 +109,24 @@ def _lcm(x: Tensor, y: Tensor) -> Tensor:
     return (x // _gcd(x, y).clamp(min=1) * y).abs()
 
 
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "atan2 arctan2 Tensor.atan2_ Tensor.arctan2_": (_atan2, REAL_FLOATING),
-    "copysign Tensor.copysign_": (_copysign, REAL_FLOATING),
+    "copysign Tensor.copysign_": (_copysign, REAL_FLOATING, Numbers.SECOND),
     "gcd gcd_": (_gcd, _WHOLE),
     "lcm lcm_": (_lcm, _WHOLE),
     "hypot Tensor.hypot_": (_hypot, ONLY_FLOATS),
     "logaddexp": (_logaddexp, SAME.without(Kind.BOOL, Kind.INTEGER)),
     "logaddexp2": (_logaddexp2, ONLY_FLOATS),
-    "xlogy xlogy_ torch.special.xlogy": (_times_log(elementwise.log, 0.0), REAL_FLOATING),
-    "torch.special.xlog1py": (_times_log(elementwise.log1p, 1.0), REAL_FLOATING),
+    "xlogy xlogy_ torch.special.xlogy": (
+        _times_log(elementwise.log, 0.0),
+        REAL_FLOATING,
+        Numbers.EITHER,
+    ),
+    "torch.special.xlog1py": (_times_log(elementwise.log1p, 1.0), REAL_FLOATING, Numbers.EITHER),
 }
 
-for names, (function, rule) in _FUNCTIONS.items():
-    operation(names, out=True)(decomposed(function, rule))
+for names, arguments in _FUNCTIONS.items():
+    operation(names, out=True)(decomposed(*arguments))
 
 
 @operation("heaviside Tensor.heaviside_", out=True)
@@ -133,6 +138,7 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
 
 @operation("nextafter Tensor.nextafter_", out=True)
 def nextafter(input: Tensor, other: Tensor) -> Tensor:
+    Numbers.NEITHER.check(input, other)
     if (found := info(result_type(input, other))).kind == Kind.FLOAT and found.itemsize < 4:
         raise unsupported("torch.nextafter", found.name, "Paddle has no such kernel")
     return compute(_nextafter, ONLY_FLOATS, input, other)
@@ -146,7 +152,8 @@ def _shifted(x: Tensor, exponent: Tensor) -> Tensor:
 
 @operation("ldexp ldexp_", out=True)
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
-    if is_float(input) and kind(tensor_argument(other)) < Kind.FLOAT:
+    Numbers.NEITHER.check(input, other)
+    if is_float(input) and kind(other) < Kind.FLOAT:
         return compute(_shifted, SAME, input, other)
     return compute(lambda x, n: x * exp2(n), FLOATING, input, other)
 

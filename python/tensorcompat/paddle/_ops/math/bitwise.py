@@ -10,7 +10,7 @@ from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.comparisons import is_nonzero, is_zero
 
 from ..rules.operation import operation
-from ..rules.pointwise import INTEGRAL, Function, binary, decomposed, tensor_argument
+from ..rules.pointwise import INTEGRAL, Function, Numbers, binary, decomposed, tensor_argument
 
 __builtins__ = PORTED
 
@@ -36,11 +36,11 @@ def _right_shift(x: Tensor, bits: Tensor) -> Tensor:
     return binary_functions.shift(x, where((bits < 0) | (bits > most), most, bits), False)
 
 
-bitwise_and = binary(comparisons.bitwise_and, INTEGRAL)
-bitwise_or = binary(comparisons.bitwise_or, INTEGRAL)
-bitwise_xor = binary(comparisons.bitwise_xor, INTEGRAL)
-left_shift = decomposed(_left_shift, _SHIFTS)
-right_shift = decomposed(_right_shift, _SHIFTS)
+bitwise_and = binary(comparisons.bitwise_and, INTEGRAL, Numbers.EITHER)
+bitwise_or = binary(comparisons.bitwise_or, INTEGRAL, Numbers.EITHER)
+bitwise_xor = binary(comparisons.bitwise_xor, INTEGRAL, Numbers.EITHER)
+left_shift = decomposed(_left_shift, _SHIFTS, Numbers.EITHER)
+right_shift = decomposed(_right_shift, _SHIFTS, Numbers.EITHER)
 
 operation("bitwise_and Tensor.bitwise_and_", out=True)(bitwise_and)
 operation("bitwise_or Tensor.bitwise_or_", out=True)(bitwise_or)

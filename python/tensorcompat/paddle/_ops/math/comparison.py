@@ -8,7 +8,7 @@ from tensorcompat.paddle._kernels.casts import widen
 from tensorcompat.paddle._kernels.comparisons import is_zero
 
 from ..rules.operation import operation
-from ..rules.pointwise import PREDICATE, Function, Rule, binary, tensor_argument, unary
+from ..rules.pointwise import PREDICATE, Function, Numbers, Rule, binary, tensor_argument, unary
 from ..rules.promotion import number
 
 __builtins__ = PORTED
@@ -17,7 +17,7 @@ _ORDERED = PREDICATE.without(Kind.COMPLEX)
 
 
 def _cover(names: str, kernel: Function, rule: Rule) -> Function:
-    return operation(names, out=True, shortcut=(kernel, 2))(binary(kernel, rule))
+    return operation(names, out=True, shortcut=(kernel, 2))(binary(kernel, rule, Numbers.SECOND))
 
 
 eq = _cover("eq Tensor.eq_", comparisons.equal, PREDICATE)

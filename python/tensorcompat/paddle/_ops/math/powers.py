@@ -13,7 +13,7 @@ from tensorcompat.paddle._kernels.grads import tracked
 from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
-from ..rules.pointwise import SAME, Function, compute, is_float
+from ..rules.pointwise import SAME, Function, Numbers, compute, is_float
 from ..rules.promotion import Operand, as_tensors, operand, promote_types, result_type
 from ..rules.writing import in_place
 
@@ -61,6 +61,7 @@ def pow(input: Any, exponent: Operand) -> Tensor:
     ):
         dtype = input.dtype
         return shortcut(input) if dtype is float32 else cast(shortcut(widen(input)), dtype)
+    Numbers.EITHER.check(input, exponent)
     input, exponent = operand(input), operand(exponent)
     if isinstance(exponent, int) and exponent < 0 and info(result_type(input)).kind < Kind.FLOAT:
         raise RuntimeError("integers cannot be raised to a negative integer power")
@@ -73,6 +74,7 @@ def _double(*operands: Operand) -> DType:
 
 @operation("float_power", out=True)
 def float_power(input: Operand, exponent: Operand) -> Tensor:
+    Numbers.EITHER.check(input, exponent)
     operands = [operand(input), operand(exponent)]
     return _power(*as_tensors(operands, _double(*operands)))
 

@@ -12,13 +12,13 @@ from tensorcompat.paddle._kernels.casts import cast
 from tensorcompat.paddle._kernels.places import device_of
 
 from ..rules.operation import operation
-from ..rules.pointwise import REAL, binary, compute, decomposed, is_float, tensor_argument
+from ..rules.pointwise import REAL, Numbers, binary, compute, decomposed, is_float, tensor_argument
 from ..rules.promotion import Operand, as_tensor, operand, result_type
 
 __builtins__ = PORTED
 
-maximum = binary(arithmetic.maximum, REAL)
-minimum = binary(arithmetic.minimum, REAL)
+maximum = binary(arithmetic.maximum, REAL, Numbers.NEITHER)
+minimum = binary(arithmetic.minimum, REAL, Numbers.NEITHER)
 operation("maximum", out=True, shortcut=(arithmetic.maximum, 2))(maximum)
 operation("minimum", out=True, shortcut=(arithmetic.minimum, 2))(minimum)
 operation("fmax", out=True)(

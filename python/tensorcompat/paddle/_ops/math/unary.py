@@ -11,7 +11,7 @@ from tensorcompat.paddle._kernels import arithmetic, complex_numbers, elementwis
 from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast
 from tensorcompat.paddle._kernels.comparisons import is_zero
-from tensorcompat.paddle._kernels.pointwise import stepwise
+from tensorcompat.paddle._kernels.pointwise import stepwise, with_formulas
 
 from ..rules.operation import operation
 from ..rules.pointwise import (
@@ -44,6 +44,12 @@ def _sgn(x: Tensor) -> Tensor:
 def _sinc(x: Tensor) -> Tensor:
     angle = where(is_zero(x), 1, x) * math.pi
     return where(is_zero(x), 1, angle.sin() / angle)
+
+
+def _sinc_gradient(grad: Tensor, x: Tensor) -> Tensor:
+    angle = where(is_zero(x), 1, x) * math.pi
+    derivative = (angle * angle.cos() - angle.sin()) / (angle * angle / math.pi)
+    return grad * where(is_zero(x), x * (-(math.pi**2) / 3), derivative).conj()
 
 
 def _whole(kernel: Function) -> Function:
@@ -83,7 +89,7 @@ _FUNCTIONS: dict[str, tuple[Function, Rule]] = {
     "sigmoid sigmoid_ torch.special.expit": (elementwise.sigmoid, FLOATING),
     "sign Tensor.sign_": (elementwise.sign, REAL),
     "sin sin_": (elementwise.sin, FLOATING),
-    "sinc sinc_ torch.special.sinc": (_sinc, FLOATING),
+    "sinc sinc_ torch.special.sinc": (with_formulas(_sinc, _sinc_gradient), FLOATING),
     "sinh sinh_": (elementwise.sinh, FLOATING),
     "sqrt sqrt_": (elementwise.sqrt, FLOATING),
     "tan tan_": (elementwise.tan, FLOATING),

@@ -1,6 +1,7 @@
 """Pointwise operations: each rule says which dtypes go in and come out."""
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from tensorcompat.paddle._base.classes import Tensor
@@ -15,6 +16,20 @@ from .promotion import as_tensors, operand, result_type
 __builtins__ = PORTED
 
 Function = Callable[..., Tensor]
+
+
+class Numbers(IntEnum):
+    """Which of two operands PyTorch lets be Python numbers."""
+
+    NEITHER = 0
+    SECOND = 1
+    EITHER = 2
+    BOTH = 3
+
+    def check(self, input: Any, other: Any) -> None:
+        first, second = not isinstance(input, Tensor), not isinstance(other, Tensor)
+        if 2 * first + second > self:
+            tensor_argument(input if first else other)
 
 
 class Rule(NamedTuple):
@@ -68,10 +83,12 @@ def unary(function: Function, rule: Rule) -> Callable[[Tensor], Tensor]:
     return apply
 
 
-def binary(kernel: Function, rule: Rule) -> Callable[[Any, Any], Tensor]:
+def binary(kernel: Function, rule: Rule, numbers: Numbers) -> Callable[[Any, Any], Tensor]:
     """An operation from a pointwise kernel, which takes numbers and narrow dtypes itself."""
     with_tensor, with_float = rule.unchanged(*Kind), rule.unchanged(Kind.FLOAT)
     with_int = rule.unchanged(Kind.INTEGER, Kind.FLOAT)
+    if numbers is Numbers.NEITHER:
+        with_float = with_int = frozenset()
 
     def apply(input: Any, other: Any) -> Tensor:
         if isinstance(input, Tensor):
@@ -86,14 +103,22 @@ def binary(kernel: Function, rule: Rule) -> Callable[[Any, Any], Tensor]:
                 )
             if usual:
                 return kernel(input, other)
+        numbers.check(input, other)
         return compute(kernel, rule, input, other)
 
     return apply
 
 
-def decomposed(function: Function, rule: Rule) -> Callable[[Any, Any], Tensor]:
+def decomposed(
+    function: Function, rule: Rule, numbers: Numbers = Numbers.NEITHER
+) -> Callable[[Any, Any], Tensor]:
     """An operation from a function of two tensors of one wide dtype."""
-    return lambda input, other: compute(function, rule, input, other)
+
+    def apply(input: Any, other: Any) -> Tensor:
+        numbers.check(input, other)
+        return compute(function, rule, input, other)
+
+    return apply
 
 
 def is_float(value: Any) -> bool:
