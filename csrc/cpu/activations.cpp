@@ -1,8 +1,10 @@
-// Softmax and GELU, and their gradients.
+// Softmax, the likelihood of classes and GELU, and their gradients.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <string>
+#include <utility>
 
 #include "cpu/sequence.h"
 
@@ -128,6 +130,33 @@ void softmax_gradient(const py::buffer& output_, const py::buffer& grad_, const 
   });
 }
 
+// The sum of the log probabilities of the targets that are not ignored, and their number.
+std::pair<double, Index> log_likelihood(const py::buffer& input_, const py::buffer& target_,
+                                        int64_t ignored, bool logits) {
+  const Array input(input_), target(target_);
+  const Index width = width_of(input, input);
+  require(target.size() == input.size() / width, "each row needs one target");
+  const int64_t* classes = target.data<int64_t>();
+  double total = 0;
+  Index count = 0;
+  for_floats(input, [&](auto zero) {
+    using T = decltype(zero);
+    const T* rows = input.data<T>();
+    for_each(target.size(), [&](Index row) {
+      const int64_t label = classes[row];
+      if (label == ignored || label < 0 || label >= width) return;
+      const T *x = rows + row * width, largest = logits ? largest_of(x, width) : 0;
+      const auto power = [=](Index at) { return exp_of_negative(x[at] - largest); };
+      total += x[label] - largest - (logits ? std::log(long_sum<T>(width, power)) : 0);
+      ++count;
+    });
+  });
+  if (count + std::count(classes, classes + target.size(), ignored) != target.size()) {
+    throw py::index_error("a target is out of range for " + std::to_string(width) + " classes");
+  }
+  return {total, count};
+}
+
 // The normal distribution function, given `exp(-x * x / 2)`: Abramowitz and Stegun's 7.1.26.
 inline float normal_cdf(float x, float bell) {
   const float t = 1 / (1 + 0.231641888f * std::fabs(x)), t2 = t * t;
@@ -164,6 +193,7 @@ void add_activations(py::module_& module) {
   module.def("softmax", softmax);
   module.def("log_softmax", log_softmax);
   module.def("softmax_gradient", softmax_gradient);
+  module.def("log_likelihood", log_likelihood);
   module.def("gelu", gelu);
   module.def("gelu_gradient", gelu_gradient);
 }

@@ -100,7 +100,7 @@ def test_second_derivatives(call):
     agree(SECOND_DERIVATIVE.format(call), tolerance=1e-3)
 
 
-@pytest.mark.parametrize("call", ["gelu(h)", "softmax(h, 1)", "layer_norm(h, [6], v, v)"])
+@pytest.mark.parametrize("call", ["layer_norm(h, [6], v, v)"])
 def test_fused_kernels_without_a_second_derivative_say_so(call):
     with pytest.raises(NotImplementedError, match="higher derivative"):
         run_ported(SECOND_DERIVATIVE.format(call))

@@ -3,7 +3,7 @@
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dtypes import float32
+from tensorcompat.paddle._base.dtypes import bfloat16, float16, float32
 
 from . import arithmetic, arrays, comparisons, creation, views
 from .buffers import array_of, blank, dense
@@ -36,9 +36,10 @@ def _rows(indices: Tensor, weight: Tensor) -> Tensor:
 @on_cpu(_rows)
 def _rows_on_cpu(indices: Tensor, weight: Tensor) -> Tensor:
     """Paddle's lacks some dtypes, and copies the whole of a strided table."""
-    if weight.dtype is float32 and weight.is_contiguous():
+    dtype = weight.dtype
+    if (dtype is float32 or dtype is float16 or dtype is bfloat16) and weight.is_contiguous():
         return _rows.portable(indices, weight)
-    result = blank([*indices.shape, weight.shape[1]], weight.dtype)
+    result = blank([*indices.shape, weight.shape[1]], dtype)
     array_of(result)[...] = array_of(weight)[array_of(indices)]
     return result
 
@@ -56,14 +57,16 @@ def embedding(indices: Tensor, weight: Tensor, padding: int | None = None) -> Te
         if padding is not None:
             padded = views.reshape(comparisons.equal(indices, padding), [*shape, 1])
             grad = arithmetic.where(padded, 0, grad)
-        return [cast(_add_rows(indices, widen(grad), count), grad.dtype)]
+        return [cast(add_rows(indices, widen(grad), count), grad.dtype)]
 
     return with_gradient(_rows(indices, detach(weight)), [weight], embedding, indices)
 
 
 @kernel
-def _add_rows(indices: Tensor, rows: Tensor, count: int) -> Tensor:
-    """A table of `count` rows, each the sum of those that have its index."""
+def add_rows(indices: Tensor, rows: Tensor, count: int) -> Tensor:
+    """A table of `count` rows, each the sum of those that have its index, which is in range."""
+    if 0 in rows.shape:
+        return constant([count, rows.shape[-1]], 0, rows.dtype, rows)
     model = creation.empty([count, rows.shape[-1]], rows.dtype, device_of(rows))
     table = _C_ops.embedding_grad(indices, model, dense(detach(rows)), -1, False)
     return with_gradient(table, [rows], lambda grad, _, at: [embedding(at, grad)], indices)

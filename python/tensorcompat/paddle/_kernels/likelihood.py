@@ -5,25 +5,27 @@ import math
 import numpy as np
 from paddle import _C_ops
 
+from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.errors import unsupported
 
-from . import arithmetic, arrays, comparisons, creation, elementwise, reductions, views
-from .buffers import array_of, blank
+from . import arithmetic, comparisons, creation, elementwise, reductions, views
+from .buffers import array_of, blank, buffer_of, dense
 from .casts import cast
-from .embedding import check_indices
 from .gradients import with_gradient
 from .grads import grad_enabled, tracked
 from .kernel import kernel, on_cpu
 from .places import device_of
+from .softmax import log_softmax
 
 IMPOSSIBLE = -1e30  # stands for log(0), whose gradients would be NaN
 
 
 @kernel
-def nll_loss(logs: Tensor, target: Tensor, ignore_index: int, mean: bool) -> Tensor:
+def nll_loss(x: Tensor, target: Tensor, ignore_index: int, mean: bool, logits: bool) -> Tensor:
     """The mean or the sum over the rows of a matrix with elements, whose classes are int64."""
+    logs = log_softmax(x, 1) if logits else x
     kept = comparisons.not_equal(target, ignore_index)
     # Paddle's own ignore_index corrupts memory when it ignores every target.
     losses = _C_ops.nll_loss(logs, arithmetic.where(kept, target, 0), None, -1, "none")[0]
@@ -33,24 +35,27 @@ def nll_loss(logs: Tensor, target: Tensor, ignore_index: int, mean: bool) -> Ten
 
 
 @on_cpu(nll_loss)
-def _nll_loss_on_cpu(logs: Tensor, target: Tensor, ignore_index: int, mean: bool) -> Tensor:
+def _nll_loss_on_cpu(
+    x: Tensor, target: Tensor, ignore_index: int, mean: bool, logits: bool
+) -> Tensor:
     """This ends most training steps, so it takes few calls, and has a second derivative."""
-    shape, dtype, labels = logs.shape, logs.dtype, arrays.read(target)
-    (rows,) = (labels != ignore_index).nonzero()
-    labels = labels[rows]
-    if rows.size and labels.item(labels.view(np.uint64).argmax()) not in range(shape[1]):
-        check_indices(arrays.tensor_of(labels), shape[1], "classes")
-    factor = -1.0 if not mean else -1 / rows.size if rows.size else math.nan
-    loss = creation.full([], sum(array_of(logs)[rows, labels].tolist()) * factor, dtype, CPU_DEVICE)
-    if not tracked(logs):
+    if logits and tracked(x):
+        x, logits = log_softmax(x, 1), False
+    buffers = buffer_of(dense(x)), buffer_of(dense(target))
+    total, count = _core.log_likelihood(*buffers, ignore_index, logits)
+    shape, dtype = x.shape, x.dtype
+    factor = -1.0 if not mean else -1 / count if count else math.nan
+    loss = creation.full([], total * factor, dtype, CPU_DEVICE)
+    if not tracked(x):
         return loss
 
-    def nll_loss(grad: Tensor, needed: list[bool]) -> list[Tensor]:
+    def nll_loss(grad: Tensor, needed: list[bool], target: Tensor) -> list[Tensor]:
         found, again = creation.full(shape, 0, dtype, CPU_DEVICE), grad_enabled()
-        array_of(found)[rows, labels] = factor if again else factor * array_of(grad).item()
+        (rows,) = ((labels := array_of(target)) != ignore_index).nonzero()
+        array_of(found)[rows, labels[rows]] = factor if again else factor * array_of(grad).item()
         return [arithmetic.multiply(found, grad) if again else found]
 
-    return with_gradient(loss, [logs], nll_loss)
+    return with_gradient(loss, [x], nll_loss, target)
 
 
 @kernel

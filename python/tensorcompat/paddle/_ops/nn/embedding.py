@@ -148,10 +148,11 @@ def embedding_bag(
     if mode == "max":
         pooled = _largest(rows, bags, count + 1)
     else:
-        pooled = rows.new_zeros(count + 1, rows.shape[1]).index_add(0, bags, rows)
+        pooled = kernels.add_rows(bags, rows, count + 1)
     if mode == "mean":
-        sizes = rows.new_zeros(count + 1).index_add(0, bags, rows.new_ones(bags.shape))
-        pooled = pooled / sizes.clamp(min=1).unsqueeze(1)
+        pooled = pooled / kernels.add_rows(bags, rows.new_ones(*bags.shape, 1), count + 1).clamp(
+            min=1
+        )
     return cast(pooled[:count].clone(), weight.dtype)
 
 

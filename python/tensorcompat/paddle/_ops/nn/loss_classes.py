@@ -13,6 +13,7 @@ from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.losses import Flag, check_shapes, chosen, reduced
 from ..rules.operation import operation
+from ..rules.promotion import promoted
 from ._floats import check_floating, check_same_dtype
 from .activations import logsigmoid
 from .softmax import log_softmax
@@ -33,6 +34,15 @@ def _by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
     return values if weight is None else values * weight.view(-1, *[1] * (values.ndim - dim - 1))
 
 
+def _is_usual(input: Tensor, target: Tensor, reduction: str) -> bool:
+    """Whether the kernel takes the call: one number from float32 rows and their classes."""
+    shape = input.shape
+    fits = len(shape) == 2 and 0 not in shape and target.shape == (shape[0],)
+    return (
+        fits and input.dtype is float32 and target.dtype is int64 and reduction in ("mean", "sum")
+    )
+
+
 @operation("F.nll_loss")
 def nll_loss(
     input: Tensor,
@@ -44,10 +54,9 @@ def nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     reduction = chosen(size_average, reduce, reduction)
+    if weight is None and _is_usual(input, target, reduction):
+        return likelihood.nll_loss(input, target, integer(ignore_index), reduction == "mean", False)
     shape, dtype, classes = input.shape, input.dtype, target.shape
-    usual = weight is None and len(shape) == 2 and dtype is float32 and target.dtype is int64
-    if usual and reduction in ("mean", "sum") and classes == (shape[0],) and 0 not in shape:
-        return likelihood.nll_loss(input, target, integer(ignore_index), reduction == "mean")
     check_floating(input, "nll_loss")
     check_same_dtype(input, weight)
     dim = _class_dim("nll_loss", input, weight)
@@ -81,6 +90,8 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     reduction = chosen(size_average, reduce, reduction)
+    if weight is None and label_smoothing <= 0 and _is_usual(input, target, reduction):
+        return likelihood.nll_loss(input, target, integer(ignore_index), reduction == "mean", True)
     if label_smoothing > 1:
         raise RuntimeError(f"label_smoothing must be between 0 and 1, but is {label_smoothing}")
     dim = _class_dim("cross_entropy", input, weight)
@@ -110,6 +121,14 @@ _binary_cross_entropy = with_formulas(
     _binary_entropy,
     lambda grad, p, target: grad * (p - target) / ((1 - p) * p).clamp(min=1e-12),
     lambda grad, p, target: -grad * p.logit(),
+)
+
+
+# These forms lose nothing to cancellation, near 0 or in either tail.
+_binary_cross_entropy_with_logits = with_formulas(
+    lambda x, y: x.clamp(min=0) - x * y + x.abs().neg().exp().log1p(),
+    lambda grad, x, y: grad * (x.sigmoid() - y),
+    lambda grad, x, y: -grad * x,
 )
 
 
@@ -146,10 +165,11 @@ def binary_cross_entropy_with_logits(
     if not target.is_floating_point():
         raise RuntimeError(f"binary_cross_entropy_with_logits: target is {target.dtype}, not float")
     check_floating(input, "binary_cross_entropy_with_logits")
-    x, y = widen(input), widen(target)
-    # Unlike `(1 - y) * x - logsigmoid(x)`, this loses nothing to cancellation in either tail.
-    positive = y if pos_weight is None else y * pos_weight.expand_as(y)
-    loss = (y - 1) * logsigmoid(-x) - positive * logsigmoid(x)
+    x, y = promoted(widen(input), widen(target))
+    if pos_weight is None:
+        loss = _binary_cross_entropy_with_logits(x, y)
+    else:
+        loss = (y - 1) * logsigmoid(-x) - y * pos_weight.expand_as(y) * logsigmoid(x)
     loss = loss if weight is None else loss * weight.expand_as(loss)
     return cast(reduced(loss, chosen(size_average, reduce, reduction)), target.dtype)
 
