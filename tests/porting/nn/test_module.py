@@ -142,7 +142,8 @@ test_state = snippet_test(
     try:
         m.load_state_dict({"scale": x, "other": x})
     except RuntimeError as error:
-        log.append(str(error))
+        *listed, mismatch = str(error).splitlines()
+        log.append([*(line.rstrip(". ") for line in listed), mismatch.partition(":")[0]])
     log
 
     class Extra(Net):

@@ -1,7 +1,8 @@
-"""What version 1 stored still opens, and behaves as the same object does on torch.
+"""What was stored still opens, and behaves as the same object does on torch.
 
 `1.pickles.xz` holds a pickle of each object of recipes.py, and of each
 class and function under its PyTorch path. `1.pt` is its `torch.save` of `recipes.checkpoint()`.
+`2.pickles.xz` holds the same objects as ported code pickles them under the paths of `_base.paths`.
 These files never change.
 """
 
@@ -14,9 +15,14 @@ from pathlib import Path
 import pytest
 from oracle.snippets import PORTED, port
 from oracle.values import difference, snapshot
+from tensorcompat.paddle._base.paths import PREFIX
 
 HERE = Path(__file__).parent
 STORED = pickle.loads(lzma.decompress((HERE / "1.pickles.xz").read_bytes()))
+OBJECTS = {
+    "1": STORED["objects"],
+    "2": pickle.loads(lzma.decompress((HERE / "2.pickles.xz").read_bytes())),
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -28,13 +34,19 @@ def recipes(ported):
     return scope
 
 
-@pytest.mark.parametrize("version", ["1", "today"])
+def dumps(it):
+    return eval("pickle.dumps(it, 2)", {"__builtins__": PORTED, "pickle": pickle, "it": it})
+
+
+@pytest.mark.parametrize("version", [*OBJECTS, "today"])
 @pytest.mark.parametrize("name", STORED["objects"])
 def test_a_stored_object_behaves_as_on_torch(name, version):
     make, use = recipes(ported=False)["CASES"][name]
     want = snapshot(use(make()))
     make, use = recipes(ported=True)["CASES"][name]
-    stored = pickle.dumps(make()) if version == "today" else STORED["objects"][name]
+    stored = dumps(make()) if version == "today" else OBJECTS[version][name]
+    if version != "1":
+        assert b"tensorcompat.paddle." not in stored.replace(PREFIX.encode(), b"")
     problem = difference(snapshot(use(pickle.loads(stored))), want)
     assert not problem, problem
 

@@ -7,7 +7,7 @@ from typing import Any
 from tensorcompat._core import ported_builtins
 
 from .classes import ParameterBase, Tensor
-from .registry import TENSOR, find
+from .registry import PORT, TENSOR, find
 
 # A key in the `__dict__` of a parameter, which then copies and pickles as ours for any caller.
 MADE_BY_PORT = "_is_ported"
@@ -63,7 +63,8 @@ class CopySwitch:
         self.name, self.table, self.native = name, table, native
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        is_ours = isinstance(instance, ParameterBase) and MADE_BY_PORT in vars(instance)
+        is_marked = isinstance(instance, ParameterBase) and MADE_BY_PORT in vars(instance)
+        is_ours = is_marked or type(instance).__module__.startswith(PORT)  # as a sparse tensor is
         method = self.table[self.name] if is_ours or _outer_caller_is_ported() else self.native
         return method.__get__(instance, owner)
 

@@ -28,9 +28,9 @@ def _result_class(name: str, fields: str) -> Any:
     class Result(namedtuple(name, fields), metaclass=_ResultClass):  # type: ignore[misc]
         __slots__ = ()
 
-        def __new__(cls, *items: Any, **named: Any) -> Any:
+        def __new__(cls, iterable: Any = (), /, *items: Any, **named: Any) -> Any:
             # PyTorch's are made from one sequence, and code that rebuilds a namedtuple unpacks it.
-            return super().__new__(cls, *(items[0] if len(items) == 1 else items), **named)
+            return super().__new__(cls, *((iterable, *items) if items else iterable), **named)
 
         def __repr__(self) -> str:
             items = ",\n".join(f"{field}={item!r}" for field, item in self._asdict().items())

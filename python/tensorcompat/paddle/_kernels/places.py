@@ -26,3 +26,12 @@ def place_of(where: device) -> Any:
 
 def all_on_cpu(args: Arguments, kwargs: Keywords) -> bool:
     return all(x.place.is_cpu_place() for x in tensors_in(args, kwargs))
+
+
+def initial_threads() -> int:
+    return int(paddle.get_flags("FLAGS_paddle_num_threads")["FLAGS_paddle_num_threads"])
+
+
+def set_threads(count: int) -> None:
+    """Size the CPU's pool of threads."""
+    paddle.base.core.set_num_threads(count)

@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import paddle
-
 from tensorcompat.paddle._base import devices
 from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.dtypes import bfloat16, float16
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
+
+__builtins__ = PORTED
 
 
 @covers("torch.autocast torch.amp.autocast")
@@ -26,7 +28,7 @@ class autocast(contextlib.ContextDecorator):
         on_cpu = devices.device(device_type).type == "cpu"
         if enabled and not on_cpu:
             warnings.warn(f"there is no {device_type} device: autocast is off", stacklevel=2)
-        elif enabled and dtype not in (None, paddle.bfloat16, paddle.float16):
+        elif enabled and dtype not in (None, bfloat16, float16):
             warnings.warn("CPU autocast needs bfloat16 or float16: it is off", stacklevel=2)
         elif enabled:
             raise unsupported(
@@ -111,5 +113,14 @@ class GradScaler:
 
 @covers("torch.cuda.amp.GradScaler")
 class CudaGradScaler(GradScaler):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__("cuda", *args, **kwargs)
+    def __init__(
+        self,
+        init_scale: float = 2.0**16,
+        growth_factor: float = 2.0,
+        backoff_factor: float = 0.5,
+        growth_interval: int = 2000,
+        enabled: bool = True,
+    ) -> None:
+        super().__init__(
+            "cuda", init_scale, growth_factor, backoff_factor, growth_interval, enabled
+        )

@@ -5,8 +5,11 @@ from typing import Any
 
 from tensorcompat.paddle._base.declare import covers, define, import_only, leave_out
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
 
 from .hardware import always, prefixed
+
+__builtins__ = PORTED
 
 
 @covers("torch.compile")
@@ -35,14 +38,27 @@ def script(obj: Any, optimize: Any = None, *, example_inputs: Any = None) -> Any
     return obj
 
 
-@covers(
-    prefixed("""jit.export jit.ignore jit.unused jit.interface jit.script_if_tracing
-    jit._script_if_tracing jit._overload jit._overload_method fx.wrap compiler.disable
-    compiler.allow_in_graph _dynamo.disable""")
+# Marks on code for a compiler, which leave it as it is.
+define(
+    prefixed("""jit.export jit.unused jit.script_if_tracing jit._script_if_tracing
+    compiler.allow_in_graph"""),
+    lambda fn: fn,
 )
-def _marked(fn: Any = None, *args: Any, **options: Any) -> Any:
-    """Marks code for a compiler, with or without parentheses."""
-    return _marked if fn is None or isinstance(fn, bool) else fn
+define("torch.jit._overload torch.jit._overload_method", lambda func: func)
+define("torch.jit.interface", lambda obj: obj)
+define("torch.fx.wrap", lambda fn_or_name: fn_or_name)
+
+
+@covers("torch.jit.ignore")
+def ignore(drop: Any = False, **kwargs: Any) -> Any:
+    return ignore if isinstance(drop, bool) else drop
+
+
+@covers("torch._dynamo.disable torch.compiler.disable")
+def disable(
+    fn: Any = None, recursive: bool = True, *, reason: Any = None, wrapping: bool = True
+) -> Any:
+    return disable if fn is None else fn
 
 
 define(

@@ -3,16 +3,18 @@
 import contextlib
 from dataclasses import dataclass
 
-import paddle
-
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import places
+
+__builtins__ = PORTED
 
 
 @dataclass
 class _Settings:
-    threads: int = paddle.get_flags("FLAGS_paddle_num_threads")["FLAGS_paddle_num_threads"]
+    threads: int = places.initial_threads()
     interop_threads: int = 1
     matmul_precision: str = "highest"
     deterministic: bool = False
@@ -36,7 +38,7 @@ def _count(threads: int) -> int:
 @covers("torch.set_num_threads")
 def set_num_threads(threads: int, /) -> None:
     """There is one pool of threads in a process, so Paddle code is served by it too."""
-    paddle.base.core.set_num_threads(_count(threads))
+    places.set_threads(_count(threads))
     _settings.threads = _count(threads)
 
 

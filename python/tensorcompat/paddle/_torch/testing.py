@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import paddle
-from paddle import Tensor
 
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.dtypes import Kind, info, real_of
+from tensorcompat.paddle._base.dtypes import Kind, bool_, complex128, float64, info, int64, real_of
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.random._draws import exact_range
@@ -22,7 +21,7 @@ _TOLERANCES = {  # relative, absolute
     "float32": (1.3e-6, 1e-5),
     "float64": (1e-7, 1e-7),
 }
-_NUMBERS = {bool: paddle.bool, int: paddle.int64, float: paddle.float64, complex: paddle.complex128}
+_NUMBERS = {bool: bool_, int: int64, float: float64, complex: complex128}
 
 
 def _pairs(actual: Any, expected: Any, at: str) -> Iterator[tuple[Tensor, Tensor, str]]:

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.declare import define, stored_as
+from tensorcompat.paddle._base.ported import PORTED
+
+__builtins__ = PORTED
 
 
 def _release(version: Any) -> tuple[int, ...] | None:

@@ -15,8 +15,6 @@ from ..utils.hooks import RemovableHandle, add_hook
 _HOOKS, _LATE_HOOKS = "_backward_hooks", "_post_accumulate_grad_hooks"
 RETAINING: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
 
-define("torch.utils.hooks.RemovableHandle", RemovableHandle)
-
 
 def _check_required(tensor: Tensor, action: str) -> None:
     if tensor.stop_gradient:

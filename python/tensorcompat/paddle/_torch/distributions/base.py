@@ -4,8 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -122,8 +121,8 @@ class Distribution:
             return
         if not torch.as_tensor(constraint.check(value)).all():
             raise ValueError(
-                f"Expected {what} of distribution {self!r} to satisfy the constraint "
-                f"{constraint!r}, but found invalid values:\n{value}"
+                f"invalid values for {self!r}: {what} has to satisfy the constraint "
+                f"{constraint!r}, and is\n{value}"
             )
 
     def __repr__(self) -> str:
@@ -188,7 +187,7 @@ class Odds(Parametric):
 
     def _either(self, probs: Any, logits: Any) -> dict[str, Any]:
         if (probs is None) == (logits is None):
-            raise ValueError("Either `probs` or `logits` must be specified, but not both.")
+            raise ValueError(f"{type(self).__name__} takes exactly one of `probs` and `logits`")
         self._given = "logits" if probs is None else "probs"
         return {self._given: logits if probs is None else probs}
 

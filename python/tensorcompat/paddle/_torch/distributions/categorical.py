@@ -5,8 +5,7 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -104,7 +103,10 @@ class OneHotCategorical(OverCategories):
         return self._categorical.entropy()
 
     def enumerate_support(self, expand: bool = True) -> Tensor:
-        return self._enumerated(torch.eye(*self._event_shape, dtype=self._param.dtype), expand)
+        return self._enumerated(
+            torch.eye(*self._event_shape, dtype=self._param.dtype, device=self._param.device),
+            expand,
+        )
 
 
 @public

@@ -5,8 +5,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -45,6 +44,9 @@ def _family(
     def __init__(self: Constraint, *args: Any, **kwargs: Any) -> None:
         vars(self).update(signature.bind(*args, **kwargs).arguments)
 
+    self = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    vars(__init__)["__signature__"] = inspect.Signature([self, *signature.parameters.values()])
+
     def check(self: Constraint, value: Tensor) -> Tensor:
         return test(value, *(getattr(self, bound) for bound in signature.parameters))
 
@@ -75,7 +77,7 @@ def _is_correlation_factor(x: Tensor) -> Tensor:
 
 
 def _is_square(x: Tensor) -> Tensor:
-    return torch.full(x.shape[:-2], x.shape[-2] == x.shape[-1])
+    return torch.full(x.shape[:-2], x.shape[-2] == x.shape[-1], device=x.device)
 
 
 def _is_symmetric(x: Tensor) -> Tensor:
@@ -143,7 +145,11 @@ class _Dependent(Constraint):
     is_discrete: Any = property(lambda self: self._get("is_discrete"))
     event_dim: Any = property(lambda self: self._get("event_dim"))
 
-    def __call__(self, **known: Any) -> Any:
+    def __call__(
+        self, *, is_discrete: Any = NotImplemented, event_dim: Any = NotImplemented
+    ) -> Any:
+        given = {"is_discrete": is_discrete, "event_dim": event_dim}
+        known = {name: value for name, value in given.items() if value is not NotImplemented}
         return _Dependent(**{**self._known, **known})
 
     def check(self, x: Tensor) -> Tensor:
@@ -153,9 +159,11 @@ class _Dependent(Constraint):
 class _DependentProperty(property, _Dependent):
     """A property that, read from the class, is a dependent constraint."""
 
-    def __init__(self, fn: Any = None, **known: Any) -> None:
+    def __init__(
+        self, fn: Any = None, *, is_discrete: Any = NotImplemented, event_dim: Any = NotImplemented
+    ) -> None:
         property.__init__(self, fn)
-        _Dependent.__init__(self, **known)
+        _Dependent.__init__(self, is_discrete=is_discrete, event_dim=event_dim)
 
     def __call__(self, fn: Any) -> Any:  # type: ignore[override]
         return _DependentProperty(fn, **self._known)

@@ -6,8 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -22,7 +21,7 @@ LOG_2PI = math.log(2 * math.pi)
 
 def open_uniform(shape: Sequence[int], like: Tensor) -> Tensor:
     """Uniform noise that is neither 0 nor 1."""
-    return clamp_probs(torch.rand(shape, dtype=like.dtype))
+    return clamp_probs(torch.rand(shape, dtype=like.dtype, device=like.device))
 
 
 class _LocationScale(Parametric):
@@ -69,7 +68,9 @@ class Normal(_LocationScale, ExponentialFamily):
     variance = property(lambda self: self.scale**2)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        noise = torch.randn(self._extended_shape(sample_shape), dtype=self.loc.dtype)
+        noise = torch.randn(
+            self._extended_shape(sample_shape), dtype=self.loc.dtype, device=self.loc.device
+        )
         return self.loc + self.scale * noise
 
 
@@ -116,7 +117,11 @@ class Uniform(Parametric):
     variance = property(lambda self: self._width**2 / 12)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        return self.icdf(torch.rand(self._extended_shape(sample_shape), dtype=self.low.dtype))
+        return self.icdf(
+            torch.rand(
+                self._extended_shape(sample_shape), dtype=self.low.dtype, device=self.low.device
+            )
+        )
 
     def log_prob(self, value: Tensor) -> Tensor:
         inside = (self.low <= self._checked(value)) & (self.high > value)
@@ -215,7 +220,11 @@ class ContinuousBernoulli(Odds, ExponentialFamily):
         )
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        return self.icdf(torch.rand(self._extended_shape(sample_shape), dtype=self.probs.dtype))
+        return self.icdf(
+            torch.rand(
+                self._extended_shape(sample_shape), dtype=self.probs.dtype, device=self.probs.device
+            )
+        )
 
     def log_prob(self, value: Tensor) -> Tensor:
         return self._checked(value) * self.logits - softplus(self.logits) + self._log_scale()

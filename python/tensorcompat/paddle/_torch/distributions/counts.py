@@ -6,8 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -50,7 +49,9 @@ class Bernoulli(Odds, ExponentialFamily):
         return (1 - self.probs) * self.logits + softplus(-self.logits)
 
     def enumerate_support(self, expand: bool = True) -> Tensor:
-        return self._enumerated(torch.arange(2, dtype=self._param.dtype), expand)
+        return self._enumerated(
+            torch.arange(2, dtype=self._param.dtype, device=self._param.device), expand
+        )
 
 
 @public
@@ -123,10 +124,8 @@ class Binomial(_Trials):
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         shape = self._extended_shape(sample_shape)
-        count, probs = (
-            x.detach().expand(shape).contiguous() for x in (self.total_count, self.probs)
-        )
-        return _C_ops.binomial(count, probs).to(probs.dtype)
+        count, probs = (x.detach().expand(shape) for x in (self.total_count, self.probs))
+        return torch.binomial(count, probs)
 
     def log_prob(self, value: Tensor) -> Tensor:
         hits = self._checked(value)
@@ -141,7 +140,9 @@ class Binomial(_Trials):
     def enumerate_support(self, expand: bool = True) -> Tensor:
         if (most := self.total_count.max()) != self.total_count.min():
             raise NotImplementedError("the outcomes can be listed only if total_count is the same")
-        return self._enumerated(torch.arange(int(most) + 1, dtype=self._param.dtype), expand)
+        return self._enumerated(
+            torch.arange(int(most) + 1, dtype=self._param.dtype, device=self._param.device), expand
+        )
 
 
 @public

@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.linalg._slopes import gradient
+from tensorcompat.paddle._kernels import gamma
+from tensorcompat.paddle._kernels.gradients import with_gradient
 
 from . import constraints
 from .base import ExponentialFamily, Parametric
@@ -19,27 +19,21 @@ from .utils import broadcast_all, log_beta, public
 __builtins__ = PORTED
 
 
-def _sample_slope(shape: Tensor, sample: Tensor, d: Tensor) -> Any:
-    """How a sample moves with its shape parameter when its quantile is held."""
-    a, x = shape.double(), sample.double()
+def _sample_gradient(grad: Tensor, needed: Any, a: Tensor, x: Tensor) -> Any:
+    """How a sample `x` moves with its concentration `a` when its quantile is held."""
     step = 1e-5 * torch.minimum(a, a.sqrt())
     fall = torch.special.gammainc(a - step, x) - torch.special.gammainc(a + step, x)
     density = ((a - 1) * x.log() - x - a.lgamma()).exp()
-    return (d * (fall / (2 * step * density)).to(d.dtype),)
-
-
-@gradient(_sample_slope)
-def _draw(shape: Tensor) -> Any:
-    if not shape.numel():
-        return (shape.clone(),)
-    return (_C_ops.standard_gamma(shape.contiguous()).clamp(min=torch.finfo(shape.dtype).tiny),)
+    return (grad * fall / (2 * step * density),)
 
 
 def standard_gamma(concentration: Tensor) -> Tensor:
     """Samples at rate 1, in float64 so that small concentrations seldom underflow."""
     if not concentration.is_floating_point():
         raise RuntimeError(f"expected a floating point concentration, not {concentration.dtype}")
-    return _draw(concentration.double())[0]
+    wide = concentration.double()
+    sample = gamma.standard_gamma(wide).clamp(min=torch.finfo(wide.dtype).tiny)
+    return with_gradient(sample.clone(), [wide], _sample_gradient, wide, sample)
 
 
 def _positive(sample: Tensor, like: Tensor, high: float | None = None) -> Tensor:

@@ -6,8 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -64,7 +63,7 @@ class _Covariance(Parametric):
         Distribution.__init__(self, Size(batch), matrix.shape[-event_rank:], validate_args)
         if name == "precision_matrix":  # reversed, so that the inverse of its factor is lower
             factor = torch.linalg.cholesky(matrix.flip(-2, -1)).flip(-2, -1).mT
-            eye = torch.eye(matrix.shape[-1], dtype=matrix.dtype)
+            eye = torch.eye(matrix.shape[-1], dtype=matrix.dtype, device=matrix.device)
             matrix = torch.linalg.solve_triangular(factor, eye, upper=False)
         elif name == "covariance_matrix":
             matrix = torch.linalg.cholesky(matrix)
@@ -100,7 +99,9 @@ class Gaussian(_Covariance):
         return whitened(self._factor, columns)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        noise = torch.randn(self._extended_shape(sample_shape), dtype=self.loc.dtype)
+        noise = torch.randn(
+            self._extended_shape(sample_shape), dtype=self.loc.dtype, device=self.loc.device
+        )
         return self.loc + (self._factor @ noise.unsqueeze(-1)).squeeze(-1)
 
     def log_prob(self, value: Tensor) -> Tensor:
@@ -155,7 +156,7 @@ class LowRankMultivariateNormal(Gaussian):
         super().__init__(Size(batch), event, validate_args)
         self._deviation = cov_diag.sqrt().unsqueeze(-1)
         self._scaled = cov_factor / self._deviation
-        eye = torch.eye(cov_factor.shape[-1], dtype=cov_factor.dtype)
+        eye = torch.eye(cov_factor.shape[-1], dtype=cov_factor.dtype, device=cov_factor.device)
         self._capacitance = torch.linalg.cholesky(eye + self._scaled.mT @ self._scaled)
 
     _factor = property(lambda self: torch.linalg.cholesky(self.covariance_matrix))
@@ -275,12 +276,19 @@ class LKJCholesky(Parametric):
 
     def _rows(self) -> tuple[Tensor, Tensor]:
         """The parameters of the beta distributions of the rows after the first."""
-        half = torch.arange(1, self.dim, dtype=self.concentration.dtype) / 2
+        half = (
+            torch.arange(
+                1, self.dim, dtype=self.concentration.dtype, device=self.concentration.device
+            )
+            / 2
+        )
         return half, self.concentration.unsqueeze(-1) + (self.dim - 1) / 2 - half
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         shares = Beta(*self._rows()).sample(sample_shape)
-        noise = torch.randn(*shares.shape, self.dim, dtype=shares.dtype).tril()
+        noise = torch.randn(
+            *shares.shape, self.dim, dtype=shares.dtype, device=shares.device
+        ).tril()
         rows = noise * (shares.sqrt() / noise.norm(dim=-1)).unsqueeze(-1)
         diagonal = torch.cat([torch.ones_like(shares[..., :1]), (1 - shares).sqrt()], -1)
         return torch.cat([torch.zeros_like(rows[..., :1, :]), rows], -2) + diagonal.diag_embed()

@@ -4,8 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import define
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.paths import stored_value

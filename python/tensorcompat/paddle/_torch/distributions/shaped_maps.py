@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import floating
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -57,7 +56,7 @@ class StickBreakingTransform(_OntoSimplex):
 
     @staticmethod
     def _offsets(x: Tensor) -> Tensor:
-        return torch.arange(x.shape[-1], 0, -1, dtype=x.dtype).log()
+        return torch.arange(x.shape[-1], 0, -1, dtype=x.dtype, device=x.device).log()
 
     def _call(self, x: Tensor) -> Tensor:
         shares = SigmoidTransform()(x - self._offsets(x))
@@ -114,7 +113,7 @@ class CorrCholeskyTransform(Transform):
         most = 1 - torch.finfo(x.dtype).eps
         shares = vec_to_tril_matrix(x.tanh().clamp(-most, most), -1)
         left = _shifted((1 - shares.square()).sqrt().cumprod(-1))[..., :-1]
-        return (shares + torch.eye(shares.shape[-1], dtype=x.dtype)) * left
+        return (shares + torch.eye(shares.shape[-1], dtype=x.dtype, device=x.device)) * left
 
     def _inverse(self, y: Tensor) -> Tensor:
         return (tril_matrix_to_vec(y, -1) / self._left(y).sqrt()).atanh()

@@ -6,8 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import leave_out, stored_as
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch

@@ -10,10 +10,9 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, leave_out
+from tensorcompat.paddle._base.dtypes import bool_
 from tensorcompat.paddle._base.ported import PORTED
 
 __builtins__ = PORTED
@@ -69,7 +68,7 @@ def _combined(join: Any, start: bool, mask_mods: tuple[MaskMod, ...]) -> MaskMod
         raise RuntimeError(f"every mask must be a function: got {mask_mods}")
 
     def mask(b: Tensor, h: Tensor, q_idx: Tensor, kv_idx: Tensor) -> Tensor:
-        first = b.new_full((), start, dtype=paddle.bool)
+        first = b.new_full((), start, dtype=bool_)
         return functools.reduce(join, (mod(b, h, q_idx, kv_idx) for mod in mask_mods), first)
 
     return mask

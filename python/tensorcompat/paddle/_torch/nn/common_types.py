@@ -4,17 +4,13 @@ from typing import Any
 
 from tensorcompat.paddle._base.declare import define
 
+_SIZES = "_size_any_t _size_1_t _size_2_t _size_3_t _size_4_t _size_5_t _size_6_t"
+_OPTIONAL_SIZES = "_size_any_opt_t _size_2_opt_t _size_3_opt_t"
+_RATIOS = "_ratio_any_t _ratio_2_t _ratio_3_t"
 
-def _define(name: str, item: Any, count: int | None) -> None:
-    items = (item, ...) if count is None else (item,) * count
-    define(f"torch.nn.common_types._{name}_t", item | tuple[items])  # type: ignore[valid-type]
-
-
-_define("size_any", int, None)
-_define("size_any_opt", int | None, None)
-_define("ratio_any", float, None)
-for _count in range(1, 7):
-    _define(f"size_{_count}", int, _count)
-for _count in (2, 3):
-    _define(f"size_{_count}_opt", int | None, _count)
-    _define(f"ratio_{_count}", float, _count)
+_ITEMS: dict[str, Any] = {_SIZES: int, _OPTIONAL_SIZES: int | None, _RATIOS: float}
+for names, item in _ITEMS.items():
+    for name in names.split():
+        count = name.split("_")[2]
+        items = (item, ...) if count == "any" else (item,) * int(count)
+        define(f"nn.common_types.{name}", item | tuple[items])  # type: ignore[valid-type]

@@ -6,8 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -20,7 +19,8 @@ _GAINS: dict[str, float] = {
     **{f"conv{kind}{rank}d": 1 for kind in ("", "_transpose") for rank in (1, 2, 3)},
     **{"linear": 1, "sigmoid": 1, "tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4},
 }
-_WITHOUT_OLD_NAME = ("trunc_normal_", "ones_", "zeros_")
+_OLD_NAMES = """constant dirac eye kaiming_normal kaiming_uniform normal orthogonal sparse uniform
+    xavier_normal xavier_uniform"""
 
 
 def _initialiser(fill: Fill) -> Fill:
@@ -38,7 +38,7 @@ def _initialiser(fill: Fill) -> Fill:
         return untracked(*args, **kwargs)
 
     define(f"nn.init.{name}", untracked)
-    if name not in _WITHOUT_OLD_NAME:
+    if name[:-1] in _OLD_NAMES.split():
         define(f"nn.init.{name[:-1]}", deprecated)
     return untracked  # type: ignore[return-value]
 

@@ -1,19 +1,19 @@
 """What the built-in optimizers share: checked settings, and a step that visits each parameter."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import Kind, float32, kind
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import arithmetic, host, optimizers, views
 from tensorcompat.paddle._kernels.casts import widen
-from tensorcompat.paddle._kernels.places import CPU
-from tensorcompat.paddle._ops.rules.writing import write
 
 from .optimizer import Group, Optimizer
+
+__builtins__ = PORTED
 
 State = dict[str, Any]
 
@@ -53,9 +53,9 @@ class Stepwise(Optimizer):
         return dict.fromkeys(self.buffers, 0.0)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        with paddle.enable_grad():
+        with torch.enable_grad():
             loss = closure() if closure else None
-        with paddle.no_grad():
+        with torch.no_grad():
             for group in self.param_groups:
                 settings = {key: _plain(value) for key, value in group.items() if key != "params"}
                 start = self.start(settings)
@@ -71,7 +71,7 @@ class Stepwise(Optimizer):
         fill_in(state, param, start)
         if group["maximize"]:
             grad = -grad
-        if param.dtype is paddle.float32 and param.is_contiguous():
+        if param.dtype is float32 and param.is_contiguous():
             self.update(param, grad, state, step, group)
             return
         # Complex numbers are optimized as pairs of reals, and narrow floats in float32.
@@ -80,7 +80,7 @@ class Stepwise(Optimizer):
         self.update(working, _real_copy(grad), buffers, step, group)
         for name, value in buffers.items():
             state[name] = value if name in self.scalars else _restored(value, param)
-        write(param, _restored(working, param))
+        param.copy_(_restored(working, param))
 
 
 def fill_in(state: State, param: Tensor, start: dict[str, float]) -> None:
@@ -88,42 +88,28 @@ def fill_in(state: State, param: Tensor, start: dict[str, float]) -> None:
     for name, value in start.items():
         if name not in state:
             filling = complex(value, value) if kind(param) == Kind.COMPLEX else value
-            state[name] = _C_ops.full(param.shape, filling, param.dtype, CPU)
-
-
-@lru_cache(maxsize=64)
-def _constant(value: float, name: str) -> Tensor:
-    return _C_ops.full([1], value, getattr(paddle, name), CPU)
-
-
-def constant(value: float, like: Tensor) -> Tensor:
-    """A number as the one-element tensor that Paddle's fused optimizers want. Do not change it."""
-    return _constant(value, "float32" if like.dtype is paddle.float32 else "float64")
+            state[name] = param.new_full(param.shape, filling)
 
 
 def decayed(grad: Tensor, param: Tensor, group: Group) -> Tensor:
     """Apply weight decay: to the gradient, or straight to the parameter if it is decoupled."""
     decay = group["weight_decay"]
     if decay and group.get("decoupled_weight_decay"):
-        _C_ops.scale_(param, 1 - group["lr"] * decay, 0.0, True)
+        arithmetic.scale_(param, 1 - group["lr"] * decay)
     elif decay:
-        return grad + param * decay
+        return grad + arithmetic.scale(param, decay)
     return grad
 
 
 def average(mean: Tensor, value: Tensor, keep: float) -> Tensor:
     """Move a running mean toward `value`, in place."""
-    return _C_ops.add_(_C_ops.scale_(mean, keep, 0.0, True), value * (1 - keep))
-
-
-def descend(param: Tensor, direction: Tensor, rate: float) -> None:
-    _C_ops.subtract_(param, direction * rate)
+    return mean.mul_(keep).add_(value * (1 - keep))
 
 
 def _count(state: State) -> float:
     if not isinstance(state.get("step"), Tensor):  # older checkpoints hold a number
-        state["step"] = _C_ops.full([], state.get("step", 0), paddle.float32, CPU)
-    return _C_ops.increment_(state["step"], 1.0).item()
+        state["step"] = torch.full((), state.get("step", 0), dtype=float32, device="cpu")
+    return host.item(optimizers.increment_(state["step"]))
 
 
 def _plain(value: Any) -> Any:
@@ -135,11 +121,9 @@ def _plain(value: Any) -> Any:
 
 
 def _real_copy(tensor: Tensor) -> Tensor:
-    copy = _C_ops.assign(widen(tensor))
-    return _C_ops.assign(_C_ops.as_real(copy)) if kind(copy) == Kind.COMPLEX else copy
+    wide = widen(tensor)
+    return views.clone(torch.view_as_real(wide) if wide.is_complex() else wide)
 
 
 def _restored(value: Tensor, param: Tensor) -> Tensor:
-    if kind(param) == Kind.COMPLEX:
-        return _C_ops.as_complex(value)
-    return _C_ops.cast(value, param.dtype)
+    return torch.view_as_complex(value) if param.is_complex() else value.to(param.dtype)

@@ -4,13 +4,17 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.dtypes import float32
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.optimizers import adam_, descend_
 
-from ._stepwise import State, Stepwise, average, constant, decayed, descend
+from ._stepwise import State, Stepwise, average, decayed
 from .optimizer import Group
+
+__builtins__ = PORTED
 
 
 @covers("torch.optim.Adam")
@@ -50,24 +54,10 @@ class Adam(Stepwise):
         return dict.fromkeys(["exp_avg", "exp_avg_sq"] + ["max_exp_avg_sq"] * group["amsgrad"], 0.0)
 
     def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
-        beta1, beta2 = group["betas"]
-        _C_ops.adam_(
-            param,
-            decayed(grad, param, group),
-            constant(group["lr"], param),
-            state["exp_avg"],
-            state["exp_avg_sq"],
-            state.get("max_exp_avg_sq"),
-            constant(beta1**step, param),
-            constant(beta2**step, param),
-            *(None, None),  # no master weights, and no flag to skip the step
-            beta1,
-            beta2,
-            group["eps"],
-            *(False, 1000, False),  # dense rows, in the parameter's own precision
-            True,  # leave the powers of the betas as they are
-            bool(group["amsgrad"]),
-        )
+        moments = state["exp_avg"], state["exp_avg_sq"]
+        largest = state["max_exp_avg_sq"] if group["amsgrad"] else None
+        grad = decayed(grad, param, group)
+        adam_(param, grad, *moments, largest, group["lr"], group["betas"], group["eps"], step)
 
 
 @covers("torch.optim.AdamW")
@@ -135,10 +125,8 @@ class Adamax(Stepwise):
     def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
         grad, (beta1, beta2) = decayed(grad, param, group), group["betas"]
         mean = average(state["exp_avg"], grad, beta1)
-        peak = state["exp_inf"] = paddle.maximum(
-            state["exp_inf"] * beta2, grad.abs() + group["eps"]
-        )
-        descend(param, mean / peak, group["lr"] / (1 - beta1**step))
+        peak = state["exp_inf"] = torch.maximum(state["exp_inf"] * beta2, grad.abs() + group["eps"])
+        descend_(param, mean / peak, group["lr"] / (1 - beta1**step))
 
 
 def _moments(param: Tensor, grad: Tensor, state: State, group: Group) -> tuple[Tensor, ...]:
@@ -188,10 +176,12 @@ class NAdam(Stepwise):
         now, then = (
             beta1 * (1 - 0.96 ** (t * group["momentum_decay"]) / 2) for t in (step, step + 1)
         )
-        state["mu_product"] = state.get("mu_product", paddle.ones([], "float32")) * now
+        state["mu_product"] = (
+            state.get("mu_product", torch.ones((), dtype=float32, device="cpu")) * now
+        )
         product = float(state["mu_product"])
         ahead = grad * ((1 - now) / (1 - product)) + mean * (then / (1 - product * then))
-        descend(param, ahead / ((squares / (1 - beta2**step)).sqrt() + group["eps"]), group["lr"])
+        descend_(param, ahead / ((squares / (1 - beta2**step)).sqrt() + group["eps"]), group["lr"])
 
 
 @covers("torch.optim.RAdam")
@@ -235,4 +225,4 @@ class RAdam(Stepwise):
             spread, limit = ((n - 4) * (n - 2) / n for n in (length, longest))
             rate *= math.sqrt(filled * spread / limit)
             mean = mean / (squares.sqrt() + group["eps"])
-        descend(param, mean, rate)
+        descend_(param, mean, rate)

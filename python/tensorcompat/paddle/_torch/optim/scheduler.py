@@ -6,8 +6,11 @@ from types import FunctionType
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.ported import PORTED
 
 from .optimizer import Optimizer
+
+__builtins__ = PORTED
 
 
 @covers("torch.optim.lr_scheduler.LRScheduler torch.optim.lr_scheduler._LRScheduler")

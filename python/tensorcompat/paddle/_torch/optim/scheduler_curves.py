@@ -6,9 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.ported import PORTED
 
 from .optimizer import Optimizer
 from .scheduler import LRScheduler, for_each_group
+
+__builtins__ = PORTED
 
 
 class _Scaling(LRScheduler):

@@ -4,9 +4,12 @@ import math
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.ported import PORTED
 
 from .optimizer import Optimizer
 from .scheduler import LRScheduler, for_each_group
+
+__builtins__ = PORTED
 
 
 @covers("torch.optim.lr_scheduler.ReduceLROnPlateau")

@@ -3,12 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.dtypes import float32
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import views
+from tensorcompat.paddle._kernels.optimizers import descend_, momentum_
 
-from ._stepwise import State, Stepwise, constant, decayed
+from ._stepwise import State, Stepwise, decayed
 from .optimizer import Group
+
+__builtins__ = PORTED
 
 
 @covers("torch.optim.SGD")
@@ -45,13 +50,16 @@ class SGD(Stepwise):
         )
 
     def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
-        grad, momentum = decayed(grad, param, group), group["momentum"]
+        momentum, velocity = group["momentum"], state.get("momentum_buffer")
+        if momentum and velocity is not None and not group["dampening"] and param.dtype is float32:
+            decay, nesterov = group["weight_decay"], bool(group["nesterov"])
+            momentum_(param, grad, velocity, group["lr"], momentum, decay, nesterov)
+            return
+        grad = decayed(grad, param, group)
         if momentum:
-            velocity = state.get("momentum_buffer")
             if velocity is None:
-                velocity = state["momentum_buffer"] = _C_ops.assign(grad)
+                velocity = state["momentum_buffer"] = views.clone(grad)
             else:
-                fresh = grad * (1 - group["dampening"]) if group["dampening"] else grad
-                _C_ops.add_(_C_ops.scale_(velocity, momentum, 0.0, True), fresh)
+                velocity.mul_(momentum).add_(grad * (1 - group["dampening"]))
             grad = grad + velocity * momentum if group["nesterov"] else velocity
-        _C_ops.sgd_(param, constant(group["lr"], param), grad, None, False)
+        descend_(param, grad, group["lr"])

@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.dtypes import float32
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.optimizers import descend_
 
-from ._stepwise import State, Stepwise, average, decayed, descend, fill_in
+from ._stepwise import State, Stepwise, average, decayed, fill_in
 from .optimizer import Group
+
+__builtins__ = PORTED
 
 
 @covers("torch.optim.RMSprop")
@@ -57,9 +61,8 @@ class RMSprop(Stepwise):
             variance = variance - average(state["grad_avg"], grad, group["alpha"]).square()
         direction = grad / (variance.sqrt() + group["eps"])
         if group["momentum"]:
-            velocity = _C_ops.scale_(state["momentum_buffer"], group["momentum"], 0.0, True)
-            direction = _C_ops.add_(velocity, direction)
-        descend(param, direction, group["lr"])
+            direction = state["momentum_buffer"].mul_(group["momentum"]).add_(direction)
+        descend_(param, direction, group["lr"])
 
 
 @covers("torch.optim.Adagrad")
@@ -91,7 +94,7 @@ class Adagrad(Stepwise):
             fused=fused,
         )
         for param in self._parameters():  # alone among the optimizers, it has state from the start
-            self.state[param]["step"] = paddle.zeros([], "float32")
+            self.state[param]["step"] = torch.zeros((), dtype=float32, device="cpu")
             fill_in(self.state[param], param, self.start(self.defaults))
 
     def start(self, group: Group) -> dict[str, float]:
@@ -99,9 +102,9 @@ class Adagrad(Stepwise):
 
     def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
         grad = decayed(grad, param, group)
-        total = _C_ops.add_(state["sum"], grad * grad)
+        total = state["sum"].add_(grad * grad)
         rate = group["lr"] / (1 + (step - 1) * group["lr_decay"])
-        descend(param, grad / (total.sqrt() + group["eps"]), rate)
+        descend_(param, grad / (total.sqrt() + group["eps"]), rate)
 
 
 @covers("torch.optim.Adadelta")
@@ -138,4 +141,4 @@ class Adadelta(Stepwise):
         squares = average(state["square_avg"], grad * grad, group["rho"])
         move = ((state["acc_delta"] + eps) / (squares + eps)).sqrt() * grad
         average(state["acc_delta"], move * move, group["rho"])
-        descend(param, move, group["lr"])
+        descend_(param, move, group["lr"])

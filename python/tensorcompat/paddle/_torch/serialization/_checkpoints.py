@@ -6,7 +6,10 @@ storages, and `data/<name>` holds the bytes of each.
 
 import pickle
 
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.tensor.classes import WORDS
+
+__builtins__ = PORTED
 
 MOST_DIMENSIONS = 9  # Paddle's limit
 CONTENTS = "tensors, parameters, dtypes, sizes, devices, numbers, text and plain containers"

@@ -4,7 +4,6 @@ Python's own pickler would have to import PyTorch to write its names.
 """
 
 import ctypes
-import functools
 import operator
 import pickle
 import struct
@@ -14,20 +13,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import paddle
-from paddle import Tensor
 
+from tensorcompat.paddle._base.classes import DType, ParameterBase, Tensor
 from tensorcompat.paddle._base.devices import device
-from tensorcompat.paddle._base.dims import Size
+from tensorcompat.paddle._base.dims import Size, extent
 from tensorcompat.paddle._base.dtypes import Info, Kind, info
 from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._kernels.aliasing import extent
-from tensorcompat.paddle._kernels.grads import detach
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.memory import storage_address
+from tensorcompat.paddle._ops.tensor.copying import own_attributes
 
 from ..version import Version
 from ._checkpoints import STORAGES, UNTYPED, is_modest
 
-_Parameter = paddle.base.framework.EagerParamBase
+__builtins__ = PORTED
+
 _DEEPEST = 100
 _CONSTANTS = {None: pickle.NONE, True: pickle.NEWTRUE, False: pickle.NEWFALSE}
 
@@ -85,11 +86,6 @@ def _checked(keys: Iterable[Any]) -> None:
         raise _refusal("a key of more than 256 parts")
 
 
-@functools.cache
-def _paddles_attributes() -> set[str]:
-    return set(vars(_Parameter([0], paddle.float32)))
-
-
 class Pickler:
     def __init__(self, value: object) -> None:
         self.storages: dict[object, Storage] = {}
@@ -119,7 +115,7 @@ class Pickler:
             emit(_text(value))
         elif isinstance(value, np.number | np.bool_) and type(value.item()) is not cls:
             self._add(value.item())
-        elif isinstance(value, paddle.dtype):
+        elif isinstance(value, DType):
             self._add(_name(f"torch.{info(value).name}"))
         else:
             self._depth += 1
@@ -176,7 +172,7 @@ class Pickler:
     def _reduced(self, value: Any) -> tuple[Any, ...]:
         """The name of the function that makes a value again, and its arguments."""
         cls = type(value)
-        if cls is Tensor or cls is _Parameter:
+        if cls is Tensor or cls is ParameterBase:
             return self._tensor(value)
         if cls is set:
             _checked(value)
@@ -196,20 +192,19 @@ class Pickler:
         raise _refusal(f"an object of the class {cls.__module__}.{cls.__qualname__}")
 
     def _tensor(self, tensor: Tensor) -> tuple[Any, ...]:
-        if not tensor.is_dense() or not tensor.place.is_cpu_place():
+        if tensor.layout is not torch.strided or not tensor.is_cpu:
             raise _refusal("a tensor that is sparse, or not on the CPU")
-        own = _paddles_attributes() if type(tensor) is _Parameter else {"retains_grad"}
-        state = {k: v for k, v in vars(tensor).items() if not k.startswith("_") and k not in own}
-        required = not tensor.stop_gradient and info(tensor.dtype).kind >= Kind.FLOAT
+        state = own_attributes(tensor)
+        required = tensor.requires_grad and info(tensor.dtype).kind >= Kind.FLOAT
         autograd: tuple[Any, ...] = required, OrderedDict()
-        if type(tensor) is _Parameter:
+        if type(tensor) is ParameterBase:
             maker = "torch._utils._rebuild_parameter"
-            parts = detach(tensor), *autograd
+            parts = tensor.detach(), *autograd
             return (f"{maker}_with_state", *parts, state) if state else (maker, *parts)
         found = info(tensor.dtype)
         typed = found.name in STORAGES
         maker = f"torch._utils._rebuild_tensor_v{2 if typed else 3}"
-        shape, strides = tuple(tensor.shape), tuple(max(step, 0) for step in tensor.strides)
+        shape, strides = tuple(tensor.shape), tuple(max(step, 0) for step in tensor.stride())
         args = *self._place(tensor), shape, strides, *autograd, *([] if typed else [found.dtype])
         if state:
             plain = _name("torch.Tensor")
@@ -219,9 +214,9 @@ class Pickler:
     def _place(self, tensor: Tensor) -> tuple[_Code, _Code]:
         """The reference to a tensor's storage, and its offset there."""
         found = info(tensor.dtype)
-        start = tensor.data_ptr() if tensor.size else 0
-        end = start + extent(tensor) * found.itemsize if tensor.size else 0
-        key = start - tensor.offset if tensor.size else found.name
+        start = tensor.data_ptr()
+        end = start + extent(tensor.shape, tensor.stride()) * found.itemsize if start else 0
+        key = storage_address(tensor) or found.name
         storage = self.storages.setdefault(key, Storage(str(len(self.storages)), found, start, end))
         if storage.dtype is not found:
             raise RuntimeError("torch.save cannot store views of one memory in different dtypes")

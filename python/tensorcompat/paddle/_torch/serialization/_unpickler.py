@@ -13,8 +13,11 @@ from typing import Any
 from tensorcompat.paddle._base.devices import device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES
+from tensorcompat.paddle._base.ported import PORTED
 
 from ._checkpoints import CONTENTS, CheckpointError, is_modest
+
+__builtins__ = PORTED
 
 _LITERAL_CODES = """BININT BININT1 BININT2 LONG1 LONG4 BINFLOAT BINUNICODE SHORT_BINUNICODE
     BINUNICODE8 BINBYTES SHORT_BINBYTES BINBYTES8 BYTEARRAY8 NONE"""

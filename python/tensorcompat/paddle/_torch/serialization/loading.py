@@ -13,22 +13,24 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
-import paddle
-from paddle import Tensor, _C_ops
 
+from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.devices import check_device
-from tensorcompat.paddle._base.dtypes import DTYPES, info
+from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device
+from tensorcompat.paddle._base.dtypes import DTYPES, bool_, info, uint8
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.grads import set_requires_grad
 from tensorcompat.paddle._kernels.memory import from_array
-from tensorcompat.paddle._kernels.places import CPU
 
 from ._checkpoints import MOST_DIMENSIONS, STORAGES, UNTYPED, CheckpointError
 from ._unpickler import Internal, Name, Unpickler, expect
 
-_DTYPE_OF = {UNTYPED: paddle.uint8, **{path: DTYPES[name] for name, path in STORAGES.items()}}
+__builtins__ = PORTED
+
+_DTYPE_OF = {UNTYPED: uint8, **{path: DTYPES[name] for name, path in STORAGES.items()}}
 _LEGACY_MARK = bytes.fromhex("8a0a6cfc9c46f9206aa85019")
 _CHUNK = 1 << 20
 # What zipfile, pickletools and the builders raise for bytes that make no sense.
@@ -48,7 +50,7 @@ _DAMAGE = (
 @dataclass(eq=False)
 class _Storage(Internal):
     data: Tensor  # bytes
-    dtype: paddle.dtype
+    dtype: DType
     location: str
     flats: dict[tuple[int, bool, bool], Tensor] = field(default_factory=dict)
 
@@ -56,13 +58,13 @@ class _Storage(Internal):
         """For a `map_location` that is a function."""
         return self
 
-    def flat(self, dtype: paddle.dtype, conj: bool, neg: bool) -> Tensor:
+    def flat(self, dtype: DType, conj: bool, neg: bool) -> Tensor:
         """All of the elements. PyTorch may have put off conjugating or negating them."""
         key = id(dtype), conj, neg
         if key not in self.flats:
-            expect(self.data.size % info(dtype).itemsize == 0, "whole elements")
-            flat = self.data if dtype is paddle.uint8 else _C_ops.view_dtype(self.data, dtype)
-            flat = _C_ops.conj(flat) if conj and flat.is_complex() else flat
+            expect(self.data.numel() % info(dtype).itemsize == 0, "whole elements")
+            flat = self.data if dtype is uint8 else self.data.view(dtype)
+            flat = flat.conj() if conj and flat.is_complex() else flat
             self.flats[key] = torch.neg(flat) if neg else flat
         return self.flats[key]
 
@@ -111,10 +113,10 @@ class _Archive:
         dtype = _DTYPE_OF[cls.path]
         if name not in self.storages:
             data = self.entry(f"data/{name}")
-            expect(dtype is not paddle.bool or data.max(initial=0) <= 1, "bools that are 0 or 1")
+            expect(dtype is not bool_ or data.max(initial=0) <= 1, "bools that are 0 or 1")
             self.storages[name] = _Storage(from_array(data), dtype, location)
         storage = self.storages[name]
-        expect(storage.data.size == count * info(dtype).itemsize, f"other contents in {name!r}")
+        expect(storage.data.numel() == count * info(dtype).itemsize, f"other contents in {name!r}")
         expect(storage.dtype is dtype or not count, "one dtype for a storage")
         return storage if count else _Storage(storage.data, dtype, location)
 
@@ -135,7 +137,7 @@ def _typed_tensor(
     dtype: Any,
     flags: Any = None,
 ) -> Tensor:
-    expect(type(storage) is _Storage and isinstance(dtype, paddle.dtype), "a storage and a dtype")
+    expect(type(storage) is _Storage and isinstance(dtype, DType), "a storage and a dtype")
     expect(dtype is storage.dtype or info(dtype).name not in STORAGES, "the storage's dtype")
     shape, strides, (offset,) = _counts(size), _counts(stride), _counts((offset,))
     expect(len(shape) == len(strides), "a stride for each dimension")
@@ -144,13 +146,15 @@ def _typed_tensor(
     expect(type(flags) is dict and flags.keys() <= {"conj", "neg"}, "the flags conj and neg")
     if 0 in shape:
         expect(max(shape) < 2**31, "an empty tensor of a smaller shape")
-        tensor = _C_ops.empty(shape, dtype, CPU)
+        tensor = creation.empty(shape, dtype, CPU_DEVICE)
     else:
         itemsize = info(dtype).itemsize
         last = offset + sum((n - 1) * step for n, step in zip(shape, strides, strict=True))
-        expect((last + 1) * itemsize <= storage.data.size, "a tensor that lies within its storage")
+        expect(
+            (last + 1) * itemsize <= storage.data.numel(), "a tensor that lies within its storage"
+        )
         flat = storage.flat(dtype, flags.get("conj") is True, flags.get("neg") is True)
-        tensor = _C_ops.as_strided(flat, shape, strides, offset * itemsize)
+        tensor = flat.as_strided(shape, strides, offset).detach()
     _check_hooks(hooks)
     set_requires_grad(tensor, requires_grad)
     return tensor

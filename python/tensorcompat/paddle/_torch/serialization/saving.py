@@ -12,9 +12,12 @@ from typing import IO, Any
 
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
 
 from ._pickler import Pickler
 from .loading import check_pickle_module
+
+__builtins__ = PORTED
 
 
 def _write(file: IO[bytes], pickler: Pickler) -> None:

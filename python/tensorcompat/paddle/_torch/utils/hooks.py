@@ -4,10 +4,16 @@ import itertools
 from collections import OrderedDict
 from typing import Any
 
+from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.ported import PORTED
+
+__builtins__ = PORTED
+
 # Negative, as layers keep hooks under these ids beside those that Paddle counts up from 0.
 _ids = itertools.count(-1, -1)
 
 
+@covers("torch.utils.hooks.RemovableHandle")
 class RemovableHandle:
     """A key into a table of hooks, and into the tables that hold their options."""
 

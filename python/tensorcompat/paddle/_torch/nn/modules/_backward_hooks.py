@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-from paddle.nn import Layer
-
+from tensorcompat.paddle._base.classes import Layer, Tensor
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.gradients import attach
 from tensorcompat.paddle._kernels.grads import tracked
-from tensorcompat.paddle._kernels.places import CPU
+
+__builtins__ = PORTED
 
 Gradients = tuple[Tensor | None, ...]
 
@@ -20,13 +21,19 @@ def _tap(
     places = [i for i, value in enumerate(values) if isinstance(value, Tensor) and tracked(value)]
     if not places:
         return values
-    forms = [(i, t.shape, t.dtype) for i, t in enumerate(values) if zeros and isinstance(t, Tensor)]
+    forms = [
+        (i, t.shape, t.dtype, t.device)
+        for i, t in enumerate(values)
+        if zeros and isinstance(t, Tensor)
+    ]
     count = len(values)
 
     def spread(*gradients: Tensor | None) -> Gradients:
         found = {i: g for i, g in zip(places, gradients, strict=True) if g is not None}
         found |= {
-            i: _C_ops.full(shape, 0, dtype, CPU) for i, shape, dtype in forms if i not in found
+            i: creation.full(shape, 0, dtype, where)
+            for i, shape, dtype, where in forms
+            if i not in found
         }
         changed = callback(tuple(map(found.get, range(count))))
         return tuple(changed[place] for place in places)

@@ -3,12 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import paddle
-from paddle import Tensor
-from paddle.nn import Layer
-
+from tensorcompat.paddle._base.classes import DType, Layer, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.dtypes import DTYPES, Kind, info
+from tensorcompat.paddle._base.dtypes import DTYPES, Kind, float32, float64, info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -42,7 +39,7 @@ def to(self: Layer, *args: Any, **kwargs: Any) -> Layer:
     # `Tensor.to` reads the arguments; two dtypes come out as one only if the call names one.
     first, second = (
         torch.empty(0, dtype=dtype).to(*args, **{**kwargs, "memory_format": None}).dtype
-        for dtype in (paddle.float32, paddle.float64)
+        for dtype in (float32, float64)
     )
     if first is second and info(first).kind < Kind.FLOAT:
         raise TypeError(f"Module.to() takes floating point and complex dtypes, not {first}")
@@ -58,7 +55,7 @@ def to(self: Layer, *args: Any, **kwargs: Any) -> Layer:
     return self._apply(convert)
 
 
-def _cast_floats(dtype: paddle.dtype) -> Callable[[Layer], Layer]:
+def _cast_floats(dtype: DType) -> Callable[[Layer], Layer]:
     def cast(self: Layer) -> Layer:
         return self._apply(
             lambda tensor: tensor.to(dtype) if tensor.is_floating_point() else tensor

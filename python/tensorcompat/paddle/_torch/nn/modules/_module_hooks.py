@@ -6,8 +6,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from paddle.nn import Layer
-
+from tensorcompat.paddle._base.classes import Layer
 from tensorcompat.paddle._base.declare import covers, define, leave_out
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED

@@ -4,10 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from paddle import Tensor
-from paddle.base.framework import EagerParamBase
-from paddle.nn import Layer
-
+from tensorcompat.paddle._base.classes import Layer, ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -17,7 +14,7 @@ __builtins__ = PORTED
 
 # The class that each table of members holds, and what errors call one.
 _TABLES = {
-    "_parameters": (EagerParamBase, "parameter"),
+    "_parameters": (ParameterBase, "parameter"),
     "_modules": (Layer, "child module"),
     "_buffers": (Tensor, "buffer"),
 }
@@ -76,7 +73,7 @@ def _free(self: Layer, table: str, name: str, value: object) -> None:
 def set_attribute(self: Layer, name: str, value: object) -> None:
     parameters = self.__dict__.get("_parameters")
     ready = parameters is not None
-    if isinstance(value, EagerParamBase) or (ready and name in parameters):
+    if isinstance(value, ParameterBase) or (ready and name in parameters):
         _free(self, "_parameters", name, value)
         self.register_parameter(name, value)
     elif isinstance(value, Layer) or (ready and name in self._modules):
@@ -122,7 +119,7 @@ def set_submodule(self: Layer, target: str, module: Layer, strict: bool = False)
 @covers("nn.Module.get_parameter")
 def get_parameter(self: Layer, target: str) -> Tensor:
     path, _, name = target.rpartition(".")
-    return _member(self.get_submodule(path), name, EagerParamBase, "an nn.Parameter")
+    return _member(self.get_submodule(path), name, ParameterBase, "an nn.Parameter")
 
 
 @covers("nn.Module.get_buffer")

@@ -4,9 +4,7 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
 
-from paddle import Tensor
-from paddle.nn import Layer
-
+from tensorcompat.paddle._base.classes import Layer, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -91,8 +89,7 @@ def _load_tensor(self: Layer, name: str, target: Tensor, value: Any, assign: boo
         value = value[0]
     if value.shape != target.shape:
         return (
-            f"copying a param with shape {value.shape} from checkpoint, the shape in current "
-            f"model is {target.shape}."
+            f"the checkpoint has the shape {list(value.shape)}, and the model {list(target.shape)}"
         )
     with torch.no_grad():
         if not assign:
@@ -168,7 +165,7 @@ def load_state_dict(
     for word, names in (("Unexpected", keys.unexpected_keys), ("Missing", keys.missing_keys)):
         if strict and names:
             quoted = ", ".join(f'"{name}"' for name in names)
-            errors.insert(0, f"{word} key(s) in state_dict: {quoted}. ")
+            errors.insert(0, f"{word} key(s) in state_dict: {quoted}")
     if errors:
         title = f"Error(s) in loading state_dict for {type(self).__name__}:"
         raise RuntimeError("\n\t".join([title, *errors]))

@@ -4,8 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, KeysView
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 

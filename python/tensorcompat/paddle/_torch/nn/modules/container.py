@@ -6,8 +6,7 @@ from collections import OrderedDict
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
-from paddle.nn import Layer
-
+from tensorcompat.paddle._base.classes import Layer
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 

@@ -2,19 +2,15 @@
 
 import inspect
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from paddle import Tensor
-from paddle.base.framework import EagerParamBase
-
-from tensorcompat.paddle._base.declare import covers, define, stored_as
+from tensorcompat.paddle._base.classes import ParameterBase, Tensor
+from tensorcompat.paddle._base.declare import covers, register, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
 from ..parameter import Parameter, empty_parameter
-from . import conv as convolution_layers
-from . import normalization as normalization_layers
-from .linear import Linear
 from .module import Module
 
 __builtins__ = PORTED
@@ -29,7 +25,7 @@ class UninitializedParameter(Parameter):
 
     def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
         self.data = empty_parameter(shape, device, self.dtype if dtype is None else dtype)
-        object.__setattr__(self, "__class__", EagerParamBase)
+        object.__setattr__(self, "__class__", ParameterBase)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return type(self)(self.requires_grad, dtype=self.dtype)
@@ -113,8 +109,9 @@ def _on_first_call(module: _Lazy, args: Any, kwargs: Any) -> None:
     module.__class__ = module.cls_to_become
 
 
-def _declare(plain: Any, inputs: str, weight_axis: int) -> None:
-    """Cover the lazy form of a layer, which takes all of its arguments but the first."""
+def _lazy_class(name: str, inputs: str, weight_axis: int) -> type:
+    """The lazy form of a layer, which takes all of its arguments but the first."""
+    plain = getattr(torch.nn, name.removeprefix("Lazy"))
     first, _, *others = inspect.signature(plain.__init__).parameters.values()
     if inputs == "num_features":  # even instance norms are affine and tracked
         others = [p.replace(default=True) if p.default is False else p for p in others]
@@ -126,15 +123,17 @@ def _declare(plain: Any, inputs: str, weight_axis: int) -> None:
         self._begin(*given.args[1:], **given.kwargs)
 
     vars(__init__)["__signature__"] = signature
-    name = f"Lazy{plain.__name__}"
     members = {"cls_to_become": plain, "_inputs": inputs, "_weight_axis": weight_axis}
-    globals()[name] = type(name, (_Lazy, plain), {**members, "__init__": __init__})
-    define(f"nn.{name}", globals()[name])
+    return type(name, (_Lazy, plain), {**members, "__init__": __init__})
 
 
-_declare(Linear, "in_features", 1)
-for _rank in ("1d", "2d", "3d"):
-    _declare(getattr(convolution_layers, f"Conv{_rank}"), "in_channels", 1)
-    _declare(getattr(convolution_layers, f"ConvTranspose{_rank}"), "in_channels", 0)
-    _declare(getattr(normalization_layers, f"BatchNorm{_rank}"), "num_features", 0)
-    _declare(getattr(normalization_layers, f"InstanceNorm{_rank}"), "num_features", 0)
+def _declare(names: str, inputs: str, weight_axis: int) -> None:
+    for name in names.split():
+        register(f"torch.nn.{name}", partial(_lazy_class, name, inputs, weight_axis))
+
+
+_declare("LazyLinear", "in_features", 1)
+_declare("LazyConv1d LazyConv2d LazyConv3d", "in_channels", 1)
+_declare("LazyConvTranspose1d LazyConvTranspose2d LazyConvTranspose3d", "in_channels", 0)
+_declare("LazyBatchNorm1d LazyBatchNorm2d LazyBatchNorm3d", "num_features", 0)
+_declare("LazyInstanceNorm1d LazyInstanceNorm2d LazyInstanceNorm3d", "num_features", 0)

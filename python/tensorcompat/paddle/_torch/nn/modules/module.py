@@ -1,17 +1,15 @@
 """The class `torch.nn.Module`: a Paddle layer that keeps its state under PyTorch's names.
 
 Its methods are not here. They stand on `paddle.nn.Layer`, for ported callers only (see
-`_patches`), and are defined by the `module_*` families.
+`_hook.patches`), and are defined in the `_module_*` files.
 """
 
 from collections import OrderedDict
 from operator import attrgetter
 from typing import Any, NoReturn
 
-from paddle.nn import Layer
-
 from tensorcompat._core import Switch
-from tensorcompat.paddle._base.classes import LAYER_NAMES
+from tensorcompat.paddle._base.classes import LAYER_NAMES, Layer
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.index import INDEX
 from tensorcompat.paddle._base.ported import PORTED
@@ -83,7 +81,7 @@ class Module(Layer):
         return sorted(name for name in names if not name[0].isdigit())
 
     def __getstate__(self) -> dict[str, Any]:
-        # Paddle pickles a parameter as a plain tensor.
+        # Paddle pickles its own parameters as plain tensors, as version 1 did ours.
         names = [name for name, value in self._parameters.items() if isinstance(value, Parameter)]
         return {**self.__dict__, "_parameter_names": names}
 

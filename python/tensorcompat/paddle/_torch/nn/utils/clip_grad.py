@@ -1,12 +1,12 @@
 """`torch.nn.utils`: clipping gradients, and reworking the parameters of a model."""
 
 import copy
+import functools
 import warnings
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -73,6 +73,7 @@ def clip_grad_norm_(
 
 
 @covers("nn.utils.clip_grad_norm")
+@functools.wraps(clip_grad_norm_, assigned=())
 def clip_grad_norm(*args: Any, **kwargs: Any) -> Tensor:
     warnings.warn("clip_grad_norm is deprecated: use clip_grad_norm_", FutureWarning, stacklevel=2)
     return clip_grad_norm_(*args, **kwargs)

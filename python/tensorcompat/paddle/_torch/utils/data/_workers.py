@@ -14,6 +14,9 @@ import numpy as np
 
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+
+__builtins__ = PORTED
 
 # From a request to a list of one batch, or an empty list once a stream has ended.
 Fetch = Callable[[Any], list[Any]]
