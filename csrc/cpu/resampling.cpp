@@ -40,15 +40,15 @@ void resample_axis(const py::buffer& input_buffer, const py::buffer& result_buff
     const T *from = input.data<T>(), *weights = weight_array.data<T>();
     T* to = result.data<T>();
     py::gil_scoped_release unlocked;
-    std::vector<T> initial(count * inner);  // A sum from -0.0 keeps the sign of a copied zero.
-    for (Index target : targets) initial[target * inner] = -zero;
-    for (Index at = 0; at < count * inner; ++at) initial[at] = initial[at - at % inner];
+    std::vector<T> initial(count);  // A sum from -0.0 keeps the sign of a copied zero.
+    for (Index target : targets) initial[target] = -zero;
     for (Index block = 0; block < outer; ++block, from += size * inner, to += count * inner) {
-      std::copy(initial.begin(), initial.end(), to);
       if (inner == 1) {
+        std::copy(initial.begin(), initial.end(), to);
         for (Index at = 0; at < entries; ++at) to[targets[at]] += weights[at] * from[sources[at]];
         continue;
       }
+      for (Index at = 0; at < count; ++at) std::fill_n(to + at * inner, inner, initial[at]);
       for (Index at = 0; at < entries; ++at) {
         const T *source = from + sources[at] * inner, weight = weights[at];
         T* target = to + targets[at] * inner;
@@ -60,32 +60,34 @@ void resample_axis(const py::buffer& input_buffer, const py::buffer& result_buff
   });
 }
 
-// The positions in each window along one axis, as (1 or planes, windows, width).
+// The first and last position of each window along one axis, as (1 or planes, windows, 2).
 struct AxisWindows {
-  Indices positions;
-  Index count = 0, width = 0;
+  Indices bounds;
+  Index count = 0, step = 1;
   bool shared = true;
 
   const Index* of(Index plane, Index window) const {
-    return positions.data() + ((shared ? 0 : plane) * count + window) * width;
+    return bounds.data() + ((shared ? 0 : plane) * count + window) * 2;
   }
 };
 
 // The flat position of the largest element of each window. The first of equal elements wins, and
 // the last NaN wins over all. `input` is (planes, depth, height, width).
 void window_argmax(const py::buffer& input_buffer, const py::buffer& result_buffer,
-                   const std::array<py::buffer, 3>& window_buffers) {
+                   const std::array<py::buffer, 3>& bounds_buffers,
+                   const std::array<int, 3>& dilation) {
   Array input(input_buffer), result(result_buffer, true);
   require(input.rank() == 4 && result.rank() == 4 && input.shape()[0] == result.shape()[0],
           "the input and the result need the same planes, of three axes");
   const Indices& shape = input.shape();
   std::array<AxisWindows, 3> axes;
   for (int axis = 0; axis < 3; ++axis) {
-    Array table(window_buffers[axis]);
+    Array table(bounds_buffers[axis]);
     require(table.rank() == 3 && (table.shape()[0] == 1 || table.shape()[0] == shape[0]) &&
-                table.shape()[1] == result.shape()[axis + 1] && table.shape()[2] > 0,
+                table.shape()[1] == result.shape()[axis + 1] && table.shape()[2] == 2 &&
+                dilation[axis] > 0,
             "the windows do not fit the result");
-    axes[axis] = {positions_within(table, shape[axis + 1]), table.shape()[1], table.shape()[2],
+    axes[axis] = {positions_within(table, shape[axis + 1]), table.shape()[1], dilation[axis],
                   table.shape()[0] == 1};
   }
   const AxisWindows &deep = axes[0], &high = axes[1], &wide = axes[2];
@@ -100,9 +102,9 @@ void window_argmax(const py::buffer& input_buffer, const py::buffer& result_buff
         const Index *zs = deep.of(plane, band / high.count),
                     *ys = high.of(plane, band % high.count);
         rows.clear();
-        for (Index z = 0; z < deep.width; ++z) {
-          for (Index y = 0; y < high.width; ++y) {
-            rows.push_back((zs[z] * shape[2] + ys[y]) * shape[3]);
+        for (Index z = zs[0]; z <= std::max(zs[0], zs[1]); z += deep.step) {
+          for (Index y = ys[0]; y <= std::max(ys[0], ys[1]); y += high.step) {
+            rows.push_back((z * shape[2] + y) * shape[3]);
           }
         }
         for (Index window = 0; window < wide.count; ++window) {
@@ -110,12 +112,11 @@ void window_argmax(const py::buffer& input_buffer, const py::buffer& result_buff
           Index best = rows[0] + xs[0], last_nan = -1;
           T largest = values[best];
           for (Index row : rows) {
-            for (Index x = 0; x < wide.width; ++x) {
-              const Index at = row + xs[x];
+            for (Index at = row + xs[0], last = row + xs[1]; at <= last; at += wide.step) {
               const T value = values[at];
               best += (at - best) * (value > largest);  // A branch here is mispredicted.
               largest = std::max(largest, value);
-              if (value != value) last_nan = std::max(last_nan, at);
+              if (value != value) last_nan = at;
             }
           }
           *found++ = last_nan < 0 ? best : last_nan;

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integers
-from tensorcompat.paddle._kernels.memory import from_array
+from tensorcompat.paddle._base.dtypes import Kind, float32, float64, kind
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.casts import cast
+
+__builtins__ = PORTED
 
 Sizes: TypeAlias = int | Sequence[int]
 
@@ -21,9 +24,14 @@ def per_axis(value: Any, rank: int, name: str, least: int = 1) -> list[int]:
         if len(found) != 1:
             raise RuntimeError(f"{name} must be one integer or {rank} of them, not {value}")
         found *= rank
-    if min(found) < least:
+    if any_below(found, least):
         raise RuntimeError(f"{name} must be at least {least}, not {value}")
     return found
+
+
+def any_below(sizes: Sequence[Any], least: int) -> bool:
+    """Whether a size is known to be too small, which a symbolic one is not."""
+    return any(type(size) is int and size < least for size in sizes)
 
 
 def repeater(count: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
@@ -38,29 +46,25 @@ def repeater(count: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]
 
 def spatial_shape(input: Tensor, rank: int) -> list[int]:
     """The last `rank` sizes of an input that has channels, and perhaps a batch, before them."""
-    shape = input.shape
+    shape = list(input.shape)
     if len(shape) - rank not in (1, 2):
         raise RuntimeError(
             f"expected an input of {rank + 1} dimensions, or {rank + 2} with a batch, "
-            f"not one of shape {list(shape)}"
+            f"not one of shape {shape}"
         )
-    return list(shape)[-rank:]
+    return shape[-rank:]
 
 
-def on_images(kernel: Callable[[Tensor], Tensor], input: Tensor, rank: int) -> Tensor:
-    """Run a kernel that needs a batch and two or three spatial dimensions, on any such input."""
-    missing = [0] * (input.ndim == rank + 1)
-    if rank == 1:
-        missing.append(2)
-    if not missing:
-        return kernel(input)
-    return _C_ops.squeeze(kernel(_C_ops.unsqueeze(input, missing)), missing)
+def run_batched(kernel: Callable[..., Tensor], input: Tensor, rank: int, *args: Any) -> Tensor:
+    """Run a kernel that needs a batch, and float32, float64 or int64, on any input.
 
-
-def indices(positions: Any) -> Tensor:
-    return from_array(np.array(positions, np.int64))
-
-
-def taken(input: Tensor, positions: Any, dim: int) -> Tensor:
-    """The slices of one dimension at a flat list of positions."""
-    return _C_ops.index_select(input, indices(positions), dim % input.ndim)
+    The kernel must treat the parts of a complex input alike and apart.
+    """
+    if input.ndim == rank + 1:
+        return run_batched(kernel, input.unsqueeze(0), rank, *args).squeeze(0)
+    if input.dtype is float32 or input.dtype is float64:
+        return kernel(input, *args)
+    if input.is_complex():
+        return torch.complex(kernel(input.real, *args), kernel(input.imag, *args))
+    wide = input.long() if kind(input) is Kind.INTEGER else input.float()
+    return cast(kernel(wide, *args), input.dtype)

@@ -1,53 +1,50 @@
 """Cutting an image into sliding blocks, and summing such blocks back into an image."""
 
 import math
-from collections.abc import Callable
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._torch.nn.modules._layers import layer
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import convolution as kernels
+from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import empty_result, float32, linear_map
-from ._spatial import Sizes, per_axis, spatial_shape
+from ._floats import check_floating
+from ._spatial import Sizes, any_below, per_axis, run_batched, spatial_shape
+
+__builtins__ = PORTED
 
 
 def _blocks(
-    size: list[int], kernel_size: Sizes, dilation: Sizes, padding: Sizes, stride: Sizes
-) -> tuple[int, int, list[list[int]]]:
-    """The elements in a block, the number of blocks, and the arguments for Paddle's kernels."""
+    input: Tensor,
+    size: list[int],
+    kernel_size: Sizes,
+    dilation: Sizes,
+    padding: Sizes,
+    stride: Sizes,
+) -> tuple[list[int], kernels.Geometry, int]:
+    """The size of a block, how the blocks lie, and how many there are."""
+    if kind(input) is Kind.INTEGER:
+        check_floating(input, "folding")
     kernel, steps = per_axis(kernel_size, 2, "kernel_size"), per_axis(stride, 2, "stride")
     pads, gaps = per_axis(padding, 2, "padding", 0), per_axis(dilation, 2, "dilation")
-    counts = [
-        (length + 2 * pad - gap * (width - 1) - 1) // step + 1
-        for length, width, step, pad, gap in zip(size, kernel, steps, pads, gaps, strict=True)
-    ]
-    if min(*counts, *size) < 1:
+    geometry = kernels.Geometry(steps, pads, gaps)
+    counts = geometry.result_size(size, kernel)
+    if any_below([*counts, *size], 1):
         raise RuntimeError(f"no block of size {kernel} fits an image of size {size}")
-    return math.prod(kernel), math.prod(counts), [kernel, steps, pads * 2, gaps]
-
-
-def _run(kernel: Callable[[Tensor], Tensor], input: Tensor, rank: int, tail: list[int]) -> Tensor:
-    """Run a kernel that needs a batch, and gives `tail` for each input of `rank` dimensions."""
-    if input.dtype is paddle.bool:
-        return cast(_run(kernel, cast(input, float32), rank, tail), paddle.bool)
-    if input.ndim == rank:
-        return _C_ops.squeeze(_run(kernel, _C_ops.unsqueeze(input, [0]), rank, tail), [0])
-    return (
-        linear_map(kernel, input)
-        if 0 not in input.shape
-        else empty_result([input.shape[0], *tail], input)
-    )
+    return kernel, geometry, math.prod(counts)
 
 
 @operation("F.unfold")
 def unfold(
     input: Tensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
 ) -> Tensor:
-    area, count, options = _blocks(spatial_shape(input, 2), kernel_size, dilation, padding, stride)
-    return _run(lambda x: _C_ops.unfold(x, *options), input, 3, [input.shape[-3] * area, count])
+    size = spatial_shape(input, 2)
+    kernel, geometry, count = _blocks(input, size, kernel_size, dilation, padding, stride)
+    if 0 in input.shape:
+        shape = [*input.shape[:-3], input.shape[-3] * math.prod(kernel), count]
+        return constant(shape, 0, input.dtype, input)
+    return run_batched(kernels.unfold, input, 2, kernel, geometry)
 
 
 @operation("F.fold")
@@ -60,16 +57,13 @@ def fold(
     stride: Sizes = 1,
 ) -> Tensor:
     size = per_axis(output_size, 2, "output_size")
-    area, count, options = _blocks(size, kernel_size, dilation, padding, stride)
+    kernel, geometry, count = _blocks(input, size, kernel_size, dilation, padding, stride)
+    area = math.prod(kernel)
     if spatial_shape(input, 1) != [count] or input.shape[-2] % area:
         raise RuntimeError(
             f"fold needs {count} blocks, each a multiple of {area} long, not the shape "
             f"{list(input.shape)}"
         )
-    return _run(
-        lambda x: _C_ops.fold(x, size, *options), input, 2, [input.shape[-2] // area, *size]
-    )
-
-
-layer("Fold", fold, "output_size, kernel_size, dilation=1, padding=0, stride=1")
-layer("Unfold", unfold, "kernel_size, dilation=1, padding=0, stride=1")
+    if 0 in input.shape:
+        return constant([*input.shape[:-2], input.shape[-2] // area, *size], 0, input.dtype, input)
+    return run_batched(kernels.fold, input, 1, size, kernel, geometry)

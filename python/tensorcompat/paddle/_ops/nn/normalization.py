@@ -1,180 +1,97 @@
-"""Normalization over a batch, an instance, a group of channels or the last dimensions."""
+"""Normalization over a batch, an instance, a group of channels or the last dimensions.
+
+`cudnn_enabled` only chooses among PyTorch's implementations, so it has no effect.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import TypeGuard
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer, integers
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import normalization as kernels
 from tensorcompat.paddle._kernels.casts import cast, widen
-from tensorcompat.paddle._kernels.grads import tracked
-from tensorcompat.paddle._kernels.memory import alias
-from tensorcompat.paddle._torch.nn.modules._layers import layer
+from tensorcompat.paddle._kernels.gradients import constant
 
-from ..math.reductions import mean
 from ..rules.operation import operation
-from ._floats import (
-    check_floating,
-    check_same_dtype,
-    empty_result,
-    float32,
-    in_floats,
-    scalar,
-    tied,
-)
+from ._floats import check_floating, check_same_dtype, in_floats, scalar
 from .padding import constant_pad_nd
+from .pooling_average import avg_pool2d
 
-# Paddle's fused kernels refuse a larger epsilon.
-_LARGEST_EPS = 1e-3
-
-
-def _check_shapes(shape: list[int], **tensors: Tensor | None) -> None:
-    for name, tensor in tensors.items():
-        if tensor is not None and tensor.shape != shape:
-            raise RuntimeError(f"{name} must have the shape {shape}, not {list(tensor.shape)}")
+__builtins__ = PORTED
 
 
 def _per_channel(input: Tensor, **tensors: Tensor | None) -> list[Tensor | None]:
     """Tensors with an element for each channel, as vectors."""
     if input.ndim < 2:
         raise RuntimeError(f"expected a batch and channels, not the shape {list(input.shape)}")
-    shape, found = [input.shape[1]], []
+    shape, found = (input.shape[1],), []
     for name, tensor in tensors.items():
         if tensor is not None and tensor.shape != shape:
-            if tensor.size != shape[0]:
-                raise RuntimeError(f"{name} must have {shape[0]} elements, not {tensor.size}")
-            tensor = _C_ops.reshape(tensor, shape)
+            if tensor.numel() != shape[0]:
+                raise RuntimeError(f"{name} must have {shape[0]} elements, not {tensor.numel()}")
+            tensor = tensor.reshape(shape)
         found.append(tensor)
     return found
 
 
-def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None, trailing: int = 0) -> Tensor:
-    check_same_dtype(x, weight, bias)
-    for combine, tensor in ((_C_ops.multiply, weight), (_C_ops.add, bias)):
-        if tensor is not None:
-            x = combine(x, _C_ops.reshape(tensor, [-1, *[1] * trailing]) if trailing else tensor)
-    return x
+def _running(input: Tensor, mean: Tensor | None, variance: Tensor | None) -> list[Tensor | None]:
+    if (mean is None) != (variance is None):
+        raise ValueError("running_mean and running_var must be given together")
+    return _per_channel(input, running_mean=mean, running_var=variance)
 
 
-def _standardized(x: Tensor, dims: list[int], eps: float) -> tuple[Tensor, Tensor, Tensor]:
-    """The result, then the mean and the biased variance."""
-    average = mean(x, dims, True)
-    centred = x - average
-    variance = mean(centred * centred, dims, True)
-    return centred * _C_ops.rsqrt(variance + eps), average, variance
+def _update(running: list[Tensor], observed: list[Tensor], momentum: float, count: int) -> None:
+    """Move the running mean and variance towards those of `count` values. Theirs is biased."""
+    unbiased = momentum * count / (count - 1) if count != 1 else math.nan
+    for kept, new, share in zip(running, observed, (momentum, unbiased), strict=True):
+        kept.data.mul_(1 - momentum).add_(new, alpha=share)  # no backward pass minds, as in PyTorch
 
 
-def _blend(running: Tensor, observed: Tensor, momentum: float) -> None:
-    observed = _C_ops.reshape(observed.detach(), running.shape)
-    value = cast(running.detach(), observed.dtype) * (1 - momentum) + observed * momentum
-    _C_ops.assign_out_(cast(value, running.dtype), alias(running))
-
-
-def _complete(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor, Tensor]:
-    """Paddle's batch norm finds the gradients of both weight and bias, or of neither."""
-    if weight is None:
-        weight = _C_ops.full([x.shape[1]], 1, float32, x.place)
-    if bias is None:
-        bias = _C_ops.full([x.shape[1]], 0, float32, x.place)
-    if tracked(weight) or tracked(bias):
-        weight, bias = _C_ops.split_with_num(_C_ops.concat([weight, bias], 0), 2, 0)
-    return weight, bias
-
-
-def _use_statistics(
-    x: Tensor, average: Tensor, variance: Tensor, weight: Tensor, bias: Tensor, eps: float
-) -> Tensor:
-    check_same_dtype(x, average, variance, weight, bias)
-    if x.dtype is float32 and eps <= _LARGEST_EPS and x.ndim <= 5:
-        weight, bias = _complete(x, weight, bias)
-        return _C_ops.batch_norm(
-            x, average, variance, weight, bias, True, 1.0, eps, "NCHW", True, False
-        )[0]
-    trailing = x.ndim - 2
-    scaled = _affine(_affine(x, None, -average, trailing), (variance + eps).rsqrt(), None, trailing)
-    return _affine(scaled, weight, bias, trailing)
-
-
-def _updatable(running: Tensor | None) -> TypeGuard[Tensor]:
-    return running is not None and running.dtype is float32 and running.is_contiguous()
-
-
-def _update_statistics(
-    x: Tensor,
-    running_mean: Tensor | None,
-    running_var: Tensor | None,
-    weight: Tensor | None,
-    bias: Tensor | None,
-    momentum: float,
-    eps: float,
-) -> Tensor:
-    check_same_dtype(x, weight, bias)
-    shape = x.shape
-    count = math.prod(shape) // shape[1]
-    unbias = count / (count - 1) if count > 1 else math.nan
-    fused = x.dtype is float32 and eps <= _LARGEST_EPS and len(shape) <= 5 and count > 1
-    if fused:
-        weight, bias = _complete(x, weight, bias)
-    if fused and _updatable(running_mean) and _updatable(running_var):
-        # The kernel blends in the biased variance, so it gets the running one on that scale.
-        biased = _C_ops.scale(running_var, 1 / unbias, 0.0, True)
-        result = _C_ops.batch_norm(
-            x, running_mean, biased, weight, bias, False, 1 - momentum, eps, "NCHW", False, False
-        )[0]
-        if momentum:
-            running_var.copy_(_C_ops.scale(biased, unbias, 0.0, True))
-        return result
-    if fused:
-        average, variance = (_C_ops.full([shape[1]], 0, float32, x.place) for _ in range(2))
-        result = _C_ops.batch_norm(
-            x, average, variance, weight, bias, False, 0.0, eps, "NCHW", False, False
-        )[0]
-    else:
-        result, average, variance = _standardized(x, [0, *range(2, len(shape))], eps)
-        result = _affine(result, weight, bias, len(shape) - 2)
-    if running_mean is not None:
-        _blend(running_mean, average, momentum)
-        _blend(running_var, variance * unbias, momentum)
-    return result
-
-
-def _wide(*tensors: Tensor | None) -> list[Tensor | None]:
-    return [tensor if tensor is None else widen(tensor) for tensor in tensors]
-
-
+@in_floats
 def _batch_norm(
     input: Tensor,
-    running_mean: Tensor | None,
-    running_var: Tensor | None,
     weight: Tensor | None,
     bias: Tensor | None,
+    running: list[Tensor | None],  # in a list, so that they are updated, and not widened copies
     training: bool,
     momentum: float,
     eps: float,
 ) -> Tensor:
-    if input.shape == [0]:
-        return _C_ops.assign(input)
-    running_mean, running_var, weight, bias = _per_channel(
-        input, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias
-    )
-    if (running_mean is None) != (running_var is None):
-        raise ValueError("running_mean and running_var must be given together")
-    if running_mean is None and not training:
+    weight, bias = _per_channel(input, weight=weight, bias=bias)
+    (mean, variance), shape = running, input.shape
+    if mean is None and not training:
         raise RuntimeError("running_mean and running_var are needed outside training")
-    x, dtype, eps = input, input.dtype, scalar(eps)
-    if dtype is not float32:
-        check_floating(input, "batch_norm")
-        x, weight, bias = _wide(input, weight, bias)
-    if 0 in x.shape:
-        result = empty_result(list(x.shape), x, weight, bias)
-    elif training:
-        momentum = scalar(momentum)
-        result = _update_statistics(x, running_mean, running_var, weight, bias, momentum, eps)
-    else:
-        result = _use_statistics(x, widen(running_mean), widen(running_var), weight, bias, eps)
-    return cast(result, dtype)
+    check_same_dtype(input, weight, bias)
+    if 0 in shape:
+        return constant(shape, 0, input.dtype, input, weight, bias)
+    if not training:
+        mean, variance = widen(mean), widen(variance)
+        check_same_dtype(input, mean, variance)
+        return kernels.batch_norm(input, mean, variance, weight, bias, eps)
+    result, *observed = kernels.batch_norm_training(input, weight, bias, eps)
+    if mean is not None:
+        _update(running, observed, scalar(momentum), math.prod(shape) // shape[1])
+    return result
+
+
+@operation("torch.batch_norm")
+def builtin_batch_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    training: bool,
+    momentum: float,
+    eps: float,
+    cudnn_enabled: bool,
+) -> Tensor:
+    if input.shape == (0,):
+        return input.clone()
+    running = _running(input, running_mean, running_var)
+    return _batch_norm(input, weight, bias, running, training, momentum, scalar(eps))
 
 
 @operation("F.batch_norm")
@@ -193,18 +110,19 @@ def batch_norm(
         raise ValueError(f"training needs more than 1 value per channel, not the shape {shape}")
     if eps < 0 or (training and eps == 0):
         raise ValueError(f"batch_norm needs a positive eps, not {eps}")
-    return _batch_norm(input, running_mean, running_var, weight, bias, training, momentum, eps)
+    tensors = weight, bias, running_mean, running_var
+    return builtin_batch_norm(input, *tensors, training, momentum, eps, False)
 
 
 @in_floats
-def _instances(input: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+def _group_norm(
+    input: Tensor, groups: int, weight: Tensor | None, bias: Tensor | None, eps: float
+) -> Tensor:
     weight, bias = _per_channel(input, weight=weight, bias=bias)
+    check_same_dtype(input, weight, bias)
     if 0 in input.shape:
-        return empty_result(list(input.shape), input, weight, bias)
-    batch, channels = input.shape[:2]
-    weight, bias = (x if x is None else _C_ops.tile(x, [batch]) for x in (weight, bias))
-    rows = _C_ops.reshape(input, [1, batch * channels, -1])
-    return _C_ops.reshape(_update_statistics(rows, None, None, weight, bias, 0, eps), input.shape)
+        return constant(input.shape, 0, input.dtype, input, weight, bias)
+    return kernels.group_norm(input, groups, weight, bias, scalar(eps))
 
 
 @operation("F.instance_norm")
@@ -218,32 +136,79 @@ def instance_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Tensor:
+    running, shape = _running(input, running_mean, running_var), input.shape
     if not use_input_stats:
-        return _batch_norm(input, running_mean, running_var, weight, bias, False, momentum, eps)
-    count = math.prod(input.shape[2:])
+        return _batch_norm(input, weight, bias, running, False, momentum, scalar(eps))
+    count = math.prod(shape[2:])
     if count == 1:
-        raise ValueError(f"expected more than 1 spatial element, not the shape {list(input.shape)}")
-    _per_channel(input, running_mean=running_mean, running_var=running_var)
-    if (running_mean is None) != (running_var is None):
-        raise ValueError("running_mean and running_var must be given together")
-    result = _instances(input, weight, bias, scalar(eps))
+        raise ValueError(f"expected more than 1 spatial element, not the shape {list(shape)}")
+    result = _group_norm(input, shape[1], weight, bias, eps)
     if running_mean is not None:
-        _, average, variance = _standardized(widen(input.detach()), [*range(2, input.ndim)], eps)
-        _blend(running_mean, mean(average, 0), scalar(momentum))
-        _blend(running_var, mean(variance, 0) * (count / (count - 1)), scalar(momentum))
+        variance, mean = torch.var_mean(widen(input.detach()).flatten(2), 2, correction=0)
+        _update(running, [mean.mean(0), variance.mean(0)], scalar(momentum), count)
     return result
 
 
-def _trailing(input: Tensor, normalized_shape: Sequence[int], **tensors: Tensor | None) -> int:
+@operation("torch.instance_norm")
+def builtin_instance_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    use_input_stats: bool,
+    momentum: float,
+    eps: float,
+    cudnn_enabled: bool,
+) -> Tensor:
+    tensors = running_mean, running_var, weight, bias
+    return instance_norm(input, *tensors, use_input_stats, momentum, eps)
+
+
+@operation("F.group_norm")
+def group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    shape, groups = list(input.shape), integer(num_groups)
+    if len(shape) < 2 or groups < 1 or shape[1] % groups:
+        raise RuntimeError(f"the shape {shape} has no channels that split into {groups} groups")
+    if math.prod(shape) == groups and shape[0] == 1:
+        raise ValueError(f"expected more than 1 value in each group, not the shape {shape}")
+    return _group_norm(input, groups, weight, bias, eps)
+
+
+@operation("torch.group_norm")
+def builtin_group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn_enabled: bool = True,
+) -> Tensor:
+    return group_norm(input, num_groups, weight, bias, eps)
+
+
+def _first_normalized(
+    shape: tuple[int, ...], normalized_shape: Sequence[int], *parameters: Tensor | None
+) -> int:
     """The first of the dimensions that are normalized."""
-    shape = integers(normalized_shape)
-    first = input.ndim - len(shape)
-    if not shape or first < 0 or input.shape[first:] != shape:
+    sizes = tuple(integers(normalized_shape))
+    first = len(shape) - len(sizes)
+    if not sizes or first < 0 or shape[first:] != sizes:
         raise RuntimeError(
-            f"with normalized_shape={shape} the input must end in those sizes, but its shape is "
-            f"{list(input.shape)}"
+            f"with normalized_shape={list(sizes)} the input must end in those sizes, but its shape "
+            f"is {list(shape)}"
         )
-    _check_shapes(shape, **tensors)
+    for tensor in parameters:
+        if tensor is not None and tensor.shape != sizes:
+            raise RuntimeError(
+                f"weight and bias must have the shape {list(sizes)}, not {list(tensor.shape)}"
+            )
     return first
 
 
@@ -256,20 +221,28 @@ def layer_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
-    first, eps = _trailing(input, normalized_shape, weight=weight, bias=bias), scalar(eps)
     shape = input.shape
-    if 0 in shape:
-        return empty_result(list(shape), input, weight, bias)
-    if input.dtype is not float32 or not 0 <= eps <= _LARGEST_EPS:
-        return _affine(_standardized(input, [*range(first, len(shape))], eps)[0], weight, bias)
+    first = _first_normalized(shape, normalized_shape, weight, bias)
     check_same_dtype(input, weight, bias)
-    if weight is not None:
-        weight = tied(weight, input)
+    if 0 in shape:
+        return constant(shape, 0, input.dtype, input, weight, bias)
     if first == len(shape) - 1 > 0:
-        return _C_ops.layer_norm(input, weight, bias, eps, first)
-    weight, bias = (x if x is None else _C_ops.reshape(x, [-1]) for x in (weight, bias))
-    rows = _C_ops.reshape(input, [math.prod(shape[:first]), -1])
-    return _C_ops.reshape(_C_ops.layer_norm(rows, weight, bias, eps, 1), shape)
+        return kernels.layer_norm(input, weight, bias, scalar(eps))
+    weight, bias = (x if x is None else x.flatten() for x in (weight, bias))
+    rows = input.reshape(-1, math.prod(shape[first:]))
+    return kernels.layer_norm(rows, weight, bias, scalar(eps)).view(shape)
+
+
+@operation("torch.layer_norm")
+def builtin_layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn_enable: bool = True,
+) -> Tensor:
+    return layer_norm(input, normalized_shape, weight, bias, eps)
 
 
 @operation("F.rms_norm torch.rms_norm")
@@ -279,36 +252,13 @@ def rms_norm(
     weight: Tensor | None = None,
     eps: float | None = None,
 ) -> Tensor:
-    first = _trailing(input, normalized_shape, weight=weight)
+    first = _first_normalized(input.shape, normalized_shape, weight)
     if not input.is_complex():
         check_floating(input, "rms_norm")
     x = widen(input)
     eps = torch.finfo(x.dtype).eps if eps is None else scalar(eps)
-    result = x * torch.rsqrt(mean(x * x, [*range(first, x.ndim)], True) + eps)
-    return cast(result if weight is None else torch.mul(result, weight), input.dtype)
-
-
-@operation("F.group_norm")
-@in_floats
-def group_norm(
-    input: Tensor,
-    num_groups: int,
-    weight: Tensor | None = None,
-    bias: Tensor | None = None,
-    eps: float = 1e-5,
-) -> Tensor:
-    weight, bias = _per_channel(input, weight=weight, bias=bias)
-    shape, groups = list(input.shape), integer(num_groups)
-    if groups < 1 or shape[1] % groups:
-        raise RuntimeError(f"{shape[1]} channels cannot be split into {groups} groups")
-    if math.prod(shape) == groups and shape[0] == 1:
-        raise ValueError(f"expected more than 1 value in each group, not the shape {shape}")
-    if 0 in shape:
-        return empty_result(shape, input, weight, bias)
-    # Paddle's own kernel divides its output by the weight to find gradients, so a zero breaks it.
-    rows = _C_ops.reshape(input, [1, shape[0] * groups, -1])
-    result = _update_statistics(rows, None, None, None, None, 0, scalar(eps))
-    return _affine(_C_ops.reshape(result, shape), weight, bias, len(shape) - 2)
+    result = x * ((x * x).mean(list(range(first, x.ndim)), keepdim=True) + eps).rsqrt()
+    return cast(result if weight is None else result * weight, input.dtype)
 
 
 @operation("F.local_response_norm")
@@ -319,15 +269,7 @@ def local_response_norm(
         raise ValueError(f"local_response_norm needs at least 3 dimensions, not {input.ndim}")
     if 0 in input.shape:
         return input
-    squares = _C_ops.reshape(torch.mul(input, input), [input.shape[0], 1, input.shape[1], -1])
+    squares = (input * input).reshape(input.shape[0], 1, input.shape[1], -1)
     padded = constant_pad_nd(squares, [0, 0, size // 2, (size - 1) // 2])
-    around = _C_ops.reshape(torch.nn.functional.avg_pool2d(padded, (size, 1), 1), input.shape)
-    return torch.div(input, torch.pow(torch.add(torch.mul(around, alpha), k), beta))
-
-
-layer(
-    "LocalResponseNorm",
-    local_response_norm,
-    "size, alpha=0.0001, beta=0.75, k=1.0",
-    shows="{size}, alpha={alpha}, beta={beta}, k={k}",
-)
+    around = avg_pool2d(padded, (size, 1), 1).view(input.shape)
+    return input / (around * alpha + k) ** beta

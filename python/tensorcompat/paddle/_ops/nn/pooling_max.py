@@ -1,58 +1,27 @@
-"""Max pooling, with sliding or adaptive windows."""
+"""Max pooling, with sliding or adaptive windows, and putting the maxima back."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.declare import define
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import integers
+from tensorcompat.paddle._base.dtypes import int64
 from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._torch.nn.modules._layers import Settings, layer
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import pooling
+from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import check_floating, float32, ordinary, unsaved
-from ._spatial import Sizes, on_images, spatial_shape
-from ._windows import (
-    Sliding,
-    adaptive_counts,
-    adaptive_positions,
-    always_with_indices,
-    flat_windows,
-    largest,
-    no_maxima,
-    sliding,
-)
+from ._floats import check_floating
+from ._spatial import Sizes, any_below, per_axis, run_batched
+from ._windows import adaptive_counts, always_with_indices, largest, pooled_shape, sliding
 
-
-def _fused(input: Tensor, windows: Sliding) -> Tensor:
-    kernel, stride, padding = windows.for_kernel()
-    pool, layout = (_C_ops.pool2d, "NCHW") if len(kernel) == 2 else (_C_ops.pool3d, "NCDHW")
-    if windows.overhangs:  # Paddle's ceil_mode keeps windows that lie wholly in the padding
-        after = [
-            max((count - 1) * step + width - size - pad, 0)
-            for size, width, step, pad, _, count in zip(*windows[:6], strict=True)
-        ]
-        after[:0] = [0] * (len(kernel) - len(after))
-        padding = [side for both in zip(padding, after, strict=True) for side in both]
-    options = False, True, layout, "max", False, False, "EXPLICIT"
-    return on_images(
-        lambda x: unsaved(pool(x, kernel, stride, padding, *options)), input, len(windows.size)
-    )
-
-
-def _with_indices(input: Tensor, windows: Sliding) -> tuple[Tensor, Tensor]:
-    if 0 in input.shape:
-        return no_maxima(input, windows.counts)
-    flat, hollow = flat_windows(windows.size, windows.positions())
-    if hollow.any():
-        raise unsupported(
-            "max_pool", "this padding and dilation", "a window misses every element of the input"
-        )
-    return largest(input, flat[None], windows.counts)
+__builtins__ = PORTED
 
 
 def _max_pool(rank: int) -> Callable[..., Any]:
-    @operation(f"F.max_pool{rank}d torch.max_pool{rank}d")
     def max_pool(
         input: Tensor,
         kernel_size: Sizes,
@@ -62,58 +31,97 @@ def _max_pool(rank: int) -> Callable[..., Any]:
         ceil_mode: bool = False,
         return_indices: bool = False,
     ) -> Any:
-        windows = sliding(input, rank, kernel_size, stride, padding, dilation, ceil_mode)
-        # Paddle's kernel has no dilation, skips NaN, and gives a finite number for -inf.
-        plain = input.dtype is float32 and not return_indices and max(windows.dilation) == 1
-        if plain and 0 not in input.shape and ordinary(input):
-            return _fused(input, windows)
-        result = _with_indices(input, windows)
+        gaps, shape = per_axis(dilation, rank, "dilation"), input.shape
+        windows, counts = sliding(input, rank, kernel_size, stride, padding, ceil_mode, gaps)
+        if not return_indices and max(gaps) == 1 and input.is_floating_point() and 0 not in shape:
+            return run_batched(pooling.max_pool, input, rank, windows)
+        bounds = []
+        for size, count, gap, reach, step, pad in zip(
+            shape[-rank:], counts, gaps, *windows[:3], strict=True
+        ):
+            if any_below([size], gap) and any(
+                (at * step - pad) % gap >= size for at in range(count)
+            ):
+                raise unsupported(
+                    "max_pool",
+                    "this padding and dilation",
+                    "a window misses every element of the input",
+                )
+            start = torch.arange(count, device=input.device) * step - pad
+            first, end = start.maximum(start % gap), (start + reach - 1).clamp(max=size - 1)
+            bounds.append((first, end - (end - first) % gap))
+        result = largest(input, bounds, per_axis(kernel_size, rank, "kernel_size"), gaps)
         return result if return_indices else result[0]
 
-    builtin = " torch.max_pool1d_with_indices" * (rank == 1)
-    always_with_indices(f"F.max_pool{rank}d_with_indices{builtin}", max_pool)
     return max_pool
 
 
 def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
-    @operation(f"F.adaptive_max_pool{rank}d")
     def adaptive_max_pool(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
         check_floating(input, "adaptive_max_pool")
-        counts, size = adaptive_counts(input, rank, output_size), spatial_shape(input, rank)
-        if 0 in input.shape or 0 in counts:
-            result = no_maxima(input, counts)
-        else:
-            flat, _ = flat_windows(size, list(map(adaptive_positions, size, counts)))
-            result = largest(input, flat[None], counts)
+        counts, bounds, widths = adaptive_counts(input, rank, output_size), [], []
+        for size, count in zip(input.shape[-rank:], counts, strict=True):
+            start, parts = torch.arange(count, device=input.device) * size, count or 1
+            bounds.append((start // parts, (start + size - 1) // parts))
+            widths.append(size // parts + 2)
+        result = largest(input, bounds, widths, [1] * rank)
         return result if return_indices else result[0]
 
-    builtin = " torch.adaptive_max_pool1d" * (rank == 1)
-    always_with_indices(f"F.adaptive_max_pool{rank}d_with_indices{builtin}", adaptive_max_pool)
     return adaptive_max_pool
 
 
-def default_stride(settings: Settings) -> None:
-    if settings["stride"] is None:
-        settings["stride"] = settings["kernel_size"]
+def _max_unpool(rank: int) -> Callable[..., Tensor]:
+    def max_unpool(
+        input: Tensor,
+        indices: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        output_size: Sequence[int] | None = None,
+    ) -> Tensor:
+        kernel = per_axis(kernel_size, rank, "kernel_size")
+        pads = per_axis(padding, rank, "padding", 0)
+        steps = kernel if stride is None else per_axis(stride, rank, "stride")
+        size = usual = [
+            (count - 1) * step + width - 2 * pad
+            for count, step, width, pad in zip(
+                pooled_shape(input, rank), steps, kernel, pads, strict=True
+            )
+        ]
+        if output_size is not None:
+            size = integers(output_size)[-rank:]
+            if len(output_size) not in (rank, rank + 2) or any(
+                abs(got - want) >= step for got, want, step in zip(size, usual, steps, strict=True)
+            ):
+                raise ValueError(f"output_size {output_size} must be within a stride of {usual}")
+        check_floating(input, "max_unpool")
+        if indices.dtype is not int64 or indices.shape != input.shape:
+            raise RuntimeError(f"indices must be int64, of the input's shape {list(input.shape)}")
+        leading = input.shape[:-rank]
+        if 0 in leading:
+            return constant([*leading, *size], 0, input.dtype, input)
+        planes = input.new_zeros([*leading, math.prod(size)])
+        return planes.scatter(-1, indices.flatten(-rank), input.flatten(-rank)).view(
+            *leading, *size
+        )
+
+    return max_unpool
 
 
-_MaxPoolNd = layer(
-    "_MaxPoolNd",
-    None,
-    "kernel_size, stride=None, padding=0, dilation=1, return_indices=False, ceil_mode=False",
-    shows="kernel_size={kernel_size}, stride={stride}, padding={padding}, dilation={dilation}, "
-    "ceil_mode={ceil_mode}",
-    prepare=default_stride,
+max_pool1d = operation("F.max_pool1d torch.max_pool1d")(_max_pool(1))
+max_pool2d = operation("F.max_pool2d torch.max_pool2d")(_max_pool(2))
+max_pool3d = operation("F.max_pool3d torch.max_pool3d")(_max_pool(3))
+always_with_indices("F.max_pool1d_with_indices torch.max_pool1d_with_indices", max_pool1d)
+always_with_indices("F.max_pool2d_with_indices", max_pool2d)
+always_with_indices("F.max_pool3d_with_indices", max_pool3d)
+adaptive_max_pool1d = operation("F.adaptive_max_pool1d")(_adaptive_max_pool(1))
+adaptive_max_pool2d = operation("F.adaptive_max_pool2d")(_adaptive_max_pool(2))
+adaptive_max_pool3d = operation("F.adaptive_max_pool3d")(_adaptive_max_pool(3))
+always_with_indices(
+    "F.adaptive_max_pool1d_with_indices torch.adaptive_max_pool1d", adaptive_max_pool1d
 )
-_AdaptiveMaxPoolNd = layer(
-    "_AdaptiveMaxPoolNd",
-    None,
-    "output_size, return_indices=False",
-    shows="output_size={output_size}",
-)
-define("torch.nn.modules.pooling._MaxPoolNd", _MaxPoolNd)
-define("torch.nn.modules.pooling._AdaptiveMaxPoolNd", _AdaptiveMaxPoolNd)
-
-for _rank in (1, 2, 3):
-    layer(f"MaxPool{_rank}d", _max_pool(_rank), base=_MaxPoolNd)
-    layer(f"AdaptiveMaxPool{_rank}d", _adaptive_max_pool(_rank), base=_AdaptiveMaxPoolNd)
+always_with_indices("F.adaptive_max_pool2d_with_indices", adaptive_max_pool2d)
+always_with_indices("F.adaptive_max_pool3d_with_indices", adaptive_max_pool3d)
+operation("F.max_unpool1d")(_max_unpool(1))
+operation("F.max_unpool2d")(_max_unpool(2))
+operation("F.max_unpool3d")(_max_unpool(3))

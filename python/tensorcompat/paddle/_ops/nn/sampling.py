@@ -5,25 +5,23 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integers
+from tensorcompat.paddle._base.dtypes import float32
 from tensorcompat.paddle._base.namespace import torch
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.gradients import constant
+from tensorcompat.paddle._kernels.interpolation import cubic_weights, sample_bilinear
 
 from ..rules.operation import operation
-from ..rules.pointwise import select
-from ._floats import check_same_dtype, constant, empty_result, float32, in_floats, ordinary, tied
-from ._resampling import cubic_weights
+from ._floats import check_same_dtype, in_floats
+from ._spatial import any_below
+
+__builtins__ = PORTED
 
 # In the order of PyTorch's codes for them.
 _MODES = ("bilinear", "nearest", "bicubic")
 _PADDING_MODES = ("zeros", "border", "reflection")
-
-
-def _floor(x: Tensor) -> Tensor:
-    return _C_ops.floor(x.detach())
 
 
 def _inside(place: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
@@ -32,10 +30,10 @@ def _inside(place: Tensor, size: int, padding_mode: str, align_corners: bool) ->
         return place
     low, span = (0, size - 1) if align_corners else (-0.5, size)
     if padding_mode == "reflection" and span:
-        distance = select(place < low, low - place, place - low)
-        rest = distance - _floor(_C_ops.divide(distance, constant(2 * span, place))) * (2 * span)
-        place = select(rest < span, rest, 2 * span - rest) + low
-    return select(place >= size - 1, size - 1, select(place > 0, place, 0))
+        distance = (place - low).abs()
+        rest = distance - (distance.detach() / (2 * span)).floor() * (2 * span)
+        place = torch.where(rest < span, rest, 2 * span - rest) + low
+    return torch.where(place >= size - 1, size - 1, torch.where(place > 0, place, 0))
 
 
 def _taps(
@@ -44,34 +42,32 @@ def _taps(
     """Along one dimension, the (whole coordinates, weights) to read for points in [-1, 1]."""
     place = (unit + 1) * 0.5 * (size - 1) if align_corners else ((unit + 1) * size - 1) * 0.5
     if mode == "bicubic":
-        low = _floor(place)
+        low = place.detach().floor()
         weights = enumerate(cubic_weights(place - low), -1)
         return [(_inside(low + at, size, padding_mode, align_corners), w) for at, w in weights]
     place = _inside(place, size, padding_mode, align_corners)
     if mode == "nearest":
-        return [(torch.round(place.detach()), select(_C_ops.isfinite(place), place, 0) * 0 + 1)]
-    low = _floor(place)
+        return [(torch.round(place.detach()), place.nan_to_num(0, 0, 0) * 0 + 1)]
+    low = place.detach().floor()
     return [(low, low + 1 - place), (low + 1, place - low)]
 
 
 def _composed(input: Tensor, grid: Tensor, *options: Any) -> Tensor:
     (batch, channels, *sizes), rank = input.shape, input.ndim - 2
-    planes = _C_ops.reshape(input, [batch, channels, -1])
-    units = _C_ops.split_with_num(_C_ops.reshape(grid, [batch, 1, -1, rank]), rank, 3)
+    planes = input.flatten(2)
+    units = grid.reshape(batch, 1, -1, rank).unbind(3)
     # A point lists its coordinates last dimension first.
-    taps = [
-        _taps(_C_ops.squeeze(unit, [3]), size, *options)
-        for unit, size in zip(reversed(units), sizes, strict=True)
-    ]
-    result = 0
+    taps = [_taps(unit, size, *options) for unit, size in zip(reversed(units), sizes, strict=True)]
+    result: Any = 0
     for corner in itertools.product(*taps):
-        flat, within = paddle.zeros([], paddle.int64), paddle.ones([], paddle.bool)
+        flat: Any = 0
+        within = True
         for (whole, _), size in zip(corner, sizes, strict=True):
             fits = (whole >= 0) & (whole < size)
-            flat, within = flat * size + cast(select(fits, whole, 0), paddle.int64), within & fits
-        values = _C_ops.take_along_axis(planes, _C_ops.expand(flat, [-1, channels, -1]), 2)
-        result = result + select(within, values, 0) * math.prod(weight for _, weight in corner)
-    return _C_ops.reshape(result, [batch, channels, *grid.shape[1:-1]])
+            flat, within = flat * size + torch.where(fits, whole, 0).long(), fits & within
+        values = planes.gather(2, flat.expand(-1, channels, -1))
+        result = result + torch.where(within, values, 0) * math.prod(weight for _, weight in corner)
+    return result.view(batch, channels, *grid.shape[1:-1])
 
 
 @operation("F.grid_sample")
@@ -94,14 +90,15 @@ def grid_sample(
         raise RuntimeError(f"a grid of shape {points} cannot sample {mode} from the shape {shape}")
     check_same_dtype(input, grid)
     if 0 in shape or 0 in points:
-        return empty_result([*shape[:2], *points[1:-1]], input, grid)
+        return constant([*shape[:2], *points[1:-1]], 0, input.dtype, input, grid)
     options = mode, padding_mode, bool(align_corners)
     # The kernel lets a gradient through for a point that lies exactly on the border.
-    plain = padding_mode == "zeros" or (padding_mode == "border" and grid.stop_gradient)
-    fused = rank == 2 and mode == "bilinear" and plain
-    if fused and input.dtype is float32 and ordinary(grid):
-        return _C_ops.grid_sample(tied(input, grid), grid, *options)
-    return _composed(input, grid, *options)
+    plain = padding_mode == "zeros" or (padding_mode == "border" and not grid.requires_grad)
+    if rank != 2 or mode != "bilinear" or not plain or input.dtype is not float32:
+        return _composed(input, grid, *options)
+    if padding_mode == "border":
+        grid = grid.nan_to_num(-1)
+    return sample_bilinear(input, grid, padding_mode, bool(align_corners))
 
 
 @operation("torch.grid_sampler torch.grid_sampler_2d torch.grid_sampler_3d")
@@ -120,16 +117,15 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
 @in_floats
 def _affine_grid(theta: Tensor, size: list[int], align_corners: bool) -> Tensor:
     rank = len(size) - 2
-    if rank not in (2, 3) or min(size) < 1 or theta.shape != [size[0], rank, rank + 1]:
+    if rank not in (2, 3) or any_below(size, 1) or theta.shape != (size[0], rank, rank + 1):
         raise ValueError(
             f"affine_grid needs N matrices of 2x3 for 4 positive sizes (N, C, H, W), or of 3x4 "
             f"for 5: got the shape {list(theta.shape)} for {size}"
         )
     lines = [
-        constant([(2 * at + 1 - n) / max(n - align_corners, 1) for at in range(n)], theta)
+        torch.arange(1 - n, n, 2, dtype=theta.dtype, device=theta.device) / (n - align_corners or 1)
         for n in size[2:]
     ]
-    coordinates = paddle.meshgrid(lines)[::-1]
-    points = paddle.stack([*coordinates, paddle.ones_like(coordinates[0])], -1)
-    moved = _C_ops.matmul(_C_ops.reshape(points, [1, -1, rank + 1]), theta, False, True)
-    return _C_ops.reshape(moved, [size[0], *size[2:], rank])
+    coordinates = torch.meshgrid(lines, indexing="ij")[::-1]
+    points = torch.stack([*coordinates, torch.ones_like(coordinates[0])], -1)
+    return (points.view(1, -1, rank + 1) @ theta.mT).view(size[0], *size[2:], rank)

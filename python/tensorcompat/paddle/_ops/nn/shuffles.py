@@ -2,21 +2,22 @@
 
 import math
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._kernels.casts import cast, widen
-from tensorcompat.paddle._torch.nn.modules._layers import layer
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import empty_result
+
+__builtins__ = PORTED
 
 
 def _rearranged(input: Tensor, split: list[int], order: list[int], shape: list[int]) -> Tensor:
-    if 0 in input.shape:
-        return empty_result(shape, input)
-    moved = _C_ops.transpose(_C_ops.reshape(widen(input), split), order)
-    return cast(_C_ops.assign(_C_ops.reshape(moved, shape)), input.dtype)
+    if 0 in shape:
+        return constant(shape, 0, input.dtype, input)
+    moved = input.reshape(split).permute(order)
+    return moved.clone(memory_format=torch.contiguous_format).view(shape)
 
 
 def _factor(input: Tensor, value: int, api: str) -> int:
@@ -56,8 +57,3 @@ def channel_shuffle(input: Tensor, groups: int) -> Tensor:
     if channels % groups:
         raise RuntimeError(f"{channels} channels cannot be split into {groups} groups")
     return _rearranged(input, [batch, groups, -1, math.prod(rest)], [0, 2, 1, 3], shape)
-
-
-layer("ChannelShuffle", channel_shuffle, "groups")
-layer("PixelShuffle", pixel_shuffle, "upscale_factor")
-layer("PixelUnshuffle", pixel_unshuffle, "downscale_factor")

@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.nn._spatial import Sizes, repeater
-from tensorcompat.paddle._ops.nn.convolution import (
-    CONV,
-    CONV_TRANSPOSE,
-    check_named_padding,
-    same_padding,
-)
-from tensorcompat.paddle._ops.nn.padding import pad
+from tensorcompat.paddle._ops.nn.convolution import check_named_padding, same_padding
 
 from .. import init
 from ..parameter import empty_parameter
@@ -22,6 +16,7 @@ from .module import Module
 
 __builtins__ = PORTED
 
+F = torch.nn.functional
 _PADDING_MODES = ("zeros", "reflect", "replicate", "circular")
 
 
@@ -35,8 +30,10 @@ def _ntuple(n: int, name: str = "parse") -> Any:
     return repeater(n, name)
 
 
-for _count, _name in enumerate(["_single", "_pair", "_triple", "_quadruple"], 1):
-    define(f"torch.nn.modules.utils.{_name}", repeater(_count, _name))
+define("torch.nn.modules.utils._single", repeater(1, "_single"))
+define("torch.nn.modules.utils._pair", repeater(2, "_pair"))
+define("torch.nn.modules.utils._triple", repeater(3, "_triple"))
+define("torch.nn.modules.utils._quadruple", repeater(4, "_quadruple"))
 
 
 @covers("torch.nn.modules.conv._ConvNd")
@@ -132,8 +129,9 @@ class _Conv(_ConvNd):
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
         if self.padding_mode != "zeros":
-            input, padding = pad(input, self._reversed_padding_repeated_twice, self.padding_mode), 0
-        conv = CONV[self._rank]
+            input = F.pad(input, self._reversed_padding_repeated_twice, self.padding_mode)
+            padding = 0
+        conv = getattr(F, f"conv{self._rank}d")
         return conv(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -201,7 +199,7 @@ class _ConvTranspose(_ConvTransposeNd):
         extra = self._output_padding(
             input, output_size, stride, padding, self.kernel_size, rank, dilation
         )
-        conv = CONV_TRANSPOSE[rank]
+        conv = getattr(F, f"conv_transpose{rank}d")
         return conv(input, self.weight, self.bias, stride, padding, extra, self.groups, dilation)
 
 

@@ -1,0 +1,210 @@
+"""Normalization, in float32 or float64. No operand is empty, and weights and biases are vectors.
+
+Each kind sees its input as (batch, groups, channels, span), has a weight for each channel of each
+group, and takes its statistics over some of those axes. So they share one formula for the gradient.
+Paddle's own gradients are slow or depend on which of them are asked for, and their own can crash.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from paddle import _C_ops
+
+from tensorcompat import _core
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import float32
+
+from . import creation, elementwise, reductions, views
+from .arithmetic import add, multiply, scale, subtract
+from .buffers import blank
+from .gradients import with_gradient
+from .grads import grad_enabled, tracked
+from .kernel import kernel, on_cpu
+from .places import device_of
+from .planes import dense, untracked
+
+_LARGEST_EPS = 1e-3  # that Paddle's kernels take
+_GROUP, _BATCH = [2, 3], [0, 2, 3]
+
+Layout = list[int]
+Statistics = tuple[Tensor, Tensor]  # the mean and the biased variance
+
+
+def _suits_paddle(x: Tensor, eps: float) -> bool:
+    """Paddle holds `eps` in float32."""
+    return x.dtype is float32 and 0 <= eps <= _LARGEST_EPS
+
+
+def _layout(x: Tensor, groups: int) -> Layout:
+    batch, channels, *size = x.shape
+    return [batch, groups, channels // groups, math.prod(size)]
+
+
+def _row_layout(x: Tensor) -> Layout:
+    *leading, width = x.shape
+    return [math.prod(leading), 1, width, 1]
+
+
+def _or_constant(vector: Tensor | None, value: int, x: Tensor, layout: Layout) -> Tensor:
+    if vector is None:
+        return creation.full([layout[1] * layout[2]], value, x.dtype, device_of(x))
+    return vector
+
+
+def _by_channel(vector: Tensor, layout: Layout) -> Tensor:
+    return views.reshape(vector, [1, *layout[1:3], 1])
+
+
+def _standardized(
+    x: Tensor, layout: Layout, over: Any, eps: float
+) -> tuple[Tensor, Tensor, Statistics]:
+    """The result, the inverse deviation and the statistics. `over` is axes, or fixed statistics."""
+    x = views.reshape(x, layout)
+    if isinstance(over, tuple):
+        mean, variance = (_by_channel(vector, layout) for vector in over)
+        centred = subtract(x, mean)
+    else:
+        centred = subtract(x, mean := reductions.mean(x, over, True))
+        variance = reductions.mean(multiply(centred, centred), over, True)
+    inverse = elementwise.rsqrt(scale(variance, 1, eps))
+    return multiply(centred, inverse), inverse, (mean, variance)
+
+
+def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None, shape: list[int]) -> Tensor:
+    """A standardized input, in its layout, to the result."""
+    layout = list(x.shape)
+    x = x if weight is None else multiply(x, _by_channel(weight, layout))
+    return views.reshape(x if bias is None else add(x, _by_channel(bias, layout)), shape)
+
+
+def _with_gradients(
+    result: Tensor, operands: list[Any], layout: Layout, over: Any, eps: float, fused: Any = None
+) -> Tensor:
+    """`operands` are the input, the weight and the bias.
+
+    `fused(grad, x, weight)` is a faster way to their gradients, which records nothing.
+    """
+
+    def normalization(grad: Tensor, needed: list[bool], x: Tensor, weight: Any) -> list[Tensor]:
+        if fused and not grad_enabled():
+            return list(fused(grad, x, _or_constant(weight, 1, x, layout)))
+        unit, inverse, _ = _standardized(x, layout, over, eps)
+        grad = views.reshape(grad, layout)
+        totals = [reductions.sum(terms, [0, 3], False) for terms in (multiply(grad, unit), grad)]
+        if weight is not None:
+            grad = multiply(grad, _by_channel(weight, layout))
+        if not isinstance(over, tuple):
+            along = multiply(unit, reductions.mean(multiply(grad, unit), over, True))
+            grad = subtract(grad, add(along, reductions.mean(grad, over, True)))
+        grad = views.reshape(multiply(grad, inverse), x.shape)
+        return [grad, *(views.reshape(total, [-1]) for total in totals)]
+
+    return with_gradient(result, operands, normalization, *operands[:2])
+
+
+def _untracked(*tensors: Tensor | None) -> list[Any]:
+    return [x if x is None else untracked(x) for x in tensors]
+
+
+def _fused_layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+    return _C_ops.layer_norm(x, weight, bias, eps, len(x.shape) - 1)
+
+
+@kernel
+def layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+    """Over the last of two or more axes."""
+    layout = _row_layout(x)
+    if not _suits_paddle(x, eps):
+        return _affine(_standardized(x, layout, _GROUP, eps)[0], weight, bias, x.shape)
+    result = _fused_layer_norm(*_untracked(x, weight, bias), eps=eps)
+    return _with_gradients(result, [x, weight, bias], layout, _GROUP, eps)
+
+
+@on_cpu(layer_norm)
+def _layer_norm_on_cpu(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+    recorded = grad_enabled() and any(y is not None and tracked(y) for y in (x, weight, bias))
+    if not recorded and _suits_paddle(x, eps):
+        return _fused_layer_norm(x, weight, bias, eps)
+    return _normalize_groups(x, weight, bias, _row_layout(x), eps)
+
+
+@kernel
+def group_norm(
+    x: Tensor, groups: int, weight: Tensor | None, bias: Tensor | None, eps: float
+) -> Tensor:
+    """Not Paddle's own, which divides by the weight to find gradients."""
+    layout = _layout(x, groups)
+    rows = views.reshape(x, [layout[0] * groups, layout[2] * layout[3]])
+    return _affine(views.reshape(layer_norm(rows, None, None, eps), layout), weight, bias, x.shape)
+
+
+@on_cpu(group_norm)
+def _group_norm_on_cpu(
+    x: Tensor, groups: int, weight: Tensor | None, bias: Tensor | None, eps: float
+) -> Tensor:
+    return _normalize_groups(x, weight, bias, _layout(x, groups), eps)
+
+
+def _normalize_groups(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, layout: Layout, eps: float
+) -> Tensor:
+    def fused(grad: Tensor, x: Tensor, weight: Tensor) -> list[Tensor]:
+        grads = [blank(like.shape, x.dtype) for like in (x, weight, weight)]
+        totals = np.zeros((2, *weight.shape))
+        arrays = dense(x).reshape(layout), dense(weight), dense(grad), dense(grads[0])
+        _core.group_norm_gradient(*arrays, totals, eps)
+        with np.errstate(all="ignore"):
+            dense(grads[1])[:], dense(grads[2])[:] = totals
+        return grads
+
+    result = blank(x.shape, x.dtype)
+    factors, shifts = _or_constant(weight, 1, x, layout), _or_constant(bias, 0, x, layout)
+    _core.group_norm(dense(x).reshape(layout), dense(factors), dense(shifts), dense(result), eps)
+    return _with_gradients(result, [x, weight, bias], layout, _GROUP, eps, fused)
+
+
+def _batch_norm(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float, fixed: Statistics | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    shape = x.shape
+    layout, over = _layout(x, shape[1]), fixed or _BATCH
+    if not _suits_paddle(x, eps) or len(shape) > 5 or (not fixed and layout[0] * layout[3] == 1):
+        unit, _, statistics = _standardized(x, layout, over, eps)
+        mean, variance = (views.reshape(vector.detach(), [-1]) for vector in statistics)
+        return _affine(unit, weight, bias, shape), mean, variance
+    # With a momentum of 0, Paddle replaces the running statistics by those of the batch.
+    mean, variance = fixed or (_or_constant(None, 0, x, layout) for _ in range(2))
+    factors, shifts = _or_constant(weight, 1, x, layout), _or_constant(bias, 0, x, layout)
+    source, factors, shifts = _untracked(x, factors, shifts)
+    options = 0.0, eps, "NCHW", bool(fixed), False
+    result, _, _, *saved = _C_ops.batch_norm(
+        source, mean, variance, factors, shifts, bool(fixed), *options
+    )
+
+    def fused(grad: Tensor, x: Tensor, weight: Tensor) -> Any:
+        options = 0.0, eps, "NCHW", bool(fixed), bool(fixed), False
+        return _C_ops.batch_norm_grad(x, weight, shifts, mean, variance, *saved, grad, *options)
+
+    return _with_gradients(result, [x, weight, bias], layout, over, eps, fused), mean, variance
+
+
+@kernel
+def batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    eps: float,
+) -> Tensor:
+    """With statistics that are given."""
+    return _batch_norm(x, weight, bias, eps, (untracked(mean), untracked(variance)))[0]
+
+
+@kernel
+def batch_norm_training(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The result, then the batch's mean and biased variance, which have no gradient."""
+    return _batch_norm(x, weight, bias, eps, None)
