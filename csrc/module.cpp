@@ -5,6 +5,7 @@
 #include "cpu/buffer.h"
 #include "cpu/sequence.h"
 #include "cpu/spatial.h"
+#include "cpu/strided.h"
 #include "dispatcher.h"
 #include "meta_tensor.h"
 #include "shape_tuple.h"
@@ -18,6 +19,9 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
     throw pybind11::error_already_set();
   }
   if (!add_symbolic(module.ptr())) throw pybind11::error_already_set();
+  if (bind_strided_copy(module.ptr()) < 0 || bind_indexed_copy(module.ptr()) < 0) {
+    throw pybind11::error_already_set();
+  }
   add_meta_tensor(module.ptr());
   if (cpu::bind_buffer(module.ptr()) < 0) throw pybind11::error_already_set();
   cpu::add_activations(module);

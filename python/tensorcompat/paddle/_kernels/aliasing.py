@@ -2,79 +2,202 @@
 
 Paddle's views share memory but not history: after a write, other tensors on that memory would send
 gradients to the values that were there before. So a view remembers its base, a base knows its live
-views, and a recorded write gives all of them a new history.
+views, and a recorded write gives a new history to the base and to the views that it touches.
 """
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import ref
 
 import numpy as np
 import paddle
-from paddle import Tensor, _C_ops
+from paddle import _C_ops
 
-from tensorcompat.paddle._base.dims import numel
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import Kind, kind
 
-from .casts import cast, widen
+from . import creation, gradients, strided_views, views, writing
 from .places import CPU
+from .strides import is_contiguous, offset_of, shares_memory, span, strides_of
 
 # The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
 BASE, VIEWS = "_base", "_views"
 
 
+class _Views(dict[int, "ref[Tensor]"]):
+    """A base's views by id. Ids are used again, so dead entries do not pile up.
+
+    A recorded write moves them to `boxes`, so that the next need not look at each again.
+    """
+
+    boxes: "_Boxes | None" = None
+
+
+class _Boxes:
+    """Views, each with the lowest and highest of the base's coordinates that it may touch."""
+
+    def __init__(self, base: Tensor) -> None:
+        size = base.element_size()
+        steps = {step * size for n, step in zip(base.shape, base.strides, strict=True) if n > 1}
+        self.steps = [*sorted(steps - {0, 1}, reverse=True), 1]  # in bytes, as dtypes may differ
+        self.origin = base.offset
+        self.views: list[ref[Tensor]] = []
+        self.corners = np.empty((0, 2, len(self.steps)), np.int64)
+        self.limit = 16
+
+    def coordinates(self, distance: int) -> list[int]:
+        found = []
+        for step in self.steps:
+            found.append(distance // step)
+            distance %= step
+        return found
+
+    def box(self, view: Tensor) -> list[list[int]]:
+        size = view.element_size()
+        low = self.coordinates(view.offset - self.origin)
+        high = [*low[:-1], low[-1] + size - 1]
+        for n, stride in zip(view.shape, view.strides, strict=True):
+            moves = self.coordinates(stride * size)
+            high = [at + (n - 1) * move for at, move in zip(high, moves, strict=True)]
+        inner = 0
+        for dim in range(len(high) - 1, 0, -1):
+            inner += high[dim] * self.steps[dim]
+            if inner >= self.steps[dim - 1]:  # it runs over the end of a row, into the next ones
+                high[dim - 1] += inner // self.steps[dim - 1]
+                low[dim:], high[dim:] = [0] * (len(low) - dim), self.steps[dim - 1 : -1]
+                inner = self.steps[dim - 1] - 1
+        return [low, high]
+
+    def add(self, found: Sequence[Tensor]) -> None:
+        self.views += map(ref, found)
+        self.corners = np.concatenate([self.corners, [self.box(view) for view in found]])
+        if len(self.views) > self.limit:
+            alive = [at for at, entry in enumerate(self.views) if entry() is not None]
+            self.views, self.corners = [self.views[at] for at in alive], self.corners[alive]
+            self.limit = 2 * len(alive) + 16
+
+    def near(self, part: Tensor) -> list["ref[Tensor]"]:
+        low, high = self.box(part)
+        touching = ((self.corners[:, 0] <= high) & (self.corners[:, 1] >= low)).all(1)
+        return [self.views[at] for at in touching.nonzero()[0].tolist()]
+
+
 def link(view: Tensor, source: Tensor) -> Tensor:
-    """Record that `view`, a new tensor, shares the memory of `source`, and return it."""
-    base = view.__dict__[BASE] = base_of(source) if BASE in source.__dict__ else source
-    # Addresses are used again, so dead entries are overwritten and do not pile up.
-    base.__dict__.setdefault(VIEWS, {})[id(view)] = ref(view)
+    """Record that `view` shares the memory of `source`, and return it."""
+    state = source.__dict__
+    if BASE in state:
+        source = base_of(source)
+        state = source.__dict__
+    view.__dict__[BASE] = source
+    if VIEWS not in state:
+        state[VIEWS] = _Views()
+    state[VIEWS][id(view)] = ref(view)
     return view
 
 
 def base_of(tensor: Tensor) -> Tensor:
     """The tensor that this is a view of, or else itself."""
     base = tensor.__dict__.get(BASE)
-    return base if base is not None and base._is_shared_buffer_with(tensor) else tensor
+    return base if base is not None and shares_memory(base, tensor) else tensor
 
 
 def views_of(base: Tensor) -> list[Tensor]:
-    entries = list(base.__dict__.get(VIEWS, {}).values())
-    return [view for entry in entries if (view := entry()) is not None and base_of(view) is base]
+    known = base.__dict__.get(VIEWS, _Views())
+    return _alive(base, [*known.values(), *(known.boxes.views if known.boxes else ())])
 
 
-def on_memory_of(memory: Tensor, history: Tensor) -> Tensor:
-    """Move `history`, a new tensor with the same values, to the place of `memory`."""
-    history._set_impl(memory)
-    return history
+def relink(base: Tensor, moved: Sequence[Tensor]) -> None:
+    """Make these the views of `base`, after all have gone to other memory."""
+    base.__dict__[VIEWS] = _Views({id(view): ref(view) for view in moved})
+
+
+def _alive(base: Tensor, entries: Sequence["ref[Tensor]"]) -> list[Tensor]:
+    found = {id(view): view for entry in entries if (view := entry()) is not None}
+    return [view for view in found.values() if base_of(view) is base and 0 not in view.shape]
 
 
 def take_history(tensor: Tensor, history: Tensor) -> None:
     """Make gradients of `tensor` flow as those of `history`, a new tensor, would."""
-    tensor.reconstruct_from_(on_memory_of(tensor, history), False)
+    tensor.reconstruct_from_(views.on_memory_of(tensor, history), False)
     if tensor.__dict__.get("retains_grad"):
         tensor.retain_grads()
 
 
+def refresh_views(base: Tensor, written: Tensor) -> None:
+    """After a recorded write to a part of `base`, bring the history of its views up to date."""
+    known = base.__dict__.get(VIEWS)
+    if known is None:
+        return
+    stale = []
+    if fresh := _alive(base, list(known.values())):
+        known.boxes = known.boxes or _Boxes(base)
+        known.boxes.add(fresh)
+        stale = [ref(view) for view in fresh if view.stop_gradient]
+    known.clear()
+    for view in _alive(base, stale + (known.boxes.near(written) if known.boxes else [])):
+        if view.stop_gradient or not view.is_leaf:  # a leaf has a gradient of its own
+            take_history(view, _Place(base, view).view_of(base))
+
+
+class _Place:
+    """Where a view lies in its base. If only one is complex, both count as real pairs."""
+
+    def __init__(self, base: Tensor, view: Tensor) -> None:
+        mixed = base.dtype is not view.dtype
+        self.splits_base = mixed and kind(base) == Kind.COMPLEX
+        self.splits_view = mixed and not self.splits_base
+        base = strided_views.as_real(base.detach()) if self.splits_base else base
+        view = strided_views.as_real(view.detach()) if self.splits_view else view
+        self.view = view.shape, strides_of(view), offset_of(view) - offset_of(base)
+        self.base = None if is_contiguous(base) else (base.shape, base.strides, 0)
+        self.span = span(base.shape, strides_of(base))
+        if not 0 <= self.view[2] <= self.span - span(*self.view[:2]):
+            raise RuntimeError("gradients cannot flow through a view that reaches outside its base")
+
+    def view_of(self, base: Tensor) -> Tensor:
+        found = strided_views.as_strided(
+            strided_views.as_real(base) if self.splits_base else base, *self.view
+        )
+        return strided_views.as_complex(found) if self.splits_view else found
+
+    def write_gradient(self, grad: Tensor, needed: Sequence[bool]) -> list[Tensor]:
+        """The gradient of the base after a write to the view, as that of the base and the value."""
+        grad = strided_views.as_real(grad) if self.splits_base else grad
+        memory = views.clone(grad) if self.base is None else self._laid_out(grad)
+        part = strided_views.as_strided(memory, *self.view)
+        written = views.clone(part)
+        if needed[0]:
+            part.__dict__[BASE] = memory
+            writing.write(part, creation.scalar(0, part))
+        kept = memory if self.base is None else views.clone(self._base_in(memory))
+        return [
+            strided_views.as_complex(kept) if self.splits_base else kept,
+            strided_views.as_complex(written) if self.splits_view else written,
+        ]
+
+    def _laid_out(self, grad: Tensor) -> Tensor:
+        return strided_views.embed(grad, [self.span], self._base_in)
+
+    def _base_in(self, memory: Tensor) -> Tensor:
+        assert self.base is not None
+        return strided_views.as_strided(memory, *self.base)
+
+
 def spliced(base: Tensor, part: Tensor, value: Tensor) -> Tensor:
-    """A copy of `base` with `value` where its view `part` lies, with gradients to both."""
-    flat = _C_ops.index_put(_flat(base), [_positions(base, part)], _flat(value), False)
-    return _shaped_like(flat, base)
+    """A new tensor on the memory of `base`, with the history of writing `value` to its view."""
+    return gradients.with_gradient(base.detach(), [base, value], _Place(base, part).write_gradient)
+
+
+def on_memory_of(memory: Tensor, history: Tensor) -> Tensor:
+    return views.on_memory_of(memory, history)
 
 
 def picked(base: Tensor, part: Tensor) -> Tensor:
-    """A copy of the view `part`, with gradients to `base`. Its elements may overlap."""
-    return _shaped_like(_C_ops.gather(_flat(base), _positions(base, part), 0), part)
-
-
-def refresh_views(base: Tensor, written: Tensor) -> None:
-    """After a recorded write to a part of `base`, bring the history of its views up to date."""
-    for view in views_of(base):
-        own_gradient = view.is_leaf and not view.stop_gradient
-        if numel(view) and not own_gradient and (view.stop_gradient or _overlap(view, written)):
-            take_history(view, picked(base, view))
+    return _Place(base, part).view_of(base)
 
 
 def extent(tensor: Tensor) -> int:
-    """How many elements of memory lie between the first of a tensor and its last."""
-    return 1 + sum((n - 1) * step for n, step in zip(tensor.shape, tensor.strides, strict=True))
+    return span(tensor.shape, tensor.strides)
 
 
 def index_tensor(indices: Any) -> Tensor:
@@ -82,59 +205,3 @@ def index_tensor(indices: Any) -> Tensor:
     tensor = _C_ops.empty([0], paddle.int64, CPU)
     tensor.get_tensor().set(np.asarray(indices, np.int64, order="C"), CPU)
     return tensor
-
-
-def _is_complex(tensor: Tensor) -> bool:
-    return tensor.dtype is paddle.complex64 or tensor.dtype is paddle.complex128
-
-
-def _reals(tensor: Tensor) -> Tensor:
-    """Complex numbers as pairs, since a real view and a complex one can share a base."""
-    return _C_ops.as_real(tensor) if _is_complex(tensor) else tensor
-
-
-def _flat(tensor: Tensor) -> Tensor:
-    return widen(_C_ops.reshape(_reals(tensor), [-1]))
-
-
-def _shaped_like(flat: Tensor, model: Tensor) -> Tensor:
-    if _is_complex(model):
-        return _C_ops.as_complex(_C_ops.reshape(flat, [*model.shape, 2]))
-    return cast(_C_ops.reshape(flat, model.shape), model.dtype)
-
-
-def _positions(base: Tensor, part: Tensor) -> Tensor:
-    """Where each element of `part` stands in the flattened `base`."""
-    base, part = _reals(base.detach()), _reals(part.detach())
-    positions = _addresses(part)
-    if base.is_contiguous():
-        positions -= base.offset // base.element_size()
-        inside = positions[0] >= 0 and positions[-1] < numel(base)
-    else:
-        own = _addresses(base)
-        slots = np.full(max(own[-1], positions[-1]) + 1, -1)
-        slots[own] = np.arange(own.size)
-        positions = slots[positions]
-        inside = positions.min() >= 0
-    if not inside:
-        raise RuntimeError("gradients cannot flow through a view that reaches outside its base")
-    return index_tensor(positions)
-
-
-def _addresses(tensor: Tensor) -> Any:
-    """Where in memory each element lies. The first is the lowest and the last the highest."""
-    found = np.array([tensor.offset // tensor.element_size()], np.int64)
-    for size, step in zip(tensor.shape, tensor.strides, strict=True):
-        found = (found[:, None] + np.arange(size) * step).ravel()
-    return found
-
-
-def _overlap(a: Tensor, b: Tensor) -> bool:
-    memory = np.empty(a._holder_size(), np.int8)  # never touched
-
-    def array(tensor: Tensor) -> Any:
-        itemsize = tensor.element_size()
-        strides = [step * itemsize for step in tensor.strides]
-        return np.ndarray(tensor.shape, f"V{itemsize}", memory, tensor.offset, strides)
-
-    return a is b or np.shares_memory(array(a), array(b))

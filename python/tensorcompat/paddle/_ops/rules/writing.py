@@ -10,77 +10,13 @@ from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.dims import numel
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
-from tensorcompat.paddle._kernels.aliasing import (
-    BASE,
-    VIEWS,
-    base_of,
-    refresh_views,
-    spliced,
-    take_history,
-    views_of,
-)
+from tensorcompat.paddle._kernels.aliasing import base_of, views_of
+from tensorcompat.paddle._kernels.writing import check_writable, direct, overwrite, write  # noqa: F401
 from tensorcompat.paddle._kernels.casts import cast
 from tensorcompat.paddle._kernels.grads import grad_enabled, tracked
 from tensorcompat.paddle._kernels.places import CPU
 
 from .promotion import can_cast
-
-
-def direct(target: Tensor, other: Tensor | None = None) -> bool:
-    """Whether an in-place kernel of Paddle's, reading `other`, does all that `write` would."""
-    if not target.is_contiguous() or (other is not None and other._is_shared_buffer_with(target)):
-        return False
-    state = target.__dict__
-    base = state.get(BASE, target)
-    if target.stop_gradient and base.stop_gradient and (other is None or other.stop_gradient):
-        return True
-    alone = BASE not in state and VIEWS not in state and "retains_grad" not in state
-    return (alone and not target.is_leaf) or not grad_enabled()
-
-
-def check_writable(target: Tensor) -> None:
-    base = base_of(target)
-    if base.is_leaf and (tracked(base) or tracked(target)):
-        what = "a leaf tensor" if target.is_leaf else "a view of a leaf tensor"
-        raise RuntimeError(f"{what} that requires grad cannot be changed in place")
-
-
-def write(target: Tensor, value: Tensor) -> Tensor:
-    """Put `value`, of the same shape, into the memory of `target`, and return `target`."""
-    if not (target.is_contiguous() or _distinct(target)):
-        raise RuntimeError(
-            "several elements of the tensor written to share one memory location, as after "
-            "expand(): clone() it first"
-        )
-    value, base = cast(value, target.dtype), base_of(target)
-    if (target.stop_gradient and value.stop_gradient and base.stop_gradient) or not grad_enabled():
-        return overwrite(target, value)
-    if kind(target) < Kind.FLOAT:
-        return overwrite(target, value)
-    check_writable(target)
-    if base is not target and not numel(target):
-        return target
-    if base is target and not value.stop_gradient:
-        history = _C_ops.unsqueeze(value, [])  # only a new tensor
-    elif numel(target):  # what is overwritten gets a gradient of zero
-        history = spliced(base, target, value)
-    else:
-        return target
-    overwrite(target, value)
-    take_history(base, history)
-    refresh_views(base, target)
-    return target
-
-
-def overwrite(target: Tensor, value: Tensor) -> Tensor:
-    """Copy values of the same shape and dtype, and leave the history of `target` as it is."""
-    if numel(target):
-        if not value.stop_gradient:
-            value = value.detach()
-        if value._is_shared_buffer_with(target):
-            value = _C_ops.assign(value)
-        _C_ops.assign_out_(value, target.detach())
-    return target
 
 
 def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]:

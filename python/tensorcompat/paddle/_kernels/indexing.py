@@ -1,0 +1,269 @@
+"""Reading and writing elements at indices, which are int64.
+
+`take` and `put` have an index tensor for each of some consecutive dimensions, as in `x[:, i, j]`.
+`gather` and `scatter` have one index for each element. On the CPU all four check every index, and
+touch only the elements that are named.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from paddle import _C_ops
+
+from tensorcompat._core import copy_indexed
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import broadcast_shape, numel
+from tensorcompat.paddle._base.dtypes import Kind, int64, kind
+
+from . import casts, creation, gradients, grads, strided_views, views, writing
+from .kernel import kernel, on_cpu
+from .places import device_of
+from .strides import buffer
+
+_PADDLE_ACTIONS = {"write": "assign", "sum": "add", "prod": "mul", "amax": "amax", "amin": "amin"}
+
+
+def taken_shape(shape: Sequence[int], dim: int, indices: Sequence[Tensor]) -> list[int]:
+    if len(indices) == 1:
+        return [*shape[:dim], *indices[0].shape, *shape[dim + 1 :]]
+    sizes = broadcast_shape(*(index.shape for index in indices))
+    return [*shape[:dim], *sizes, *shape[dim + len(indices) :]]
+
+
+@kernel
+def take(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool = True) -> Tensor:
+    """`x[..., *indices]`, from `dim` on. With `from_end`, an index may be negative."""
+    shape = taken_shape(x.shape, dim, indices)
+    if 0 in shape:
+        return gradients.constant(shape, 0, x.dtype, x)
+    table = casts.widen(x.detach())
+    if len(indices) == 1:
+        found = _C_ops.gather(table, views.reshape(indices[0], [-1]), dim)
+    else:
+        rows = views.stack(_flattened(indices), 1)
+        found = _C_ops.gather_nd(_swapped(table, dim, len(indices)), rows)
+        found = views.contiguous(_swapped(found, 1, dim))
+    found = casts.cast(views.reshape(found, shape), x.dtype)
+    return _with_read_gradient(found, x, take, put_, dim, indices, *indices)
+
+
+@on_cpu(take)
+def _take_on_cpu(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool = True) -> Tensor:
+    have = x.shape
+    shape = taken_shape(have, dim, indices)
+    found = creation.empty(shape, x.dtype, device_of(x))
+    end = len(shape) - len(have) + dim + len(indices)
+    copy_indexed("read", buffer(x), dim, tuple(map(buffer, indices)), end, buffer(found), from_end)
+    if x.stop_gradient:
+        return found
+    return _with_read_gradient(found, x, take, put_, dim, indices, *indices)
+
+
+@kernel
+def put_(
+    x: Tensor,
+    dim: int,
+    indices: Sequence[Tensor],
+    values: Tensor,
+    action: str,
+    from_end: bool = True,
+) -> None:
+    """Store values of the shape that `take` gives, unrecorded. `action` is "write" or "sum"."""
+    if numel(values):
+        shape, flat = x.shape, _flattened(indices)
+        values = views.reshape(values.detach(), [*shape[:dim], -1, *shape[dim + len(indices) :]])
+        table, values = _swapped(x.detach(), dim, len(indices)), _swapped(values, dim, 1)
+        result = _C_ops.index_put(casts.widen(table), flat, casts.widen(values), action == "sum")
+        writing.overwrite(table, casts.cast(result, x.dtype))
+
+
+@on_cpu(put_)
+def _put_on_cpu(
+    x: Tensor,
+    dim: int,
+    indices: Sequence[Tensor],
+    values: Tensor,
+    action: str,
+    from_end: bool = True,
+) -> None:
+    end = len(values.shape) - len(x.shape) + dim + len(indices)
+    values, *indices = (writing.apart_from(x, item) for item in (values, *indices))
+    copy_indexed(action, buffer(x), dim, tuple(map(buffer, indices)), end, buffer(values), from_end)
+    x._bump_inplace_version()
+
+
+def put(
+    x: Tensor,
+    dim: int,
+    indices: Sequence[Tensor],
+    values: Tensor,
+    action: str,
+    from_end: bool = True,
+) -> Tensor:
+    """`put_` into a copy, with gradients."""
+    result = views.clone(grads.detach(x))
+    put_(result, dim, indices, values, action, from_end)
+    return _with_write_gradient(result, x, values, action, take, put, dim, indices, *indices)
+
+
+@kernel
+def gather(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    """`index` has the rank of `x`, which is not 0, and is no larger outside `dim`."""
+    if 0 in index.shape:
+        return gradients.constant(index.shape, 0, x.dtype, x)
+    table, places = _along(x, dim, index)
+    found = casts.cast(_C_ops.take_along_axis(casts.widen(table), places, dim), table.dtype)
+    found = strided_views.as_complex(found) if kind(x) == Kind.COMPLEX else found
+    return _with_read_gradient(found, x, gather, scatter_, dim, index, index)
+
+
+@on_cpu(gather)
+def _gather_on_cpu(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    found = creation.empty(index.shape, x.dtype, device_of(x))
+    _copy_along("read", x, dim, index, found)
+    if x.stop_gradient:
+        return found
+    return _with_read_gradient(found, x, gather, scatter_, dim, index, index)
+
+
+@kernel
+def scatter_(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> None:
+    """Store values of the index's shape, unrecorded.
+
+    `action` is "write", "sum", "prod", "amax" or "amin".
+    """
+    if 0 in index.shape:
+        return
+    if kind(x) == Kind.COMPLEX and action == "prod":
+        raise NotImplementedError("only the CPU can scatter a product of complex numbers")
+    (table, places), values = _along(x, dim, index), _along(values, dim, index)[0]
+    wide, values = casts.widen(table), casts.widen(values)
+    result = _C_ops.put_along_axis(wide, places, values, dim, _PADDLE_ACTIONS[action], True)
+    writing.overwrite(table, casts.cast(result, table.dtype))
+
+
+@on_cpu(scatter_)
+def _scatter_on_cpu(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> None:
+    _copy_along(action, x, dim, writing.apart_from(x, index), writing.apart_from(x, values))
+    x._bump_inplace_version()
+
+
+def scatter(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> Tensor:
+    """`scatter_` into a copy. Only "write" and "sum" have gradients."""
+    result = views.clone(grads.detach(x))
+    scatter_(result, dim, index, values, action)
+    if action not in ("write", "sum"):
+        return result
+    return _with_write_gradient(result, x, values, action, gather, scatter, dim, index, index)
+
+
+@kernel
+def nonzero(mask: Tensor, count: int | None = None) -> Tensor:
+    """A row of indices for each true element. A `count` that is known spares finding the shape."""
+    rank = len(mask.shape)
+    if 0 in mask.shape:
+        return creation.empty([0, rank], int64, device_of(mask))
+    found = _C_ops.nonzero(mask)
+    return found if count is None else views.reshape(found, [count, rank])
+
+
+@on_cpu(nonzero)
+def _nonzero_on_cpu(mask: Tensor, count: int | None = None) -> Tensor:
+    columns = np.asarray(buffer(mask)).nonzero()
+    if count is not None and count != len(columns[0]):
+        raise RuntimeError(f"there are {count} values for the {len(columns[0])} places of a mask")
+    found = creation.empty([len(columns[0]), len(columns)], int64, device_of(mask))
+    rows = np.asarray(buffer(found))
+    for dim, column in enumerate(columns):
+        rows[:, dim] = column
+    return found
+
+
+@kernel
+def triangle(x: Tensor, diagonal: int, upper: bool) -> Tensor:
+    """A copy with zeros below a diagonal, or above it."""
+    if 0 in x.shape:
+        return gradients.constant(x.shape, 0, x.dtype, x)
+    keep = _C_ops.triu if upper else _C_ops.tril
+    result = casts.cast(keep(casts.widen(views.contiguous(x.detach())), diagonal), x.dtype)
+
+    def triangle_gradient(grad: Tensor, needed: Any) -> list[Tensor]:
+        return [triangle(grad, diagonal, upper)]
+
+    return gradients.with_gradient(result, [x], triangle_gradient)
+
+
+def _flattened(indices: Sequence[Tensor]) -> list[Tensor]:
+    shape = broadcast_shape(*(index.shape for index in indices))
+    return [views.reshape(views.expand(index, shape), [-1]) for index in indices]
+
+
+def _swapped(x: Tensor, first: int, second: int) -> Tensor:
+    """A view in which the `first` dimensions and the next `second` have changed places."""
+    both = first + second
+    return views.permute(x, [*range(first, both), *range(first), *range(both, len(x.shape))])
+
+
+def _along(x: Tensor, dim: int, index: Tensor) -> tuple[Tensor, Tensor]:
+    """The part of `x` that `index` covers, and the index, for Paddle's kernels of real numbers."""
+    sizes = [*index.shape[:dim], x.shape[dim], *index.shape[dim + 1 :]]
+    part = x.detach()
+    if sizes != list(x.shape):
+        part = views.cut(part, [(at, 0, size, 1) for at, size in enumerate(sizes)])
+    if kind(x) != Kind.COMPLEX:
+        return part, index
+    pairs = views.expand(views.reshape(index, [*index.shape, 1]), [*index.shape, 2])
+    return strided_views.as_real(part), pairs
+
+
+def _copy_along(action: str, x: Tensor, dim: int, index: Tensor, values: Tensor) -> None:
+    places = buffer(index)
+    try:
+        copy_indexed(action, buffer(x), dim, (places,), places.ndim, buffer(values), False)
+    except IndexError as error:  # PyTorch's class here
+        raise RuntimeError(*error.args) from None
+
+
+def _with_read_gradient(
+    found: Tensor,
+    x: Tensor,
+    read: Callable[..., Tensor],
+    write_: Callable[..., None],
+    dim: int,
+    index: Any,
+    *saved: Tensor,
+) -> Tensor:
+    shape = x.shape
+
+    def read_again(grad: Tensor, needed: Any, *saved: Tensor) -> list[Tensor]:
+        return [read(grad, dim, index)]
+
+    def index_gradient(grad: Tensor, needed: Any, *saved: Tensor) -> list[Tensor]:
+        total = creation.full(shape, 0, grad.dtype, device_of(grad))
+        write_(total, dim, index, grad, "sum")
+        return [gradients.with_gradient(total, [grad], read_again, *saved)]
+
+    return gradients.with_gradient(found, [x], index_gradient, *saved)
+
+
+def _with_write_gradient(
+    result: Tensor,
+    x: Tensor,
+    values: Tensor,
+    action: str,
+    read: Callable[..., Tensor],
+    write: Callable[..., Tensor],
+    dim: int,
+    index: Any,
+    *saved: Tensor,
+) -> Tensor:
+    shape = values.shape
+
+    def put_gradient(grad: Tensor, needed: Sequence[bool], *saved: Tensor) -> list[Tensor | None]:
+        kept = grad
+        if needed[0] and action == "write":
+            kept = write(grad, dim, index, views.broadcast(creation.scalar(0, grad), shape), action)
+        return [kept, read(grad, dim, index) if needed[1] else None]
+
+    return gradients.with_gradient(result, [x, values], put_gradient, *saved)
