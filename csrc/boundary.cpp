@@ -11,6 +11,8 @@ PyObject* exception_class(shapes::Fault fault) {
       return PyExc_OverflowError;
     case shapes::Fault::kType:
       return PyExc_TypeError;
+    case shapes::Fault::kZeroDivision:
+      return PyExc_ZeroDivisionError;
     default:
       return PyExc_ValueError;
   }

@@ -1,6 +1,7 @@
 #include "dims.h"
 
 #include "boundary.h"
+#include "dim_type.h"
 #include "integer.h"
 #include "lock.h"
 #include "size_storage.h"
@@ -8,9 +9,10 @@
 namespace tensorcompat {
 namespace {
 
-using shapes::Dims;
+using shapes::Dim;
 using shapes::fail;
 using shapes::Fault;
+using shapes::Shape;
 
 int64_t to_int64(PyObject* item, const char* what, Py_ssize_t position) {
   Ref integer = checked(to_integer(item));
@@ -32,12 +34,22 @@ int64_t to_int64_unless_bool(PyObject* item, const char* what, Py_ssize_t positi
   return to_int64(item, what, position);
 }
 
-int64_t to_size(PyObject* item, const char* what, Py_ssize_t position) {
-  const int64_t size = item == Py_None ? shapes::kUnknown : to_int64(item, what, position);
-  if (size < shapes::kUnknown) {
+Dim to_dim(PyObject* item, const char* what, Py_ssize_t position) {
+  return is_dim(item) ? dim_of(item) : to_int64_unless_bool(item, what, position);
+}
+
+Dim to_size(PyObject* item, const char* what, Py_ssize_t position) {
+  const auto refuse = [&](const auto& size) {
     fail(Fault::kValue, what, " has ", size, " at axis ", position,
          "; a size must be at least 0, or -1 for unknown");
+  };
+  if (is_dim(item)) {
+    if (always_less(dim_of(item), 0)) refuse(dim_of(item));
+    return dim_of(item);
   }
+  if (PyUnicode_Check(item)) return read_name(item);
+  const int64_t size = item == Py_None ? shapes::kUnknown : to_int64(item, what, position);
+  if (size < shapes::kUnknown) refuse(size);
   return size;
 }
 
@@ -52,18 +64,16 @@ bool is_other_sequence(PyObject* value) {
   return collection;
 }
 
-inline bool is_sequence(PyObject* value) {
-  return PyTuple_Check(value) || PyList_Check(value) || is_other_sequence(value);
-}
-
-// Dims refuses to grow past the rank limit, which also ends an endless sequence.
-template <int64_t (*read)(PyObject*, const char*, Py_ssize_t)>
-Dims read_items(PyObject* sequence, const char* what) {
-  Dims dims;
+// PerAxis refuses to grow past the rank limit, which also ends an endless sequence.
+template <class T, T (*read)(PyObject*, const char*, Py_ssize_t)>
+shapes::PerAxis<T> read_items(PyObject* sequence, const char* what) {
+  shapes::PerAxis<T> values;
   const auto take = [&](PyObject* item) {
-    Py_ssize_t value;
-    const bool is_plain = read_small_int(item, &value) && value >= -1;
-    dims.push_back(is_plain ? value : read(Ref::borrow(item).get(), what, dims.size()));
+    if (Py_ssize_t value; read_small_int(item, &value) && value >= -1) {
+      values.push_back(value);
+    } else {
+      values.push_back(read(Ref::borrow(item).get(), what, values.size()));
+    }
   };
   if (is_plain_sequence(sequence)) {
     ObjectLock lock(sequence);
@@ -75,36 +85,60 @@ Dims read_items(PyObject* sequence, const char* what) {
     while (Ref item{PyIter_Next(iterator.get())}) take(item.get());
     if (PyErr_Occurred()) throw PythonError();
   }
-  return dims;
+  return values;
 }
 
 }  // namespace
+
+bool is_sequence(PyObject* value) {
+  if (PyTuple_Check(value) || PyList_Check(value)) return true;
+  return !PyLong_CheckExact(value) && is_other_sequence(value);
+}
 
 int64_t read_integer(PyObject* value, const char* what) {
   Py_ssize_t small_value;
   return read_small_int(value, &small_value) ? small_value : to_int64_unless_bool(value, what, -1);
 }
 
-Dims read_integers(PyObject* value, const char* what) {
+shapes::Axes read_axes(PyObject* value, const char* what) {
   if (!is_sequence(value)) return {read_integer(value, what)};
-  return read_items<to_int64_unless_bool>(value, what);
+  return read_items<int64_t, to_int64_unless_bool>(value, what);
 }
 
-Dims read_shape(PyObject* value) {
+Dim read_dim(PyObject* value, const char* what) {
+  return is_dim(value) ? dim_of(value) : read_integer(value, what);
+}
+
+Shape read_dims(PyObject* value, const char* what) {
+  if (!is_sequence(value)) return {read_dim(value, what)};
+  return read_items<Dim, to_dim>(value, what);
+}
+
+Shape read_shape(PyObject* value) {
   if (!is_sequence(value)) {
     fail(Fault::kType, "shape must be a sequence of integers, not '", Py_TYPE(value)->tp_name, "'");
   }
-  return read_items<to_size>(value, "shape");
+  return read_items<Dim, to_size>(value, "shape");
 }
 
-Ref to_python(const Dims& dims) {
-  Ref size = checked(new_size(dims.size()));
-  for (int64_t value : dims) {
-    const Ref integer = checked(PyLong_FromLongLong(value));
-    PyObject* item = integer.get();
+Ref to_python(const Shape& shape) {
+  Ref size = checked(new_size(shape.size()));
+  for (const Dim& dim : shape) {
+    const Ref value =
+        dim.is_symbolic() ? to_python(dim) : checked(PyLong_FromLongLong(dim.value()));
+    PyObject* item = value.get();
     push_items(size, &item, 1);
+    if (!size) throw PythonError();
   }
   return size;
+}
+
+Ref to_tuple(const std::vector<Ref>& items) {
+  Ref tuple = checked(PyTuple_New(static_cast<Py_ssize_t>(items.size())));
+  for (size_t i = 0; i < items.size(); ++i) {
+    PyTuple_SET_ITEM(tuple.get(), i, Py_NewRef(items[i].get()));
+  }
+  return tuple;
 }
 
 }  // namespace tensorcompat

@@ -7,14 +7,6 @@ namespace {
 
 PyTypeObject* numpy_integer = nullptr;
 
-// The attribute, or None where there is none.
-Ref optional_attribute(PyObject* object, const char* name) {
-  Ref value(PyObject_GetAttrString(object, name));
-  if (value || !PyErr_ExceptionMatches(PyExc_AttributeError)) return value;
-  PyErr_Clear();
-  return Ref::borrow(Py_None);
-}
-
 // Paddle's __index__ truncates a float tensor, so the dtype has to be asked. -1 on error.
 int holds_floats(PyObject* object) {
   Ref dtype = optional_attribute(object, "dtype");
@@ -26,6 +18,13 @@ int holds_floats(PyObject* object) {
 }
 
 }  // namespace
+
+Ref optional_attribute(PyObject* object, const char* name) {
+  Ref value(PyObject_GetAttrString(object, name));
+  if (value || !PyErr_ExceptionMatches(PyExc_AttributeError)) return value;
+  PyErr_Clear();
+  return Ref::borrow(Py_None);
+}
 
 bool load_integer_types() {
   Ref numpy(PyImport_ImportModule("numpy"));

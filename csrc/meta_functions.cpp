@@ -1,140 +1,155 @@
 #include "meta_functions.h"
 
-#include <utility>
-
-#include "boundary.h"
 #include "data_type.h"
 #include "dims.h"
 #include "meta_arguments.h"
+#include "meta_table.h"
 #include "meta_tensor.h"
-#include "parameters.h"
-#include "shapes/rules.h"
-#include "shapes/sizes.h"
 
 namespace tensorcompat {
 namespace {
 
-using shapes::Dims;
+using shapes::Dim;
 using shapes::DType;
-using shapes::MetaTensor;
 
-// For a result that may have more elements than its inputs: like PyTorch, refuse one past int64.
-Ref counted(MetaTensor&& tensor) {
-  shapes::count(tensor.shape);
-  return to_python(std::move(tensor));
+Ref arange(const Arguments& a) {
+  PyObject *start = is_given(a[1]) ? a[0] : nullptr, *end = start ? a[1] : a[0], *step = a[2];
+  const std::optional<DType> dtype = read_optional_dtype(a[3]);
+  if (!(start && is_real_number(start)) && !is_real_number(end) &&
+      !(step && is_real_number(step))) {
+    return to_python(shapes::arange(start ? read_dim(start, "start") : 0, read_dim(end, "end"),
+                                    step ? read_dim(step, "step") : 1,
+                                    dtype.value_or(DType::kInt64)));
+  }
+  const auto real = [](PyObject* value, const char* what, double fallback) {
+    return value ? read_real(value, what) : fallback;
+  };
+  return to_python(shapes::arange_of_reals(real(start, "start", 0), real(end, "end", 0),
+                                           real(step, "step", 1), dtype.value_or(DType::kFloat32)));
 }
 
-struct Function {
-  Parameters parameters;
-  const char* doc;
-  Ref (*run)(const Arguments&);
-};
+Ref split(const Arguments& a) {
+  const int64_t axis = read_integer_or(0, a[2], "axis");
+  const auto read_size = [](PyObject* size) { return read_dim(size, "sizes"); };
+  if (!is_sequence(a[1])) {
+    return to_python(shapes::split_evenly(read_tensor(a[0], "x"), read_size(a[1]), axis));
+  }
+  const std::vector<Dim> sizes = read_each(read_list(a[1], "sizes", "integers"), read_size);
+  return to_python(shapes::split(read_tensor(a[0], "x"), sizes, axis));
+}
+
+Ref scatter(const Arguments& a) {
+  const shapes::Operand source = read_operand(a[2]);
+  return to_python(shapes::scatter(read_tensor(a[0], "x"), read_tensor(a[1], "index"),
+                                   source.is_number ? std::nullopt : std::optional(source.tensor),
+                                   read_integer_or(0, a[3], "axis")));
+}
+
+Ref permute(const Arguments& a) {
+  return to_python(shapes::transpose(read_tensor(a[0], "x"), read_axes(a[1], "perm")));
+}
 
 // clang-format off
 constexpr Function kFunctions[] = {
-  {{"promote_types", {"a", "b"}, 2},
-   "promote_types(a, b)\n--\n\nThe dtype that holds the values of both.",
+  {"promote_types", "a, b", "The dtype that holds the values of both.",
    [](const Arguments& a) {
      return to_python(shapes::promote_types(read_dtype(a[0]), read_dtype(a[1])));
    }},
-  {{"empty", {"shape", "dtype"}, 1},
-   "empty(shape, dtype=None)\n--\n\nA new tensor; float32 by default.",
+  {"empty", "shape, dtype=None", "A new tensor; float32 by default.",
    [](const Arguments& a) {
      return counted({is_given(a[1]) ? read_dtype(a[1]) : DType::kFloat32, read_shape(a[0])});
    }},
-  {{"reshape", {"x", "shape"}, 2},
-   "reshape(x, shape)\n--\n\nThe same elements in another shape, where one -1 is inferred.",
+  {"arange", "start, end=None, step=1, dtype=None", "A range; from 0 if only one bound is given.",
+   arange},
+  {"cast", "x, dtype", "The same shape with another dtype.",
+   [](const Arguments& a) {
+     const DType dtype = read_dtype(a[1]);
+     return to_python(shapes::MetaTensor{dtype, read_tensor(a[0], "x").shape});
+   }},
+  {"reshape", "x, shape", "The same elements in another shape, where one -1 is inferred.",
    [](const Arguments& a) {
      return to_python(shapes::reshape(read_tensor(a[0], "x"), read_shape(a[1])));
    }},
-  {{"flatten", {"x", "start_axis", "stop_axis"}, 1},
-   "flatten(x, start_axis=0, stop_axis=-1)\n--\n\nMerge a run of axes, both ends included.",
+  {"flatten", "x, start_axis=0, stop_axis=-1", "Merge a run of axes, both ends included.",
    [](const Arguments& a) {
      return counted(shapes::flatten(read_tensor(a[0], "x"), read_integer_or(0, a[1], "start_axis"),
-                                   read_integer_or(-1, a[2], "stop_axis")));
+                                    read_integer_or(-1, a[2], "stop_axis")));
    }},
-  {{"squeeze", {"x", "axis"}, 1},
-   "squeeze(x, axis=None)\n--\n\nDrop the axes of size 1: all of them, or those named.",
+  {"unflatten", "x, axis, shape", "Make several axes of one, where one -1 is inferred.",
    [](const Arguments& a) {
-     std::optional<Dims> axes;
-     if (is_given(a[1])) axes = read_integers(a[1], "axis");
-     return to_python(shapes::squeeze(read_tensor(a[0], "x"), axes));
+     return counted(shapes::unflatten(read_tensor(a[0], "x"), read_integer(a[1], "axis"),
+                                      read_shape(a[2])));
    }},
-  {{"unsqueeze", {"x", "axis"}, 2},
-   "unsqueeze(x, axis)\n--\n\nInsert an axis of size 1.",
+  {"squeeze", "x, axis=None", "Drop the axes of size 1: all of them, or those named.",
+   [](const Arguments& a) {
+     return to_python(shapes::squeeze(read_tensor(a[0], "x"), read_optional_axes(a[1])));
+   }},
+  {"unsqueeze", "x, axis", "Insert an axis of size 1.",
    [](const Arguments& a) {
      return to_python(shapes::unsqueeze(read_tensor(a[0], "x"), read_integer(a[1], "axis")));
    }},
-  {{"transpose", {"x", "perm"}, 2},
-   "transpose(x, perm)\n--\n\nReorder the axes.",
-   [](const Arguments& a) {
-     return to_python(shapes::transpose(read_tensor(a[0], "x"), read_integers(a[1], "perm")));
-   }},
-  {{"expand", {"x", "shape"}, 2},
-   "expand(x, shape)\n--\n\nBroadcast to a shape, where -1 keeps a size.",
+  {"transpose", "x, perm", "Reorder the axes.", permute},
+  {"permute", "x, perm", "Reorder the axes.", permute},
+  {"expand", "x, shape", "Broadcast to a shape, where -1 keeps a size.",
    [](const Arguments& a) {
      return counted(shapes::expand(read_tensor(a[0], "x"), read_shape(a[1])));
    }},
-  {{"tile", {"x", "repeat_times"}, 2},
-   "tile(x, repeat_times)\n--\n\nRepeat along each axis.",
+  {"tile", "x, repeat_times", "Repeat along each axis.",
    [](const Arguments& a) {
-     return counted(shapes::tile(read_tensor(a[0], "x"), read_integers(a[1], "repeat_times")));
+     return counted(shapes::tile(read_tensor(a[0], "x"), read_dims(a[1], "repeat_times")));
    }},
-  {{"concat", {"x", "axis"}, 1},
-   "concat(x, axis=0)\n--\n\nJoin a list of tensors along an axis that they have.",
+  {"concat", "x, axis=0", "Join a list of tensors along an axis that they have.",
    [](const Arguments& a) {
      return counted(shapes::concat(read_tensors(a[0], "x"), read_integer_or(0, a[1], "axis")));
    }},
-  {{"stack", {"x", "axis"}, 1},
-   "stack(x, axis=0)\n--\n\nJoin a list of tensors along a new axis.",
+  {"stack", "x, axis=0", "Join a list of tensors along a new axis.",
    [](const Arguments& a) {
      return counted(shapes::stack(read_tensors(a[0], "x"), read_integer_or(0, a[1], "axis")));
    }},
-  {{"index_select", {"x", "index", "axis"}, 2},
-   "index_select(x, index, axis=0)\n--\n\nPick entries along an axis.",
+  {"split", "x, sizes, axis=0", "Cut an axis into pieces of one size, or of the sizes listed.",
+   split},
+  {"chunk", "x, chunks, axis=0", "Cut an axis into at most this many pieces.",
+   [](const Arguments& a) {
+     return to_python(shapes::chunk(read_tensor(a[0], "x"), read_integer(a[1], "chunks"),
+                                    read_integer_or(0, a[2], "axis")));
+   }},
+  {"unbind", "x, axis=0", "Each entry along an axis, without that axis.",
+   [](const Arguments& a) {
+     return to_python(shapes::unbind(read_tensor(a[0], "x"), read_integer_or(0, a[1], "axis")));
+   }},
+  {"narrow", "x, axis, start, length", "A run of entries along an axis, which must all exist.",
+   [](const Arguments& a) {
+     return counted(shapes::narrow(read_tensor(a[0], "x"), read_integer(a[1], "axis"),
+                                   read_dim(a[2], "start"), read_dim(a[3], "length")));
+   }},
+  {"index_select", "x, index, axis=0", "Pick entries along an axis.",
    [](const Arguments& a) {
      return counted(shapes::index_select(read_tensor(a[0], "x"), read_tensor(a[1], "index"),
-                                        read_integer_or(0, a[2], "axis")));
+                                         read_integer_or(0, a[2], "axis")));
    }},
-  {{"matmul", {"x", "y"}, 2},
-   "matmul(x, y)\n--\n\nThe matrix product, with batch axes broadcast.",
+  {"gather", "x, index, axis=0", "Pick an element along an axis for each element of the index.",
+   [](const Arguments& a) {
+     return to_python(shapes::gather(read_tensor(a[0], "x"), read_tensor(a[1], "index"),
+                                     read_integer_or(0, a[2], "axis")));
+   }},
+  {"scatter", "x, index, source, axis=0", "Write a tensor or a number where gather would read.",
+   scatter},
+  {"where", "condition, x, y", "Choose between two tensors or numbers, element by element.",
+   [](const Arguments& a) {
+     return counted(shapes::where(read_tensor(a[0], "condition"),
+                                  {read_operand(a[1]), read_operand(a[2])}));
+   }},
+  {"masked_fill", "x, mask, value", "Write one value where the mask is true.",
+   [](const Arguments& a) {
+     return counted(shapes::masked_fill(read_tensor(a[0], "x"), read_tensor(a[1], "mask"),
+                                        read_operand(a[2])));
+   }},
+  {"matmul", "x, y", "The matrix product, with batch axes broadcast.",
    [](const Arguments& a) {
      return counted(shapes::matmul(read_tensor(a[0], "x"), read_tensor(a[1], "y")));
    }},
-  {{"sum", {"x", "axis", "dtype", "keepdim"}, 1},
-   "sum(x, axis=None, dtype=None, keepdim=False)\n--\n\nSum over all axes, or those named.",
-   [](const Arguments& a) {
-     const Dims axes = is_given(a[1]) ? read_integers(a[1], "axis") : Dims();
-     std::optional<DType> dtype;
-     if (is_given(a[2])) dtype = read_dtype(a[2]);
-     return counted(shapes::sum(read_tensor(a[0], "x"), axes, dtype, read_flag(a[3], "keepdim")));
-   }},
-  {{"conv2d", {"x", "weight", "bias", "stride", "padding", "dilation", "groups"}, 2},
-   "conv2d(x, weight, bias=None, stride=1, padding=0, dilation=1, groups=1)\n--\n\n"
-   "Convolve an image, or a batch of them.",
-   [](const Arguments& a) {
-     std::optional<MetaTensor> bias;
-     if (is_given(a[2])) bias = read_tensor(a[2], "bias");
-     return counted(shapes::conv2d(read_tensor(a[0], "x"), read_tensor(a[1], "weight"), bias,
-                                  read_conv_window(a[3], a[4], a[5]),
-                                  read_integer_or(1, a[6], "groups")));
-   }},
-  {{"max_pool2d", {"x", "kernel_size", "stride", "padding", "dilation", "ceil_mode"}, 2},
-   "max_pool2d(x, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False)\n--\n\n"
-   "Pool an image, or a batch of them.",
-   [](const Arguments& a) {
-     return counted(shapes::max_pool2d(read_tensor(a[0], "x"), read_integers(a[1], "kernel_size"),
-                                      read_window(a[2], a[3], a[4]), read_flag(a[5], "ceil_mode")));
-   }},
 };
 // clang-format on
-
-template <size_t index>
-PyObject* call(PyObject*, PyObject* const* args, Py_ssize_t count, PyObject* kwnames) {
-  return entry_point(kFunctions[index].parameters.function, [&] {
-    return kFunctions[index].run(kFunctions[index].parameters.bind(args, count, kwnames));
-  });
-}
 
 // The perm for transpose(input, dim0, dim1), in whose name it refuses.
 PyObject* swapping(PyObject*, PyObject* const* args, Py_ssize_t count, PyObject* kwnames) {
@@ -172,29 +187,39 @@ PyObject* elementwise(PyObject*, PyObject* const* args, Py_ssize_t count) {
   });
 }
 
-template <size_t... index>
-bool add_functions(PyObject* module, std::index_sequence<index...>) {
-  static PyMethodDef definitions[] = {
-      fast_method(kFunctions[index].parameters.function, &call<index>, kFunctions[index].doc)...,
-      fast_method("swapping", swapping, "swapping(x, dim0, dim1)\n--\n\n"),
-      fast_method("broadcast_shapes", broadcast_shapes,
-                  "broadcast_shapes(*shapes)\n--\n\nThe Size that all the shapes broadcast to."),
-      fast_method("elementwise", elementwise,
-                  "elementwise(*tensors)\n--\n\nWhat adding the tensors, left to right, gives."),
-  };
-  Ref public_module(PyUnicode_FromString("tensorcompat.meta"));
-  if (!public_module) return false;
-  for (PyMethodDef& definition : definitions) {
-    Ref function(PyCFunction_NewEx(&definition, module, public_module.get()));
-    if (PyModule_AddObjectRef(module, definition.ml_name, function.get()) < 0) return false;
-  }
-  return true;
-}
+// These do not fit a row of the table.
+PyMethodDef others[] = {
+    fast_method("swapping", swapping, "swapping(x, dim0, dim1)\n--\n\n"),
+    fast_method("broadcast_shapes", broadcast_shapes,
+                "broadcast_shapes(*shapes)\n--\n\nThe Size that all the shapes broadcast to."),
+    fast_method("elementwise", elementwise,
+                "elementwise(*tensors)\n--\n\nWhat adding the tensors, left to right, gives."),
+};
 
 }  // namespace
 
-bool add_meta_functions(PyObject* module) {
-  return add_functions(module, std::make_index_sequence<std::size(kFunctions)>());
+bool add_meta_function(PyObject* module, PyMethodDef* definition) {
+  Ref public_module(PyUnicode_FromString("tensorcompat.meta"));
+  Ref function(public_module ? PyCFunction_NewEx(definition, module, public_module.get())
+                             : nullptr);
+  return PyModule_AddObjectRef(module, definition->ml_name, function.get()) == 0;
+}
+
+bool add_meta_functions(PyObject* core) {
+  PyObject* module = PyImport_AddModule("tensorcompat._shapes");  // sys.modules owns it.
+  if (!module) return false;
+  for (PyMethodDef& definition : others) {
+    if (!add_meta_function(module, &definition)) return false;
+  }
+  if (!add_table<kFunctions>(module) || !add_meta_reductions(module) || !add_meta_layers(module)) {
+    return false;
+  }
+  // The port uses these two on real tensors.
+  for (const char* name : {"broadcast_shapes", "promote_types"}) {
+    const Ref function(PyObject_GetAttrString(module, name));
+    if (PyModule_AddObjectRef(core, name, function.get()) < 0) return false;
+  }
+  return true;
 }
 
 }  // namespace tensorcompat

@@ -1,15 +1,18 @@
 #include "meta_tensor.h"
 
-#include <pybind11/pybind11.h>
+#include <structmember.h>
+
+#include <cstddef>
 
 #include "boundary.h"
 #include "data_type.h"
 #include "dims.h"
+#include "integer.h"
 #include "lock.h"
-#include "meta_functions.h"
+#include "meta_operators.h"
 #include "parameters.h"
-
-namespace py = pybind11;
+#include "shapes/sizes.h"
+#include "type_slot.h"
 
 namespace tensorcompat {
 namespace {
@@ -19,10 +22,10 @@ using shapes::MetaTensor;
 constexpr char kName[] = "NativeMetaTensor";
 PyTypeObject* tensor_type = nullptr;
 
-// A pybind11 instance that holds its value in line, from __new__ on. That spares a second
-// allocation and pybind11's instance registry, and leaves no uninitialised state to guard.
+// The value is valid from __new__ on, which leaves no uninitialised state to guard.
 struct Instance {
-  py::detail::instance header;
+  PyObject header;
+  PyObject* weak_references;
   MetaTensor value;
 };
 
@@ -49,10 +52,8 @@ void release_memory(PyObject* self) {
 
 Ref allocate(PyTypeObject* type, MetaTensor&& value) {
   Ref self = checked(obtain_memory(type));
-  Instance* instance = instance_of(self.get());
-  instance->header.simple_layout = true;
-  instance->header.simple_holder_constructed = true;
-  instance->header.simple_value_holder[0] = new (&instance->value) MetaTensor(std::move(value));
+  instance_of(self.get())->weak_references = nullptr;
+  new (&instance_of(self.get())->value) MetaTensor(std::move(value));
   return self;
 }
 
@@ -61,19 +62,14 @@ MetaTensor load(PyObject* self) {
   return instance_of(self)->value;
 }
 
-// The hot paths use the C API, because pybind11's dispatch costs more than their work.
-
 PyObject* create(PyTypeObject* type, PyObject*, PyObject*) {
-  if (type != tensor_type && py::detail::all_type_info(type).size() > 1) {
-    return PyErr_Format(PyExc_TypeError, "%s cannot be mixed with another pybind11 class", kName);
-  }
   return entry_point(kName, [&] { return allocate(type, {}); });
 }
 
 MetaTensor read_initial_value(PyObject* dtype, PyObject* shape) {
   if (dtype && !shape && is_meta_tensor(dtype)) return load(dtype);
   return {is_given(dtype) ? read_dtype(dtype) : shapes::DType::kFloat32,
-          is_given(shape) ? read_shape(shape) : shapes::Dims()};
+          is_given(shape) ? read_shape(shape) : shapes::Shape()};
 }
 
 int init(PyObject* self, PyObject* args, PyObject* kwargs) {
@@ -90,7 +86,7 @@ int init(PyObject* self, PyObject* args, PyObject* kwargs) {
 
 void dealloc(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  if (instance_of(self)->header.weakrefs) PyObject_ClearWeakRefs(self);
+  if (instance_of(self)->weak_references) PyObject_ClearWeakRefs(self);
   instance_of(self)->value.~MetaTensor();
   release_memory(self);
   Py_DECREF(type);
@@ -123,7 +119,7 @@ PyObject* set_dtype(PyObject* self, PyObject* const* args, Py_ssize_t count, PyO
 PyObject* set_shape(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* kwnames) {
   static constexpr Parameters parameters{"set_shape", {"shape"}, 1};
   return entry_point(parameters.function, [&] {
-    shapes::Dims shape = read_shape(parameters.bind(args, count, kwnames)[0]);
+    shapes::Shape shape = read_shape(parameters.bind(args, count, kwnames)[0]);
     ObjectLock lock(self);
     instance_of(self)->value.shape = std::move(shape);
     return Ref::borrow(Py_None);
@@ -135,12 +131,59 @@ PyObject* copy(PyObject* self, PyObject*) {
 }
 
 PyObject* compare(PyObject* self, PyObject* other, int op) {
-  if ((op != Py_EQ && op != Py_NE) || !is_meta_tensor(other)) {
-    Py_RETURN_NOTIMPLEMENTED;
-  }
+  if (op != Py_EQ && op != Py_NE) return compare_elements(self, other);
+  if (!is_meta_tensor(other)) Py_RETURN_NOTIMPLEMENTED;
   return entry_point(
       "__eq__", [&] { return Ref(PyBool_FromLong((load(self) == load(other)) == (op == Py_EQ))); });
 }
+
+PyObject* from_tensor(PyObject*, PyObject* const* args, Py_ssize_t count, PyObject* kwnames) {
+  static constexpr Parameters parameters{"from_tensor", {"t"}, 1};
+  return entry_point(kName, [&] {
+    PyObject* tensor = parameters.bind(args, count, kwnames)[0];
+    const Ref dtype = checked(optional_attribute(tensor, "dtype"));
+    const Ref shape = checked(optional_attribute(tensor, "shape"));
+    if (!is_given(dtype.get()) || !is_given(shape.get()) || PyType_Check(tensor)) {
+      return Ref(PyErr_Format(PyExc_TypeError,
+                              "from_tensor() takes a tensor with a dtype and a shape, not '%.100s'",
+                              Py_TYPE(tensor)->tp_name));
+    }
+    return to_python(read_initial_value(dtype.get(), shape.get()));
+  });
+}
+
+PyObject* repr(PyObject* self) {
+  return entry_point("__repr__", [&] {
+    const MetaTensor value = load(self);
+    PyObject* type = reinterpret_cast<PyObject*>(Py_TYPE(self));
+    const Ref name = checked(PyObject_GetAttrString(type, "__name__"));
+    return Ref(PyUnicode_FromFormat("%S(shape=%s, dtype=%s)", name.get(),
+                                    to_string(value.shape).c_str(), name_of(value.dtype)));
+  });
+}
+
+PyObject* reduce(PyObject* self, PyObject*) {
+  if (!Py_IS_TYPE(self, tensor_type)) {
+    // This stores a subclass as its attributes and a plain NativeMetaTensor.
+    PyObject* object_type = reinterpret_cast<PyObject*>(&PyBaseObject_Type);
+    return PyObject_CallMethod(object_type, "__reduce__", "O", self);
+  }
+  return entry_point("__reduce__", [&] {
+    const MetaTensor value = load(self);
+    const Ref shape = checked(PySequence_List(to_python(value.shape).get()));
+    return Ref(Py_BuildValue("O(sO)", tensor_type, name_of(value.dtype), shape.get()));
+  });
+}
+
+PyMethodDef static_method(PyMethodDef method) {
+  method.ml_flags |= METH_STATIC;
+  return method;
+}
+
+PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(Instance, weak_references), READONLY, nullptr},
+    {nullptr, 0, 0, 0, nullptr},
+};
 
 PyGetSetDef properties[] = {
     {"dtype", get_dtype, nullptr, "The element type, a DataType.", nullptr},
@@ -153,77 +196,46 @@ PyMethodDef methods[] = {
     {"copy", copy, METH_NOARGS, "copy($self, /)\n--\n\nAn independent NativeMetaTensor."},
     fast_method("set_dtype", set_dtype, "set_dtype($self, /, dtype)\n--\n\nChange the dtype."),
     fast_method("set_shape", set_shape, "set_shape($self, /, shape)\n--\n\nChange the shape."),
+    static_method(fast_method("from_tensor", from_tensor,
+                              "from_tensor(t)\n--\n\n"
+                              "The dtype and shape of a NumPy, torch or Paddle tensor.")),
+    {"__reduce__", reduce, METH_NOARGS, "__reduce__($self, /)\n--\n\n"},
     {nullptr, nullptr, 0, nullptr},
 };
 
-void set_up_type(PyHeapTypeObject* heap_type) {
-  PyTypeObject& type = heap_type->ht_type;
-  type.tp_name = "tensorcompat.NativeMetaTensor";
-  type.tp_basicsize = sizeof(Instance);
-  type.tp_new = create;
-  type.tp_init = init;
-  type.tp_dealloc = dealloc;
-  type.tp_richcompare = compare;
-  type.tp_hash = PyObject_HashNotImplemented;
-  type.tp_getset = properties;
-  type.tp_methods = methods;
-}
-
-// The rest goes through pybind11.
-
-MetaTensor load_checked(py::handle self) {
-  if (!is_meta_tensor(self.ptr())) {
-    throw py::type_error("self must be a NativeMetaTensor");
-  }
-  return load(self.ptr());
-}
-
-py::object from_tensor(py::handle tensor) {
-  const py::object dtype = py::getattr(tensor, "dtype", py::none());
-  const py::object shape = py::getattr(tensor, "shape", py::none());
-  if (dtype.is_none() || shape.is_none() || PyType_Check(tensor.ptr())) {
-    throw py::type_error(
-        std::string("from_tensor() takes a tensor with a dtype and a shape, not '") +
-        Py_TYPE(tensor.ptr())->tp_name + "'");
-  }
-  return py::type::of<MetaTensor>()(dtype, shape);
-}
-
-std::string repr(py::handle self) {
-  const MetaTensor value = load_checked(self);
-  return std::string(py::str(py::type::of(self).attr("__name__"))) +
-         "(shape=" + to_string(value.shape) + ", dtype=" + name_of(value.dtype) + ")";
-}
-
-py::object reduce(py::handle self) {
-  const MetaTensor value = load_checked(self);
-  if (!Py_IS_TYPE(self.ptr(), tensor_type)) {
-    // This stores a subclass as its attributes and a plain NativeMetaTensor.
-    return py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type)).attr("__reduce__")(self);
-  }
-  py::list shape;
-  for (int64_t size : value.shape) shape.append(size);
-  return py::make_tuple(py::type::of(self), py::make_tuple(name_of(value.dtype), shape));
-}
-
 constexpr char kDoc[] =
     "NativeMetaTensor(dtype=None, shape=())\n--\n\n"
-    "A dtype and a shape, with no data. -1 or None in the shape is an unknown dimension.\n\n"
+    "A dtype and a shape, with no data. -1 or None in the shape is an unknown dimension,\n"
+    "and a Dim or a str is a named one.\n\n"
     "The default is float32 and rank 0. NativeMetaTensor(other) makes a copy.";
 
 }  // namespace
 
-void add_meta_tensor(PyObject* module) {
-  if (!load_data_types()) throw py::error_already_set();
-  py::class_<MetaTensor> type(module, kName, kDoc, py::custom_type_setup(set_up_type));
-  type.attr("__module__") = "tensorcompat";
-  type.attr("__array_ufunc__") = py::none();  // Or an array would answer == item by item.
-  type.def_static("from_tensor", from_tensor, py::arg("t"),
-                  "The dtype and shape of a NumPy, torch or Paddle tensor.");
-  type.def("__repr__", repr);
-  type.def("__reduce__", reduce);
-  tensor_type = reinterpret_cast<PyTypeObject*>(type.release().ptr());
-  if (!add_meta_functions(module)) throw py::error_already_set();
+bool add_meta_tensor(PyObject* module) {
+  if (!load_data_types()) return false;
+  std::vector<PyType_Slot> slots = operator_slots();
+  slots.insert(slots.end(), {
+                                {Py_tp_doc, const_cast<char*>(kDoc)},
+                                {Py_tp_methods, methods},
+                                {Py_tp_getset, properties},
+                                {Py_tp_members, members},
+                                slot(Py_tp_new, create),
+                                slot(Py_tp_init, init),
+                                slot(Py_tp_dealloc, dealloc),
+                                slot(Py_tp_repr, repr),
+                                slot(Py_tp_hash, PyObject_HashNotImplemented),
+                                slot(Py_tp_richcompare, compare),
+                                {0, nullptr},
+                            });
+  PyType_Spec spec = {"tensorcompat.NativeMetaTensor", sizeof(Instance), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  PyObject* type = PyType_FromSpec(&spec);
+  if (!type) return false;
+  tensor_type = reinterpret_cast<PyTypeObject*>(type);
+  // Or an array would answer == item by item, and iter() would index a named axis without end.
+  return PyObject_SetAttrString(type, "__array_ufunc__", Py_None) == 0 &&
+         PyObject_SetAttrString(type, "__iter__", Py_None) == 0 &&
+         PyModule_AddType(module, tensor_type) == 0;
 }
 
 bool is_meta_tensor(PyObject* object) { return PyObject_TypeCheck(object, tensor_type); }
@@ -239,5 +251,10 @@ TensorView read_tensor(PyObject* object, const char* what) {
 }
 
 Ref to_python(MetaTensor&& tensor) { return allocate(tensor_type, std::move(tensor)); }
+
+Ref counted(MetaTensor&& tensor) {
+  shapes::count(tensor.shape);
+  return to_python(std::move(tensor));
+}
 
 }  // namespace tensorcompat

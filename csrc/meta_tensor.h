@@ -6,9 +6,8 @@
 
 namespace tensorcompat {
 
-// Adds NativeMetaTensor and the functions on it to the module, after Size.
-// Throws pybind11's exceptions.
-void add_meta_tensor(PyObject* module);
+// Adds NativeMetaTensor to the module, after Size. False on error.
+bool add_meta_tensor(PyObject* module);
 
 bool is_meta_tensor(PyObject* object);
 
@@ -24,5 +23,9 @@ TensorView read_tensor(PyObject* object, const char* what);
 
 // A new NativeMetaTensor. Throws PythonError.
 Ref to_python(shapes::MetaTensor&& tensor);
+
+// The same for a result that may have more elements than its inputs: like PyTorch, it refuses one
+// past int64.
+Ref counted(shapes::MetaTensor&& tensor);
 
 }  // namespace tensorcompat

@@ -6,7 +6,9 @@
 #include "cpu/sequence.h"
 #include "cpu/spatial.h"
 #include "cpu/strided.h"
+#include "dim_type.h"
 #include "dispatcher.h"
+#include "meta_functions.h"
 #include "meta_tensor.h"
 #include "shape_tuple.h"
 #include "size.h"
@@ -18,11 +20,13 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
       bind_dispatcher(module.ptr()) < 0 || bind_shape_tuple(module.ptr()) < 0) {
     throw pybind11::error_already_set();
   }
-  if (!add_symbolic(module.ptr())) throw pybind11::error_already_set();
+  if (!add_symbolic(module.ptr()) || !add_dim(module.ptr()) || !add_meta_tensor(module.ptr()) ||
+      !add_meta_functions(module.ptr())) {
+    throw pybind11::error_already_set();
+  }
   if (bind_strided_copy(module.ptr()) < 0 || bind_indexed_copy(module.ptr()) < 0) {
     throw pybind11::error_already_set();
   }
-  add_meta_tensor(module.ptr());
   if (cpu::bind_buffer(module.ptr()) < 0) throw pybind11::error_already_set();
   cpu::add_activations(module);
   cpu::add_products(module);

@@ -8,7 +8,7 @@
 namespace tensorcompat {
 
 // Borrowed values in parameter order; null for one that the call left out.
-using Arguments = std::array<PyObject*, 7>;
+using Arguments = std::array<PyObject*, 9>;
 
 // Binding throws PythonError, with the TypeError that a Python function would raise.
 struct Parameters {

@@ -6,6 +6,7 @@
 #include "integer.h"
 #include "lock.h"
 #include "size_storage.h"
+#include "symbolic.h"
 #include "type_slot.h"
 
 namespace tensorcompat {
@@ -22,18 +23,28 @@ Ref snapshot(PyObject* sequence, bool* plain) {
   return size;
 }
 
-// A new Size of the items of an iterable, as plain ints. It stops at the first that is no integer.
+// A new Size of the items in a new list. An error passes through.
+Ref into_size(const Ref& list) {
+  bool plain;
+  return list ? snapshot(list.get(), &plain) : Ref();
+}
+
+bool is_size_item(PyObject* item) { return is_integer(item) || is_symbolic_size(item); }
+
+// A new Size of the items of an iterable, as plain ints or symbolic sizes. It stops at the first
+// that is neither.
 Ref convert(PyObject* iterable, const char* function) {
   Ref iterator(PyObject_GetIter(iterable));
   const Py_ssize_t expected = iterator ? PyObject_LengthHint(iterable, 0) : -1;
   Ref size = expected < 0 ? Ref() : new_size(expected);
   if (!size) return {};
   while (Ref item{PyIter_Next(iterator.get())}) {
-    Ref integer = to_integer(item.get());
+    // __index__ would fix a torch.SymInt at its present value.
+    Ref integer = is_symbolic_size(item.get()) ? item : to_integer(item.get());
     if (integer.get() == Py_None) {
       PyErr_Format(PyExc_TypeError,
-                   "%s(): the item at position %zd must be an integer, not '%.100s'", function,
-                   Py_SIZE(size.get()), Py_TYPE(item.get())->tp_name);
+                   "%s(): the item at position %zd must be an integer or a Dim, not '%.100s'",
+                   function, Py_SIZE(size.get()), Py_TYPE(item.get())->tp_name);
       return {};
     }
     if (!integer || PyList_Append(size.get(), integer.get()) < 0) return {};
@@ -71,6 +82,22 @@ int init(PyObject* self, PyObject* args, PyObject* kwargs) {
   const bool has_keywords = kwargs && PyDict_Size(kwargs) > 0;
   Ref items = read_arguments(&PyTuple_GET_ITEM(args, 0), PyTuple_GET_SIZE(args), has_keywords);
   return items ? PyList_SetSlice(self, 0, PY_SSIZE_T_MAX, items.get()) : -1;
+}
+
+// The trashcan keeps a deep nest of Sizes from overflowing the stack.
+void dealloc(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  if (recycle_size(self)) {
+    Py_DECREF(type);
+    return;
+  }
+  // clang-format off
+  Py_TRASHCAN_BEGIN(self, dealloc)
+  PyList_Type.tp_dealloc(self);
+  Py_DECREF(type);
+  Py_TRASHCAN_END
+  // clang-format on
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
@@ -136,11 +163,11 @@ PyObject* add(PyObject* left, PyObject* right) {
   Ref other = snapshot(size_first ? right : left, &plain);
   if (!other) return nullptr;
   PyObject** items = PySequence_Fast_ITEMS(other.get());
-  const bool integers = std::all_of(items, items + Py_SIZE(other.get()), is_integer);
+  const bool integers = std::all_of(items, items + Py_SIZE(other.get()), is_size_item);
   if (integers && !(other = convert(other.get(), "Size"))) return nullptr;
   const binaryfunc concat = PyList_Type.tp_as_sequence->sq_concat;
   Ref sum(size_first ? concat(left, other.get()) : concat(other.get(), right));
-  return (integers ? into_size(std::move(sum)) : std::move(sum)).release();
+  return (integers ? into_size(sum) : std::move(sum)).release();
 }
 
 // operator.concat, and the last resort of `+`.
@@ -210,7 +237,11 @@ PyObject* reduce_ex(PyObject* self, PyObject*) {
   Ref items = snapshot(self, &plain);
   if (!items) return nullptr;
   // A plain call is the one form that restricted unpicklers, like torch.load's, can allow.
-  if (is_plain_size(self) && plain) {
+  const auto is_kept = [](PyObject* item) {
+    return PyLong_CheckExact(item) || is_symbolic_size(item);
+  };
+  PyObject** first = PySequence_Fast_ITEMS(items.get());
+  if (is_plain_size(self) && std::all_of(first, first + Py_SIZE(items.get()), is_kept)) {
     return Py_BuildValue("O(N)", size_type, PySequence_List(items.get()));
   }
   // Protocol 2's recipe keeps attributes, slots and cycles, and every protocol can write it.
@@ -228,7 +259,7 @@ PyMethodDef methods[] = {
 constexpr char kDoc[] =
     "Size(*items)\n--\n\n"
     "The shape of a tensor: a list of ints that also compares and concatenates with tuples.\n\n"
-    "Takes integers, or one iterable of them.";
+    "Takes integers and symbolic sizes, or one iterable of them.";
 
 }  // namespace
 
@@ -239,7 +270,7 @@ bool add_size(PyObject* module) {
       {Py_tp_doc, const_cast<char*>(kDoc)},
       {Py_tp_methods, methods},
       slot(Py_tp_init, init),
-      slot(Py_tp_dealloc, free_size),
+      slot(Py_tp_dealloc, dealloc),
       slot(Py_tp_traverse, traverse),
       slot(Py_tp_clear, PyList_Type.tp_clear),
       slot(Py_tp_repr, repr),

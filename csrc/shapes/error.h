@@ -7,7 +7,7 @@
 
 namespace tensorcompat::shapes {
 
-enum class Fault { kValue, kIndex, kOverflow, kType };
+enum class Fault { kValue, kIndex, kOverflow, kType, kZeroDivision };
 
 // The message gives the cause. Whoever reports it adds the name of the operation.
 struct Error {
@@ -17,7 +17,9 @@ struct Error {
 
 inline void describe(std::string& text, const char* part) { text += part; }
 inline void describe(std::string& text, int64_t part) { text += std::to_string(part); }
-inline void describe(std::string& text, const Dims& part) { text += to_string(part); }
+inline void describe(std::string& text, const Dim& part) { text += to_string(part); }
+inline void describe(std::string& text, const Shape& part) { text += to_string(part); }
+inline void describe(std::string& text, const Axes& part) { text += to_string(part); }
 inline void describe(std::string& text, DType part) { text += name_of(part); }
 
 // Throws an Error whose message is the parts, joined.

@@ -1,30 +1,43 @@
-// Operations that rearrange or repeat the elements of one tensor.
+// Operations that rearrange or repeat the elements of one tensor, and ranges.
+#include <cmath>
+
 #include "shapes/rules.h"
 #include "shapes/sizes.h"
 
 namespace tensorcompat::shapes {
+namespace {
 
-MetaTensor reshape(const MetaTensor& x, const Dims& shape) {
-  const auto refuse = [&](const auto&... cause) {
-    fail(Fault::kValue, "cannot reshape ", x.shape, " to ", shape, ": ", cause...);
-  };
-  const Count have = count(x.shape), want = count(shape);
-  const int64_t total = have.total();
-  MetaTensor result{x.dtype, shape};
+// Fills in the -1 of `shape`, from the sizes in `source`. `refuse` gets the cause of a failure.
+template <class Refuse>
+void fit_sizes(const Shape& source, Shape& shape, Refuse refuse) {
+  const Count have = count(source), want = count(shape);
   if (want.unknowns > 1) refuse("only one size can be -1");
+  const Dim total = known_product(source, have), wanted = known_product(shape, want);
+  const bool is_exact = !have.unknowns || total == 0;
   if (want.unknowns) {
-    const int axis = static_cast<int>(std::find(shape.begin(), shape.end(), -1) - shape.begin());
-    if (want.known == 0) refuse("beside a 0, any size would fit axis ", axis);
-    if (total != kUnknown) {
-      if (total % want.known) refuse("no size at axis ", axis, " gives ", total, " elements");
-      result.shape[axis] = total / want.known;
+    int axis = 0;
+    while (is_known(shape[axis])) ++axis;
+    if (wanted == 0) refuse("beside a 0, any size would fit axis ", axis);
+    if (!is_exact) return;
+    Dim size = total / wanted;
+    if (size * wanted != total && never_divides(wanted, total)) {
+      refuse("no size at axis ", axis, " gives ", total, " elements");
     }
-  } else if (total == kUnknown) {
-    if (want.known % have.known) refuse(want.known, " is not a multiple of ", have.known);
-  } else if (total != want.known) {
-    refuse("one has ", total, " elements and the other ", want.known);
+    shape[axis] = std::move(size);
+  } else if (!is_exact) {
+    if (never_divides(total, wanted)) refuse(wanted, " is not a multiple of ", total);
+  } else if (!can_equal(total, wanted)) {
+    refuse("one has ", total, " elements and the other ", wanted);
   }
-  return result;
+}
+
+}  // namespace
+
+MetaTensor reshape(const MetaTensor& x, Shape shape) {
+  fit_sizes(x.shape, shape, [&](const auto&... cause) {
+    fail(Fault::kValue, "cannot reshape ", x.shape, " to ", shape, ": ", cause...);
+  });
+  return {x.dtype, std::move(shape)};
 }
 
 MetaTensor flatten(const MetaTensor& x, int64_t start_axis, int64_t stop_axis) {
@@ -33,20 +46,30 @@ MetaTensor flatten(const MetaTensor& x, int64_t start_axis, int64_t stop_axis) {
     fail(Fault::kValue, "start axis ", start, " comes after stop axis ", stop, " in ", x.shape);
   }
   if (x.rank() == 0) return {x.dtype, {1}};
-  const int64_t *first = x.shape.begin() + start, *last = x.shape.begin() + stop + 1;
-  Dims shape(x.shape.begin(), first);
-  shape.push_back(count(Dims(first, last)).total());
-  shape.append(last, x.shape.end());
-  return {x.dtype, std::move(shape)};
+  const Shape merged(x.shape.begin() + start, x.shape.begin() + stop + 1);
+  return {x.dtype, splice(x.shape, start, stop + 1, {numel(merged)})};
 }
 
-MetaTensor squeeze(const MetaTensor& x, const std::optional<Dims>& axes) {
+MetaTensor unflatten(const MetaTensor& x, int64_t axis, const Shape& sizes) {
+  const int at = resolve_real_axis(axis, x.shape);
+  const auto refuse = [&](const auto&... cause) {
+    fail(Fault::kValue, "cannot unflatten axis ", at, " of ", x.shape, " to ", sizes, ": ",
+         cause...);
+  };
+  if (sizes.empty()) refuse("there must be at least one size");
+  Shape fitted = sizes;
+  fit_sizes({x.shape[at]}, fitted, refuse);
+  return {x.dtype, splice(x.shape, at, at + 1, fitted)};
+}
+
+MetaTensor squeeze(const MetaTensor& x, const std::optional<Axes>& axes) {
   const AxisSet chosen = axes ? resolve_axes(*axes, x.shape) : AxisSet().set();
-  Dims shape;
+  Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (chosen[axis] && x.shape[axis] == kUnknown) {
+    const Dim& size = x.shape[axis];
+    if (chosen[axis] && (!is_known(size) || (size.is_symbolic() && !never_equal(size, 1)))) {
       fail(Fault::kValue, "axis ", axis, " of ", x.shape,
-           " is unknown, so the rank of the result is too; name only known axes");
+           " may or may not be 1, so the rank of the result is unknown; name only known axes");
     }
     if (!chosen[axis] || x.shape[axis] != 1) shape.push_back(x.shape[axis]);
   }
@@ -54,36 +77,36 @@ MetaTensor squeeze(const MetaTensor& x, const std::optional<Dims>& axes) {
 }
 
 MetaTensor unsqueeze(const MetaTensor& x, int64_t axis) {
-  return {x.dtype, with_axis(x.shape, resolve_axis(axis, x.shape, 1), 1)};
+  const int at = resolve_axis(axis, x.shape, 1);
+  return {x.dtype, splice(x.shape, at, at, {1})};
 }
 
-MetaTensor transpose(const MetaTensor& x, const Dims& perm) {
+MetaTensor transpose(const MetaTensor& x, const Axes& perm) {
   if (perm.size() != x.rank()) {
     fail(Fault::kValue, "the perm ", perm, " must name each axis of ", x.shape, " once");
   }
-  MetaTensor result = x;
+  MetaTensor result{x.dtype, {}};
   AxisSet taken;
-  int64_t* size = result.shape.begin();
-  for (int64_t axis : perm) *size++ = x.shape[take_axis(axis, perm, x.shape, taken)];
+  for (int64_t axis : perm) result.shape.push_back(x.shape[take_axis(axis, perm, x.shape, taken)]);
   return result;
 }
 
-Dims swapping(const MetaTensor& x, int64_t axis, int64_t other_axis) {
+Shape swapping(const MetaTensor& x, int64_t axis, int64_t other_axis) {
   const int a = resolve_axis(axis, x.shape), b = resolve_axis(other_axis, x.shape);
-  Dims perm;
+  Shape perm;
   for (int i = 0; i < x.rank(); ++i) perm.push_back(i == a ? b : i == b ? a : i);
   return perm;
 }
 
-MetaTensor expand(const MetaTensor& x, const Dims& shape) {
+MetaTensor expand(const MetaTensor& x, const Shape& shape) {
   const auto refuse = [&](const auto&... cause) {
     fail(Fault::kValue, "cannot expand ", x.shape, " to ", shape, ": ", cause...);
   };
   const int added = shape.size() - x.rank();
   if (added < 0) refuse("the rank cannot shrink");
-  Dims result = shape;
+  Shape result = shape;
   for (int axis = 0; axis < shape.size(); ++axis) {
-    const int64_t size = axis < added ? 1 : x.shape[axis - added];
+    const Dim& size = from_end(x.shape, shape.size() - axis);
     if (shape[axis] == -1) {
       if (axis < added) refuse("-1 keeps a size, but axis ", axis, " is new");
       result[axis] = size;
@@ -94,18 +117,37 @@ MetaTensor expand(const MetaTensor& x, const Dims& shape) {
   return {x.dtype, std::move(result)};
 }
 
-MetaTensor tile(const MetaTensor& x, const Dims& repeat_times) {
+MetaTensor tile(const MetaTensor& x, const Shape& repeat_times) {
   const int rank = std::max(x.rank(), repeat_times.size());
-  Dims shape;
+  Shape shape;
   for (int axis = 0; axis < rank; ++axis) {
-    const int64_t times = from_end(repeat_times, rank - axis);
-    if (times < 0) {
+    const Dim& times = from_end(repeat_times, rank - axis);
+    if (always_less(times, 0)) {
       fail(Fault::kValue, "cannot tile ", x.shape, " by ", repeat_times, ": the count for axis ",
            axis, " is negative");
     }
     shape.push_back(multiply(from_end(x.shape, rank - axis), times));
   }
   return {x.dtype, std::move(shape)};
+}
+
+MetaTensor arange(const Dim& start, const Dim& end, const Dim& step, DType dtype) {
+  const bool falls = always_less(step, 0);
+  if (!falls && !always_less(0, step)) {
+    fail(Fault::kValue, "the step must be above 0 or below 0, not ", step);
+  }
+  const Dim distance = falls ? start - end : end - start;
+  if (always_less(distance, 0)) {
+    fail(Fault::kValue, "a step of ", step, " never leads from ", start, " to ", end);
+  }
+  return {dtype, {ceil_divide(distance, falls ? -step : step)}};
+}
+
+MetaTensor arange_of_reals(double start, double end, double step, DType dtype) {
+  const double steps = (end - start) / step;
+  if (step == 0 || steps < 0) fail(Fault::kValue, "the step never leads from start to end");
+  if (steps >= 0x1p63) fail(Fault::kOverflow, "the number of steps is past int64");
+  return {dtype, {static_cast<int64_t>(std::ceil(steps))}};
 }
 
 }  // namespace tensorcompat::shapes

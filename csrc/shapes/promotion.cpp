@@ -5,10 +5,7 @@
 namespace tensorcompat::shapes {
 namespace {
 
-bool within(DType dtype, DType first, DType last) { return first <= dtype && dtype <= last; }
-bool is_float(DType dtype) { return within(dtype, DType::kFloat16, DType::kFloat8E5M2); }
 bool is_float8(DType dtype) { return within(dtype, DType::kFloat8E4M3FN, DType::kFloat8E5M2); }
-bool is_complex(DType dtype) { return within(dtype, DType::kComplex64, DType::kComplex128); }
 bool is_wide_unsigned(DType dtype) { return within(dtype, DType::kUInt16, DType::kUInt64); }
 
 [[noreturn]] void refuse(DType a, DType b) {
@@ -50,7 +47,30 @@ DType result_type(Typed a, Typed b) {
   return promote_unequal(a.dtype, b.dtype);
 }
 
-DType sum_type(DType dtype) { return dtype <= DType::kInt64 ? DType::kInt64 : dtype; }
+DType sum_type(DType dtype) { return is_integral(dtype) ? DType::kInt64 : dtype; }
+
+DType quotient_type(DType dtype) { return is_integral(dtype) ? DType::kFloat32 : dtype; }
+
+DType real_type(DType dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
+}
+
+DType floating(DType dtype) {
+  if (!is_float(dtype)) fail(Fault::kType, "the dtype must be a float, not ", dtype);
+  return dtype;
+}
+
+DType ordered(DType dtype) {
+  if (is_complex(dtype)) fail(Fault::kType, "the values of ", dtype, " have no order");
+  return numeric(dtype);
+}
+
+void check_index_type(DType dtype) {
+  if (dtype != DType::kInt32 && dtype != DType::kInt64) {
+    fail(Fault::kType, "the index must be int32 or int64, not ", dtype);
+  }
+}
 
 DType numeric(DType dtype) {
   if (dtype >= DType::kPString) fail(Fault::kType, "there is no arithmetic on ", dtype);

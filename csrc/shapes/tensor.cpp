@@ -3,20 +3,23 @@
 #include "shapes/error.h"
 
 namespace tensorcompat::shapes {
+namespace {
 
-void Dims::make_room() {
-  if (size_ == kMaxRank) fail(Fault::kValue, "the rank is past the limit of ", kMaxRank);
-  if (spilled_) return;
-  spilled_ = std::make_unique<Spilled>();
-  std::copy(inline_.begin(), inline_.end(), spilled_->begin());
-}
-
-std::string to_string(const Dims& dims) {
+template <class T>
+std::string list_of(const PerAxis<T>& values) {
   std::string text = "[";
-  for (int axis = 0; axis < dims.size(); ++axis) {
-    text += (axis ? ", " : "") + std::to_string(dims[axis]);
+  for (int axis = 0; axis < values.size(); ++axis) {
+    if (axis) text += ", ";
+    describe(text, values[axis]);
   }
   return text + "]";
 }
+
+}  // namespace
+
+void refuse_rank() { fail(Fault::kValue, "the rank is past the limit of ", kMaxRank); }
+
+std::string to_string(const Shape& shape) { return list_of(shape); }
+std::string to_string(const Axes& axes) { return list_of(axes); }
 
 }  // namespace tensorcompat::shapes

@@ -1,150 +1,182 @@
-// Operations that slide a window over the last two axes of [batch, channels, height, width].
+// Operations that slide a window over the last axes of [batch, channels, ...].
 #include "shapes/rules.h"
 #include "shapes/sizes.h"
 
 namespace tensorcompat::shapes {
 namespace {
 
+constexpr char kTooSmall[] = " is smaller, with its padding, than the dilated kernel";
+
 // A window along one axis.
 struct Slide {
-  int64_t kernel, stride, padding, dilation;
+  Dim kernel, stride, padding, dilation;
 
-  int64_t span() const { return add(multiply(dilation, kernel - 1), 1); }
-  int64_t padded(int64_t size) const { return add(size, multiply(2, padding)); }
+  Dim span() const { return dilation * (kernel - 1) + 1; }
 };
 
-// The value for the height (side 0) or the width (side 1).
-int64_t pick(const Dims& values, int side, const char* name, int64_t least) {
-  if (values.size() != 1 && values.size() != 2) {
-    fail(Fault::kValue, name, " must be one integer or two, not ", values);
-  }
-  const int64_t value = values[side % values.size()];
-  if (value < least) fail(Fault::kValue, name, " must be at least ", least, ", not ", value);
-  return value;
+Slide slide_along(int side, int rank, const Dim& kernel, const Shape& stride,
+                  const Window& window) {
+  return {kernel, value_for_side(stride, side, rank, "stride", 1),
+          value_for_side(window.padding, side, rank, "padding", 0),
+          value_for_side(window.dilation, side, rank, "dilation", 1)};
 }
 
-Slide slide_along(int side, int64_t kernel, const Dims& stride, const Window& window) {
-  return {kernel, pick(stride, side, "stride", 1), pick(window.padding, side, "padding", 0),
-          pick(window.dilation, side, "dilation", 1)};
-}
-
-int channel_axis(const MetaTensor& x) {
-  if (x.rank() != 3 && x.rank() != 4) {
-    fail(Fault::kValue, "the input must have rank 3 or 4, not the shape ", x.shape);
-  }
-  return x.rank() - 3;
-}
-
-// How many places the window takes in a known size: 0 if it does not fit. With `ceil_mode`, the
-// last one may hang over the end, as long as it starts before the padding there.
-int64_t places(int64_t size, const Slide& slide, bool ceil_mode = false) {
-  const int64_t room = slide.padded(size) - slide.span();
-  if (room < 0) return ceil_mode && room > -slide.stride ? 1 : 0;
-  const int64_t steps = room / slide.stride;
-  const bool hangs_over = ceil_mode && room % slide.stride &&
-                          slide.stride < size + slide.padding - steps * slide.stride;
-  return steps + 1 + hangs_over;
+// How many places the window takes in a known size: 0 if it never fits. With `ceil_mode`, the last
+// one may hang over the end, as long as it starts before the padding there.
+Dim places(const Dim& size, const Slide& slide, bool ceil_mode = false) {
+  Dim room = 2 * slide.padding - slide.span();
+  if (ceil_mode) room = minimum(room + (slide.stride - 1), slide.padding - 1);
+  Dim result = (size + room) / slide.stride + 1;
+  return always_less(result, 1) ? 0 : result;
 }
 
 // With an unknown kernel, the result is known if the smallest and largest that fit agree on it.
-int64_t places_of_any_kernel(int64_t size, Slide slide) {
+Dim places_of_any_kernel(const Dim& size, Slide slide) {
   slide.kernel = 1;
-  const int64_t most = places(size, slide);
+  const Dim most = places(size, slide);
   if (most == 0) return 0;
-  slide.kernel = (slide.padded(size) - 1) / slide.dilation + 1;
+  slide.kernel = ceil_divide(size + 2 * slide.padding, slide.dilation);
   return places(size, slide) == most ? most : kUnknown;
 }
 
-template <class... Cause>
-[[noreturn]] void refuse_conv(const MetaTensor& x, const MetaTensor& weight,
-                              const Cause&... cause) {
-  fail(Fault::kValue, "cannot convolve ", x.shape, " with the weight ", weight.shape, ": ",
-       cause...);
-}
+// What a convolution and its transpose share.
+class Convolution {
+ public:
+  Convolution(int rank, const MetaTensor& x, const MetaTensor& weight, int64_t groups)
+      : rank_(rank), channels_(channel_axis(x, rank)), groups_(groups), x_(x), weight_(weight) {
+    if (weight.rank() != rank + 2) refuse("the weight must have rank ", rank + 2);
+    if (groups < 1) fail(Fault::kValue, "groups must be at least 1, not ", groups);
+  }
 
-int64_t conv_channels(const MetaTensor& x, const MetaTensor& weight,
-                      const std::optional<MetaTensor>& bias, int64_t groups) {
-  if (groups < 1) fail(Fault::kValue, "groups must be at least 1, not ", groups);
-  const int axis = channel_axis(x);
-  const int64_t given = x.shape[axis], taken = multiply(weight.shape[1], groups);
-  if (!can_equal(given, taken)) {
-    refuse_conv(x, weight, "axis ", axis, " has ", given, " channels, but the weight takes ",
-                taken);
+  template <class... Cause>
+  [[noreturn]] void refuse(const Cause&... cause) const {
+    fail(Fault::kValue, "cannot convolve ", x_.shape, " with the weight ", weight_.shape, ": ",
+         cause...);
   }
-  if (given != kUnknown && given % groups) {
-    refuse_conv(x, weight, "the channels at axis ", axis, " do not make ", groups, " equal groups");
-  }
-  int64_t filters = weight.shape[0];
-  if (bias) {
-    if (bias->rank() != 1 || !can_equal(bias->shape[0], filters)) {
-      refuse_conv(x, weight, "the bias ", bias->shape, " does not match axis 0 of the weight");
+
+  // `size_for(size, slide, side)` gives each spatial size of the result, or 0 if there is none.
+  template <class SizeFor>
+  MetaTensor run(const Dim& inputs, const Dim& outputs, const OptionalTensor& bias,
+                 const Window& window, const char* no_size, SizeFor size_for) const {
+    Shape shape = x_.shape;
+    shape[channels_] = output_channels(inputs, outputs, bias);
+    for (int side = 0; side < rank_; ++side) {
+      const int axis = channels_ + 1 + side;
+      const Slide slide = slide_along(side, rank_, weight_.shape[2 + side], window.stride, window);
+      if (slide.kernel == 0) refuse("the kernel is empty at axis ", 2 + side);
+      shape[axis] = size_for(x_.shape[axis], slide, side);
+      if (shape[axis] == 0) refuse("axis ", axis, no_size);
+      // An empty image is allowed only where there are no channels, or else no batch.
+      if (x_.shape[axis] != 0 || can_equal(merge(x_.shape[channels_], inputs), 0)) continue;
+      if (channels_ == 0 || !unify(shape[0], 0)) refuse("axis ", axis, " is empty");
     }
-    same_type(x, *bias);
-    filters = merge(filters, bias->shape[0]);
+    return {same_type(x_, weight_), std::move(shape)};
   }
-  if (filters != kUnknown && (filters == 0 || filters % groups)) {
-    refuse_conv(x, weight, "axis 0 of the weight must be a positive multiple of groups, ", groups);
-  }
-  return filters;
-}
 
-int64_t conv_size(const MetaTensor& x, const MetaTensor& weight, const Window& window, int side) {
-  const int axis = x.rank() - 2 + side;
-  const int64_t size = x.shape[axis];
-  const Slide slide = slide_along(side, weight.shape[2 + side], window.stride, window);
-  if (slide.kernel == 0) refuse_conv(x, weight, "the kernel is empty at axis ", 2 + side);
-  if (window.same_padding && slide.stride != 1) {
-    refuse_conv(x, weight, "padding 'same' needs stride 1, not ", slide.stride);
+ private:
+  Dim output_channels(const Dim& inputs, Dim outputs, const OptionalTensor& bias) const {
+    const Dim& given = x_.shape[channels_];
+    if (!can_equal(given, inputs)) {
+      refuse("axis ", channels_, " has ", given, " channels, but the weight takes ", inputs);
+    }
+    if (never_divides(groups_, merge(given, inputs))) {
+      refuse("the channels at axis ", channels_, " do not make ", groups_, " equal groups");
+    }
+    if (bias) {
+      if (bias->rank() != 1 || !unify(outputs, bias->shape[0])) {
+        refuse("the bias ", bias->shape, " does not match the ", outputs, " output channels");
+      }
+      same_type(x_, *bias);
+    }
+    if (outputs == 0 || never_divides(groups_, outputs)) {
+      refuse("the ", outputs, " output channels must be a positive multiple of groups, ", groups_);
+    }
+    return outputs;
   }
-  const int64_t result = window.same_padding || size == kUnknown ? size
-                         : slide.kernel == kUnknown              ? places_of_any_kernel(size, slide)
-                                                                 : places(size, slide);
-  if (result == 0) {
-    refuse_conv(x, weight, "axis ", axis, " is smaller, with its padding, than the dilated kernel");
-  }
-  return result;
-}
+
+  int rank_, channels_;
+  int64_t groups_;
+  const MetaTensor &x_, &weight_;
+};
 
 }  // namespace
 
-MetaTensor conv2d(const MetaTensor& x, const MetaTensor& weight,
-                  const std::optional<MetaTensor>& bias, const Window& window, int64_t groups) {
-  const int channels = channel_axis(x);
-  if (weight.rank() != 4) refuse_conv(x, weight, "the weight must have rank 4");
-  Dims shape = x.shape;
-  shape[channels] = conv_channels(x, weight, bias, groups);
-  for (int side = 0; side < 2; ++side) {
-    const int axis = channels + 1 + side;
-    shape[axis] = conv_size(x, weight, window, side);
-    // An empty image is allowed only where there are no channels, or else no batch.
-    if (x.shape[axis] != 0 || can_equal(merge(x.shape[channels], weight.shape[1]), 0)) continue;
-    if (x.rank() == 3 || !can_equal(shape[0], 0))
-      refuse_conv(x, weight, "axis ", axis, " is empty");
-    shape[0] = 0;
+int channel_axis(const MetaTensor& x, int rank) {
+  if (x.rank() != rank + 1 && x.rank() != rank + 2) {
+    fail(Fault::kValue, "the input must have rank ", rank + 1, " or ", rank + 2, ", not the shape ",
+         x.shape);
   }
-  return {same_type(x, weight), std::move(shape)};
+  return x.rank() - rank - 1;
 }
 
-MetaTensor max_pool2d(const MetaTensor& x, const Dims& kernel_size, const Window& window,
-                      bool ceil_mode) {
+const Dim& value_for_side(const Shape& values, int side, int rank, const char* name,
+                          int64_t least) {
+  if (values.size() != 1 && values.size() != rank) {
+    fail(Fault::kValue, name, " must be one integer, or one for each of the ", rank,
+         " spatial axes, not ", values);
+  }
+  const Dim& value = values[values.size() == 1 ? 0 : side];
+  if (always_less(value, least)) {
+    fail(Fault::kValue, name, " must be at least ", least, ", not ", value);
+  }
+  return value;
+}
+
+MetaTensor conv(int rank, const MetaTensor& x, const MetaTensor& weight, const OptionalTensor& bias,
+                const Window& window, int64_t groups) {
+  const Convolution convolution(rank, x, weight, groups);
+  const auto size_for = [&](const Dim& size, const Slide& slide, int) {
+    if (window.same_padding && slide.stride != 1) {
+      convolution.refuse("padding 'same' needs stride 1, not ", slide.stride);
+    }
+    if (window.same_padding || !is_known(size)) return size;
+    return is_known(slide.kernel) ? places(size, slide) : places_of_any_kernel(size, slide);
+  };
+  return convolution.run(multiply(weight.shape[1], groups), weight.shape[0], bias, window,
+                         kTooSmall, size_for);
+}
+
+MetaTensor conv_transpose(int rank, const MetaTensor& x, const MetaTensor& weight,
+                          const OptionalTensor& bias, const Window& window,
+                          const Shape& output_padding, int64_t groups) {
+  const Convolution convolution(rank, x, weight, groups);
+  if (weight.shape[0] == 0) convolution.refuse("the weight takes no channels");
+  const auto size_for = [&](const Dim& size, const Slide& slide, int side) -> Dim {
+    const Dim& extra = value_for_side(output_padding, side, rank, "output_padding", 0);
+    if (always_at_least(extra, slide.stride) && always_at_least(extra, slide.dilation)) {
+      convolution.refuse("output_padding ", extra, " must be below the stride or the dilation");
+    }
+    if (!is_known(size) || !is_known(slide.kernel)) return kUnknown;
+    const Dim result = (size - 1) * slide.stride - 2 * slide.padding + slide.span() + extra;
+    return always_less(result, 1) ? 0 : result;
+  };
+  return convolution.run(weight.shape[0], multiply(weight.shape[1], groups), bias, window,
+                         " has nothing left once the padding is taken off", size_for);
+}
+
+MetaTensor pool(Pooling pooling, int rank, const MetaTensor& x, const Shape& kernel_size,
+                const Window& window, bool ceil_mode) {
   const auto refuse = [&](int axis, const auto&... cause) {
     fail(Fault::kValue, "cannot pool ", x.shape, " with the kernel ", kernel_size, ": axis ", axis,
          cause...);
   };
-  for (int axis = channel_axis(x); axis < x.rank(); ++axis) {
+  for (int axis = channel_axis(x, rank); axis < x.rank(); ++axis) {
     if (x.shape[axis] == 0) refuse(axis, " is empty");
   }
-  const Dims& stride = window.stride.empty() ? kernel_size : window.stride;
-  Dims shape = x.shape;
-  for (int side = 0; side < 2; ++side) {
-    const int axis = x.rank() - 2 + side;
-    const Slide slide =
-        slide_along(side, pick(kernel_size, side, "kernel_size", 1), stride, window);
-    if (slide.padding > slide.kernel / 2) {
+  const Shape& stride = window.stride.empty() ? kernel_size : window.stride;
+  Shape shape = x.shape;
+  for (int side = 0; side < rank; ++side) {
+    const int axis = x.rank() - rank + side;
+    const Dim& kernel = value_for_side(kernel_size, side, rank, "kernel_size", 1);
+    const Slide slide = slide_along(side, rank, kernel, stride, window);
+    if (slide.padding != 0 && always_less(kernel / 2, slide.padding)) {
       refuse(axis, " has padding ", slide.padding, ", more than half the kernel");
     }
-    if (shape[axis] != kUnknown) shape[axis] = places(shape[axis], slide, ceil_mode);
-    if (shape[axis] == 0) refuse(axis, " is smaller, with its padding, than the dilated kernel");
+    if (pooling == Pooling::kAverage && rank == 3 && is_below(shape[axis], kernel)) {
+      refuse(axis, " is smaller than the kernel");
+    }
+    if (is_known(shape[axis])) shape[axis] = places(shape[axis], slide, ceil_mode);
+    if (shape[axis] == 0) refuse(axis, kTooSmall);
   }
   return {numeric(x.dtype), std::move(shape)};
 }

@@ -1,6 +1,6 @@
 """Let a tensor library take PyTorch's call forms without changing one of its own calls."""
 
-from ._core import NativeMetaTensor, Size
+from ._core import Dim, NativeMetaTensor, Size
 from ._data_type import DataType
 from ._engine import ConflictError, DeclarationError, accepts, signatures, translate
 
@@ -12,6 +12,7 @@ __all__ = [
     "ConflictError",
     "DataType",
     "DeclarationError",
+    "Dim",
     "MetaTensor",
     "NativeMetaTensor",
     "Size",

@@ -1,67 +1,10 @@
-"""Random calls to tensorcompat.meta, about half of them valid, and what torch makes of each."""
+"""Random calls to tensorcompat.meta, about half of them valid."""
 
-import functools
 import math
 
-import torch
 from tensorcompat import MetaTensor
-from torch.nn import functional
 
 DTYPES = ["bool", "uint8", "int8", "int64", "float16", "bfloat16", "float32", "complex64"]
-
-
-def add(a, b):
-    result = torch.add(a, b)
-    if result.dtype is torch.complex32:
-        raise TypeError("DataType has no complex32")
-    return result
-
-
-IN_TORCH = {
-    "broadcast_shapes": torch.broadcast_shapes,
-    "promote_types": lambda a, b: torch.promote_types(getattr(torch, a), getattr(torch, b)),
-    "elementwise": lambda *tensors: functools.reduce(add, tensors),
-    "empty": lambda shape, dtype: torch.empty(shape, dtype=getattr(torch, dtype)),
-    "reshape": torch.reshape,
-    "flatten": torch.flatten,
-    "squeeze": torch.squeeze,
-    "unsqueeze": torch.unsqueeze,
-    "transpose": torch.permute,
-    "expand": torch.Tensor.expand,
-    "tile": torch.tile,
-    "concat": torch.cat,
-    "stack": torch.stack,
-    "index_select": lambda x, index, axis: torch.index_select(x, axis, index),
-    "matmul": torch.matmul,
-    "sum": lambda x, axis, dtype, keep: x.sum(axis, keep, dtype=dtype and getattr(torch, dtype)),
-    "conv2d": functional.conv2d,
-    "max_pool2d": functional.max_pool2d,
-}
-
-
-def map_tensors(function, value):
-    if isinstance(value, list | tuple):
-        return [map_tensors(function, item) for item in value]
-    return function(value) if isinstance(value, MetaTensor) else value
-
-
-def ask_torch(name, args, device="cpu"):
-    """torch's result as our type, or None if it refuses."""
-
-    def real(tensor):
-        return torch.zeros(tensor.shape, dtype=getattr(torch, str(tensor.dtype)), device=device)
-
-    try:
-        result = IN_TORCH[name](*map_tensors(real, args))
-    except (RuntimeError, IndexError, ValueError, TypeError) as error:
-        # A kernel that the CPU lacks is no fact about shapes, so the meta device decides.
-        no_kernel = device == "cpu" and "not implemented for" in str(error)
-        return ask_torch(name, args, "meta") if no_kernel else None
-    if isinstance(result, torch.dtype):
-        return MetaTensor(result).dtype
-    if isinstance(result, torch.Tensor):
-        return MetaTensor.from_tensor(result)
-    return result
 
 
 class Calls:
@@ -101,10 +44,14 @@ class Calls:
         several = [self.axis(rank) for _ in range(self.rng.randrange(3))]
         return self.rng.choice([self.axis(rank), several])
 
-    def pair(self, least, most):
-        values = [self.rng.randint(least, most) for _ in range(2)]
-        usual = self.rng.choice([values, values[0], values[:1]])
-        return self.mostly(usual, usual, least - 1, [*values, 1])
+    def flag(self):
+        return self.rng.random() < 0.5
+
+    def maybe(self, value):
+        return self.rng.choice([None, value])
+
+    def operand(self, shape):
+        return self.rng.choice([*[self.tensor(self.part_of(shape))] * 4, True, 2, 2.0, 2j])
 
     def broadcast_shapes(self):
         shape = self.shape()
@@ -181,22 +128,115 @@ class Calls:
         x, dtype = self.tensor(), self.rng.choice([None, self.rng.choice(DTYPES)])
         return x, self.mostly(self.axes(x.ndim), None), dtype, self.rng.random() < 0.5
 
-    def image(self, channels):
-        batch = self.mostly(self.shape(self.rng.randrange(2)), self.shape(2))
-        shape = [*batch, channels, *(self.mostly(self.rng.randint(1, 9), 0, 1) for _ in range(2))]
-        return self.tensor(self.mostly(shape, shape, shape[1:]), "float64")
+    def arange(self):
+        bounds = [self.rng.choice([self.rng.randint(-3, 9)] * 5 + [2.5]) for _ in range(2)]
+        step = self.rng.choice([1, 2, 3, -1, -2, 0, 0.75])
+        return *self.rng.choice([bounds[:1], bounds, [*bounds, step]]),
 
-    def conv2d(self):
-        groups, inputs, outputs, *kernel = (self.rng.randint(1, 3) for _ in range(5))
-        x = self.image(self.mostly(groups * inputs, 1, 2))
-        weight = [self.mostly(groups * outputs, 0, 1), inputs, *kernel]
-        weight = self.tensor(self.mostly(weight, weight[1:], [*weight[:3], 0]), "float64")
-        bias = self.rng.choice([None, self.tensor(self.near([groups * outputs]), "float64")])
-        padding = self.rng.choice([self.pair(0, 2), self.pair(0, 2), "same", "valid"])
-        stride = self.mostly(1, 2) if padding == "same" else self.pair(1, 3)
-        return x, weight, bias, stride, padding, self.pair(1, 2), self.mostly(groups, 0, 1, 2)
+    def cast(self):
+        return self.tensor(), self.mostly(self.rng.choice(DTYPES), None)
 
-    def max_pool2d(self):
-        stride = self.rng.choice([None, [], self.pair(1, 4), self.pair(1, 4)])
-        window = self.pair(1, 4), stride, self.mostly(self.pair(0, 1), 2), self.pair(1, 3)
-        return self.image(self.size()), *window, self.rng.random() < 0.5
+    def unflatten(self):
+        before, sizes = self.shape(self.rng.randrange(3)), self.shape()
+        x = self.tensor(self.near([*before, math.prod(sizes), self.size()]))
+        return x, self.mostly(len(before), -5, 0), [self.mostly(size, -1) for size in sizes]
+
+    permute = transpose
+
+    def long_tensor(self):
+        return self.tensor([self.rng.randrange(10) for _ in self.shape()])
+
+    def split(self):
+        sizes = self.shape()
+        listed = self.tensor([2, self.mostly(sum(sizes), 3)]), [self.mostly(n, -1) for n in sizes], 1
+        x = self.long_tensor()
+        return self.rng.choice([listed, (x, self.rng.randint(-1, 5), self.axis(x.ndim))])
+
+    def chunk(self):
+        x = self.long_tensor()
+        return x, self.rng.randrange(5), self.axis(x.ndim)
+
+    def unbind(self):
+        x = self.tensor()
+        return x, self.axis(x.ndim)
+
+    def narrow(self):
+        x = self.long_tensor()
+        return x, self.axis(x.ndim), self.rng.randint(-4, 4), self.rng.randint(-1, 4)
+
+    def subscript(self):
+        def bound():
+            return self.rng.choice([None, self.rng.randint(-6, 6)])
+
+        def item():
+            span = slice(bound(), bound(), self.mostly(self.rng.choice([None, 2, 3]), 0, -1))
+            return self.rng.choice([span, span, span, None, self.rng.randint(-4, 4)])
+
+        key = [item() for _ in range(self.rng.randrange(4))]
+        if self.flag():
+            key.insert(self.rng.randint(0, len(key)), ...)
+        return self.long_tensor(), *key
+
+    def gather(self):
+        x, dtype = self.tensor(), self.mostly("int64", "int32", "float32")
+        index = self.tensor(self.near([self.rng.choice([size, 1]) for size in x.shape]), dtype)
+        return x, index, self.axis(x.ndim)
+
+    def scatter(self):
+        x, index, axis = self.gather()
+        source = self.tensor(self.near(x.shape), self.mostly(x.dtype, "int8"))
+        return x, index, self.rng.choice([source, source, 1]), axis
+
+    def where(self):
+        shape = self.shape()
+        condition = self.tensor(self.part_of(shape), self.mostly("bool", "uint8", "int64"))
+        return condition, self.operand(shape), self.operand(shape)
+
+    def masked_fill(self):
+        shape = self.shape()
+        mask = self.tensor(self.part_of(shape), self.mostly("bool", "uint8"))
+        value = self.rng.choice([1, self.tensor(self.mostly([], [1]))])
+        return self.tensor(self.part_of(shape)), mask, value
+
+    def binary(self):
+        shape = self.shape()
+        return self.rng.sample([self.tensor(self.part_of(shape)), self.operand(shape)], 2)
+
+    def unary(self):
+        return (self.tensor(),)
+
+    def reduction(self):
+        x = self.tensor()
+        return x, self.mostly(self.axes(x.ndim), None), self.flag()
+
+    def one_axis(self):
+        x = self.tensor()
+        return x, self.axis(x.ndim), self.flag()
+
+    def extreme(self):
+        return self.mostly(self.one_axis(), self.unary())
+
+    def mean(self):
+        return *self.reduction(), self.maybe(self.rng.choice(DTYPES))
+
+    def prod(self):
+        return *self.one_axis(), self.maybe(self.rng.choice(DTYPES))
+
+    def var(self):
+        return *self.reduction(), self.flag()
+
+    def logsumexp(self):
+        x = self.tensor()
+        return x, self.axes(x.ndim) or 0, self.flag()
+
+    def cumsum(self):
+        return *self.unbind(), self.maybe(self.rng.choice(DTYPES))
+
+    def topk(self):
+        x = self.tensor()
+        return x, self.rng.randint(-1, 3), self.axis(x.ndim)
+
+    amax = amin = all = any = reduction
+    max = min = argmax = argmin = extreme
+    softmax = log_softmax = cumsum
+    std, sort = var, unbind

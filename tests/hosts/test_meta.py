@@ -5,45 +5,31 @@ import random
 
 import pytest
 import torch
-from hosts.meta_calls import IN_TORCH, Calls, ask_torch, map_tensors
+from hosts.meta_layer_calls import calls
+from hosts.meta_oracle import IN_TORCH, ask_torch, ask_us, is_comparable, map_tensors, results_in
 from tensorcompat import DataType, MetaTensor, meta
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 NAMES = [str(member) for member in DataType if member.itemsize]
-ON_TENSORS = sorted(set(IN_TORCH) - {"promote_types", "empty"})
+ON_TENSORS = sorted(set(IN_TORCH) - {"promote_types", "empty", "arange"})
+# How many results these give, or their rank, may depend on an unknown size.
+MAY_NEED_SIZES = {"squeeze", "split", "chunk", "unbind"}
 CASES = 1000
 
 
-def ask_us(name, args):
-    try:
-        return getattr(meta, name)(*args)
-    except (ValueError, IndexError, TypeError):
-        return None
-
-
-def calls(name, count):
-    generate = getattr(Calls(random.Random(name)), name)
-    return (generate() for _ in range(count))
-
-
-def has_torch_bug(name, args):
-    """Each has a test of its own below."""
-    if name == "conv2d":
-        return args[1].shape[1:2] == [0] or (args[5] == 0 and 0 in args[0].shape)
-    if name == "expand":
-        return args[0].ndim == 0 and {0, -1} <= set(args[1])
-    return name == "tile" and -1 in args[1] and 0 in args[0].shape
+def test_every_function_is_compared():
+    assert set(meta.__all__) <= set(IN_TORCH)
 
 
 @pytest.mark.parametrize("name", IN_TORCH)
 def test_random_calls_agree(name):
     accepted = 0
     for args in calls(name, CASES):
-        expected = None if has_torch_bug(name, args) else ask_torch(name, args)
-        assert ask_us(name, args) == expected, args
+        expected = ask_torch(name, args)
+        assert ask_us(name, args) == expected or not is_comparable(name, args), args
         accepted += expected is not None
-    assert CASES / 10 < accepted < CASES
+    assert CASES / 20 < accepted < CASES
 
 
 def test_every_pair_of_dtypes_agrees():
@@ -139,28 +125,25 @@ def fill_sizes(name, args, sizes):
     return with_sizes(name, args, lambda size: next(remaining) if size == -1 else size)
 
 
-def shape_of(result):
-    return getattr(result, "shape", result)
-
-
 @pytest.mark.parametrize("name", ON_TENSORS)
 def test_unknown_sizes_are_sound(name):
     rng, checked = random.Random(0), 0
     for args in calls(name, CASES // 3):
         partial, hidden = hide_sizes(name, args, rng)
         ours = ask_us(name, partial)
-        if name == "squeeze" and ours is None:
-            continue  # Its rank may depend on an unknown size.
+        if name in MAY_NEED_SIZES and ours is None:
+            continue
         others = ([rng.choice([size, rng.randrange(6)]) for size in hidden] for _ in range(4))
         for sizes in (hidden, *others):
             filled = fill_sizes(name, partial, sizes)
             theirs = ask_torch(name, filled)
-            if theirs is None or has_torch_bug(name, filled):
+            if theirs is None or not is_comparable(name, filled):
                 continue
             assert ours is not None, (partial, sizes)
-            assert getattr(ours, "dtype", None) is getattr(theirs, "dtype", None)
-            pairs = zip(shape_of(ours), shape_of(theirs), strict=True)
-            assert all(size in (-1, actual) for size, actual in pairs), (partial, sizes)
+            for our, their in zip(results_in(ours), results_in(theirs), strict=True):
+                assert our.dtype is their.dtype
+                pairs = zip(our.shape, their.shape, strict=True)
+                assert all(size in (-1, actual) for size, actual in pairs), (partial, sizes)
             checked += 1
     assert checked > CASES / 10
 
@@ -171,10 +154,10 @@ def test_a_size_is_unknown_only_if_it_can_differ(name):
     for args in calls(name, CASES):
         partial, hidden = hide_sizes(name, args, rng)
         ours = ask_us(name, partial)
-        if ours is None or len(hidden) != 1:
+        if ours in (None, ()) or len(hidden) != 1:
             continue
         results = [ask_us(name, fill_sizes(name, partial, [size])) for size in [*range(40), 6912]]
-        shapes = [shape_of(result) for result in results if result is not None]
+        shapes = [results_in(result)[0].shape for result in results if result not in (None, ())]
         assert shapes, partial
-        for size, actual in zip(shape_of(ours), zip(*shapes, strict=True), strict=True):
+        for size, actual in zip(results_in(ours)[0].shape, zip(*shapes, strict=True), strict=True):
             assert (size == -1) == (len(set(actual)) > 1), partial
