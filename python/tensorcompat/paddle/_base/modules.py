@@ -1,26 +1,6 @@
-"""The modules of `torch`."""
+"""The modules of `torch` that repeat the names of another. The rest follow from the index."""
 
-# The modules, by parent, that have names of their own.
-SUBMODULES = {
-    "torch": """_dynamo accelerator amp autograd backends cpu cuda compiler distributed
-        distributions fft fx hub jit linalg mps multiprocessing nn onnx optim random
-        return_types serialization signal sparse special testing types utils version xpu""",
-    "torch.autograd": "functional graph",
-    "torch.backends": "cuda cudnn mkl mkldnn mps",
-    "torch.backends.cuda": "matmul",
-    "torch.cpu": "amp",
-    "torch.cuda": "amp",
-    "torch.distributions": "constraints utils",
-    "torch.jit": "annotations",
-    "torch.nn": "attention common_types functional init utils",
-    "torch.nn.attention": "flex_attention",
-    "torch.nn.utils": "parametrizations parametrize rnn",
-    "torch.optim": "lr_scheduler",
-    "torch.signal": "windows",
-    "torch.utils": "checkpoint data dlpack hooks model_zoo",
-}
-
-# Other import paths, by the module that they stand for: each has its names, and may add its own.
+# By the module that they stand for: each has its names, and may add its own.
 IMPORT_PATHS = {
     "torch": "functional torch",
     "torch.amp": "autocast_mode grad_scaler",

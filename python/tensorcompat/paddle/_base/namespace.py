@@ -1,22 +1,33 @@
 """The module objects that ported code gets from `import torch`."""
 
+from collections.abc import Iterator
 from functools import cache, partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 from . import registry
-from .modules import IMPORT_PATHS, SUBMODULES
+from .index import INDEX
+from .modules import IMPORT_PATHS
 
 __all__ = ["NAMESPACES", "namespace", "torch"]
 
+
+def _modules_of(path: str) -> Iterator[str]:
+    """The modules that lead to a name. Classes are spelled with a capital, but for `dtype`."""
+    parts = path.split(".")[:-1]
+    for count, part in enumerate(parts, 1):
+        if parts[0] != "torch" or part == "dtype" or part[0].isupper():
+            return
+        yield ".".join(parts[:count])
+
+
 # Each importable module, and the modules whose names it has, in order.
 NAMESPACES: dict[str, tuple[str, ...]] = {
-    "torch": ("torch",),
+    **{module: (module,) for module in {m for path in INDEX for m in _modules_of(path)}},
     **{
-        f"{parent}.{child}": (f"{parent}.{child}", parent)[: 1 + (table is IMPORT_PATHS)]
-        for table in (SUBMODULES, IMPORT_PATHS)
-        for parent, children in table.items()
+        f"{parent}.{child}": (f"{parent}.{child}", parent)
+        for parent, children in IMPORT_PATHS.items()
         for child in children.split()
     },
 }
@@ -41,7 +52,7 @@ def _fetch(owner: str, name: str) -> Any:
     if name == "__all__":
         return [found for found in _names(owner) if not found.startswith("_")]
     # Where a function and its module share a name (nn.utils.weight_norm), the function wins.
-    if path in NAMESPACES and owner != "torch.nn.utils":
+    if path in NAMESPACES and path not in INDEX:
         return vars(namespace(owner)).setdefault(name, namespace(path))
     for source in NAMESPACES[owner]:
         if definition := registry.find(f"{source}.{name}"):
