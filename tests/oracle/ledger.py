@@ -11,7 +11,7 @@ from tensorcompat.paddle._base import namespace, registry
 from tensorcompat.paddle._base.ported import PORTED
 
 NAMES = set()
-SAMPLES = Counter()  # by the outcomes of verdicts.py
+SAMPLES = Counter()  # by "" or sampling.SECOND, and the outcome from verdicts.py
 
 _CLASSES = [table for table in vars(registry).values() if isinstance(table, registry.Attributes)]
 # For each open recording, by id: the code that ran, and the values that were used or compared.

@@ -16,7 +16,7 @@ from tensorcompat.paddle._base.ported import PORTED
 
 from oracle import sampling
 from oracle.comparison import Reruns
-from oracle.sampling import IS_FULL, LAYOUTS, describe, fresh, map_floats, some
+from oracle.sampling import IS_FULL, LAYOUTS, SECOND, describe, fresh, map_floats, some
 from oracle.specials import Special
 from oracle.values import jittered, port, snapshot, to_numpy, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
@@ -60,6 +60,7 @@ def check_layer(entry):
         samples = [
             (functools.partial(describe, sample[:2]), functools.partial(_attempts, name, *sample))
             for sample in _samples(entry)
+            if SECOND in sample[-1] or not sampling.SECOND_ONLY
         ]
     # A lazy convolution draws its weights in its first call.
     report(judge_all(samples, Special(values=not name.startswith("LazyConv"))))
@@ -91,6 +92,8 @@ def _samples(entry):
             for index, sample in enumerate(samples):
                 ways = ["", "by keyword", "changed", *LAYOUTS] if index in chosen else [""]
                 yield *_calls_of(sample), (training, dtype), ways
+                if entry.supports_gradgrad and sampling.twice(dtype, index in chosen):
+                    yield *_calls_of(sample), (training, dtype), [SECOND]
     if entry.module_error_inputs_func:
         for error in entry.module_error_inputs_func(entry, "cpu", torch.float32, False, True):
             yield *_calls_of(error.module_error_input), (True, torch.float32), ["error sample"]
@@ -104,7 +107,7 @@ def _attempts(name, build, call, mode, ways):
         spelt = ((), dict(reversed(named))) if way == "by keyword" else build
         attempt = _attempt(name, way, spelt, call, mode)
         # Not every parameter has a name, and torch forbids changing the results that it saves.
-        if way not in ("by keyword", "changed") or not isinstance(attempt.want, Exception):
+        if way not in ("by keyword", "changed", SECOND) or not isinstance(attempt.want, Exception):
             yield attempt
 
 
@@ -190,5 +193,5 @@ def _run(library, layer, call, mode, way, seed=0):
         sampling.change_in_place(library, result)
     parameters = dict(layer.named_parameters())
     seen = snapshot({"value": result, "state": layer.state_dict(), "parameters": parameters})
-    found = sampling.gradients(library, result, [call, parameters], seed)
+    found = sampling.gradients(library, result, [call, parameters], seed, way)
     return {**seen, "gradients": snapshot(found)}

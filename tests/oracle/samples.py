@@ -2,8 +2,9 @@
 
 Every sample is tried as it is, with gradients. Some are tried in every other way too: under each
 covered name (method, alias, in place), by keyword, with `out=`, on strided tensors, on small and
-on large numbers, and with the result changed in place before the backward pass. Where torch
-raises, as on its error samples, the port must raise too.
+on large numbers, and with the result changed in place before the backward pass. Some have their
+second derivatives compared. Where torch raises, as on its error samples, the port must
+raise too.
 """
 
 import contextlib
@@ -16,7 +17,16 @@ from tensorcompat.paddle._base import registry
 
 from oracle import sampling
 from oracle.comparison import Reruns
-from oracle.sampling import IS_FULL, LAYOUTS, describe, fresh, map_floats, requires_grad, some
+from oracle.sampling import (
+    IS_FULL,
+    LAYOUTS,
+    SECOND,
+    describe,
+    fresh,
+    map_floats,
+    requires_grad,
+    some,
+)
 from oracle.specials import SPECIALS, Special
 from oracle.values import dtype_of, port, snapshot, tensors_in, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
@@ -45,6 +55,7 @@ def check_operation(op):
     samples = [
         (functools.partial(describe, call), functools.partial(_attempts, op, call, ways, special))
         for call, ways in calls
+        if ways[0][1] == SECOND or not sampling.SECOND_ONLY
     ]
     report(judge_all(samples, special))
 
@@ -69,6 +80,8 @@ def _calls(op):
         chosen = some(range(len(samples)), in_every_way, f"{op.full_name}{dtype}")
         for index, sample in enumerate(samples):
             yield _call_of(sample), every_way if index in chosen else every_way[:1]
+            if has_gradient and op.supports_gradgrad and sampling.twice(dtype, index in chosen):
+                yield _call_of(sample), [(first, SECOND)]
 
 
 def _can_be_carried(tensor):
@@ -104,7 +117,7 @@ def _attempts(op, call, ways, special):
         for spelt in spellings:
             attempt = _attempt(path, way, spelt, special)
             # Names may be guessed wrong, and torch forbids changing the results that it saves.
-            is_optional = way in ("by keyword", "changed")
+            is_optional = way in ("by keyword", "changed", SECOND)
             if not (is_optional and isinstance(attempt.want, Exception)):
                 yield attempt
                 break
@@ -118,7 +131,10 @@ def _attempt(path, way, call, special):
 
     backward = True
     want = outcome_of(on_torch)
-    if isinstance(want, Exception) and way != "changed":  # It may be only the gradient that fails.
+    if isinstance(want, Exception) and way not in (
+        "changed",
+        SECOND,
+    ):  # It may be only the gradient that fails.
         backward = False
         want = outcome_of(on_torch)
     reruns = Reruns(
@@ -156,7 +172,7 @@ def _observe(library, path, way, call, special, backward, seed=0):
         result = special.canonical(library, result, *args, **kwargs)
     seen = snapshot({"value": result, "arguments": tensors_in(args)})
     if backward:
-        seen["gradients"] = snapshot(sampling.gradients(library, result, inputs, seed))
+        seen["gradients"] = snapshot(sampling.gradients(library, result, inputs, seed, way))
     return seen
 
 

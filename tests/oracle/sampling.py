@@ -2,6 +2,7 @@
 
 A seeded few run by default. ALL_SAMPLES=1 runs the full sweep, OPS=add,nn.Linear only the entries
 that match one of these patterns in full, and SAMPLE_DTYPES=float64,uint8 only these dtypes.
+SECOND_ONLY=1 compares second derivatives alone, and NO_REFUSALS=1 fails where they are refused.
 """
 
 import gc
@@ -17,7 +18,9 @@ from torch.utils._pytree import tree_map_only
 from oracle.values import dtype_of, jittered, laid_out, port, tensors_in, to_numpy, to_port
 
 IS_FULL = bool(os.environ.get("ALL_SAMPLES"))
+SECOND = "second derivatives"
 LAYOUTS = ("transposed", "stepped")
+SECOND_ONLY = bool(os.environ.get("SECOND_ONLY"))
 _ASKED_DTYPES = os.environ.get("SAMPLE_DTYPES")
 _DTYPES = _ASKED_DTYPES or "float32,int64,bool,float64,float16,bfloat16,int32,uint8"
 
@@ -51,6 +54,13 @@ def dtypes_for(entry):
     supported = entry.supported_dtypes("cpu")
     dtypes = [dtype for name in _DTYPES.split(",") if (dtype := getattr(torch, name)) in supported]
     return dtypes if IS_FULL or _ASKED_DTYPES else dtypes[:2] + some(dtypes[2:], 1, entry.name)
+
+
+def twice(dtype, is_chosen):
+    """Whether a sample's second derivatives are compared. It may be chosen for every other way."""
+    if dtype is torch.float32:
+        return IS_FULL or is_chosen
+    return IS_FULL and is_chosen and dtype is torch.float64
 
 
 def map_tensors(function, value):
@@ -99,8 +109,11 @@ def change_in_place(library, result):
         library.Tensor.mul_(tensor, 2)
 
 
-def gradients(library, result, inputs, seed=0):
-    """The gradients of a fixed mix of the outputs, which `seed` jitters."""
+def gradients(library, result, inputs, seed=0, way=""):
+    """The gradients of a fixed mix of the outputs, which `seed` jitters.
+
+    In the way SECOND, those of a mix of these gradients follow, by the inputs and the first mix.
+    """
     outputs, inputs = (list(filter(requires_grad, tensors_in(each))) for each in (result, inputs))
     if not outputs or not inputs:
         return []
@@ -115,8 +128,20 @@ def gradients(library, result, inputs, seed=0):
 
     mix = list(map(weights, outputs))
     mix = to_port(mix) if library is port else mix
-    found = library.autograd.grad(outputs, inputs, mix, allow_unused=True)
-    return [library.zeros_like(x) if g is None else g for x, g in zip(inputs, found, strict=True)]
+    again = way == SECOND
+    mix = [library.Tensor.requires_grad_(weight, again) for weight in mix]
+    found = library.autograd.grad(outputs, inputs, mix, create_graph=again, allow_unused=True)
+    found = [library.zeros_like(x) if g is None else g for x, g in zip(inputs, found, strict=True)]
+    if not again:
+        return found
+    # With a zero term, so that a gradient that is a constant gets the same mix as one that is not.
+    varying = [
+        library.add(g, library.where(library.tensor(False), x, library.zeros_like(x)))
+        if library.Tensor.layout.__get__(g) is library.strided
+        else g
+        for x, g in zip(inputs, found, strict=True)
+    ]
+    return [*map(library.detach, found), *gradients(library, varying, [inputs, mix], seed)]
 
 
 def describe(value):

@@ -17,6 +17,7 @@ import torch
 
 from oracle import ledger
 from oracle.comparison import Reruns, difference
+from oracle.sampling import SECOND
 
 # A sample's outcome is the last of these that any of its attempts had.
 OUTCOMES = ("torch lacks it", "both raise", "agree", "refused", "error", "accepted", "wrong")
@@ -58,6 +59,8 @@ def _verdict(attempt, special):
         if must_raise:
             return "both raise", None
         is_refusal = "is not supported on Paddle" in str(error)
+        if is_refusal and SECOND in attempt.label and os.environ.get("NO_REFUSALS"):
+            return "error", _brief(error)
         return ("refused", None) if is_refusal else ("error", _brief(error))
     if must_raise:
         return "accepted", f"torch raises {_brief(want)}"
@@ -67,18 +70,19 @@ def _verdict(attempt, special):
 
 def judge(attempts, special):
     """Count one sample's outcome. Returns its problems, each as "OUTCOME label: details"."""
-    outcomes, problems = [OUTCOMES[0]], {}
+    outcomes, problems, table = [OUTCOMES[0]], {}, ""
     for attempt in attempts:
         attempt = Attempt(*attempt)
         _current[:] = attempt.label.encode().ljust(len(_current))
         outcome, problem = _verdict(attempt, special)
         _current[:] = b"torch itself".ljust(len(_current))
         outcomes.append(outcome)
+        table = SECOND if SECOND in attempt.label else ""
         if problem:  # A fault that several spellings share is told once.
             problems.setdefault(outcome, f"{outcome.upper()} {attempt.label}: {problem}")
         elif outcome == "agree":
             ledger.NAMES.add(attempt.label.partition(" ")[0])
-    ledger.SAMPLES[max(outcomes, key=OUTCOMES.index)] += 1
+    ledger.SAMPLES[table, max(outcomes, key=OUTCOMES.index)] += 1
     return list(problems.values())
 
 
@@ -112,7 +116,7 @@ def judge_all(samples, special):
             child.join()
             cause = "out of time" if child.exitcode == -signal.SIGPROF else child.exitcode
             problems.append(f"CRASH {_current[:].decode().strip()}: status {cause} <- {describe()}")
-            ledger.SAMPLES["crash"] += 1
+            ledger.SAMPLES["", "crash"] += 1
         finally:
             child.kill()
             child.join()

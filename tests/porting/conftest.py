@@ -19,5 +19,6 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_terminal_summary(terminalreporter):
-    if ledger.SAMPLES:
-        terminalreporter.write_line(f"torch's own samples: {dict(ledger.SAMPLES)}")
+    for table in sorted({table for table, _ in ledger.SAMPLES}):
+        counts = {outcome: n for (where, outcome), n in ledger.SAMPLES.items() if where == table}
+        terminalreporter.write_line(f"{table or 'results'} on torch's own samples: {counts}")

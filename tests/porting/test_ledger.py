@@ -1,3 +1,5 @@
+from collections import Counter
+
 from oracle import ledger
 from tensorcompat.paddle._base import registry
 
@@ -7,7 +9,6 @@ def test_every_covered_name_was_compared_with_torch():
 
 
 def test_nearly_all_samples_agree_and_none_is_wrong():
-    assert not any(ledger.SAMPLES[outcome] for outcome in ("wrong", "accepted", "error", "crash"))
-    assert (
-        ledger.SAMPLES["agree"] + ledger.SAMPLES["both raise"] >= 0.95 * ledger.SAMPLES.total() > 0
-    )
+    assert not {outcome for _, outcome in ledger.SAMPLES} & {"wrong", "accepted", "error", "crash"}
+    counts = Counter({key[1]: count for key, count in ledger.SAMPLES.items() if not key[0]})
+    assert counts["agree"] + counts["both raise"] >= 0.95 * counts.total() > 0

@@ -1,128 +1,30 @@
-"""Python code in Paddle's backward pass."""
+"""Gradients by formula.
 
-import functools
-import threading
-import weakref
+Paddle lets a hook replace the gradient that reaches a step, by one of any shape. So a step that
+changes nothing is recorded on the input, is given the result's memory, and has the formula as its
+hook. Where there are several inputs or results, 0-d tokens tie their steps into the right order,
+and the gradients go from hook to hook in Python.
+"""
+
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import compress
 from typing import Any
 
-import paddle
 from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.classes import DType
-from tensorcompat.paddle._base.dtypes import bool_, info
+from tensorcompat.paddle._base.dtypes import bool_, float32, info
 
 from . import arithmetic, creation, reductions, views
 from .casts import cast, widen
-from .grads import detach, grad_enabled, tracked
-from .places import CPU, device_of
+from .grads import grad_enabled, has_no_data, mark_required, set_grad_enabled, tracked
+from .passes import RUNNING, SECOND_PASS
+from .places import device_of
+from .python_steps import attach
+from .saved import History, can_pass, same, save
 
-SECOND_PASS = (
-    "Trying to backward through the graph a second time, after its saved tensors were freed: "
-    "give retain_graph=True to the first call"
-)
-CHANGED_IN_PLACE = (
-    "a tensor that the backward pass needs has been modified by an inplace operation: "
-    "clone() it first, or use the form that returns a new tensor"
-)
-
-
-class _Failure(threading.local):
-    """What a callback last raised. Paddle turns it into an OSError with only its text."""
-
-    error: BaseException | None = None
-
-
-FAILURE = _Failure()
-# The steps that can still run. Paddle frees one in `backward`, even with `retain_graph=True`.
-LIVE_STEPS: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
-
-
-def callback(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A function for Paddle's engine to call, whose exception `backward` will raise again."""
-
-    @functools.wraps(function)
-    def call(*args: Any) -> Any:
-        try:
-            return function(*args)
-        except BaseException as error:
-            FAILURE.error = error
-            raise
-
-    return call
-
-
-def handed_over(grad: Tensor | None) -> Tensor | None:
-    """A gradient as user code expects it: Paddle's require grad even without a history."""
-    if grad is None or (paddle.is_grad_enabled() and not grad.stop_gradient):
-        return grad
-    return grad.detach()
-
-
-@functools.cache
-def _layer(name: str) -> Any:
-    def forward(ctx: Any, outputs: Callable[[], Any], step: Any, input: Tensor) -> Any:
-        ctx.set_materialize_grads(False)
-        ctx.step = step
-        return outputs()
-
-    def backward(ctx: Any, *grads: Tensor | None) -> Any:
-        return ctx.step(*map(handed_over, grads))
-
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    return type(paddle.autograd.PyLayer)(name, (paddle.autograd.PyLayer,), methods)
-
-
-def _step(name: str, input: Tensor, outputs: Sequence[Tensor], backward: Any) -> tuple[Tensor, ...]:
-    """One step with one input."""
-    shape, dtype, is_leaf = input.shape, input.dtype, input.is_leaf
-
-    @callback
-    def step(*grads: Tensor | None) -> Tensor | None:
-        grad = backward(*grads)
-        # Paddle's kernels crash on an absent gradient.
-        return _C_ops.full(shape, 0, dtype, CPU) if grad is None and not is_leaf else grad
-
-    alive = weakref.ref(step)
-    LIVE_STEPS.add(step)
-
-    @callback
-    def guard(grad: Tensor) -> None:
-        if alive() is None:  # Paddle has freed the step, and would crash
-            raise RuntimeError(SECOND_PASS)
-
-    results = _layer(name).apply(lambda: tuple(map(detach, outputs)), step, input)
-    results = results if isinstance(results, tuple) else (results,)
-    for result in results:
-        result._register_grad_hook(guard)
-    return results
-
-
-def attach(
-    inputs: Sequence[Tensor],
-    outputs: Sequence[Tensor],
-    backward: Callable[..., Sequence[Tensor | None]],
-    name: str = "Function",
-) -> tuple[Tensor, ...]:
-    """New tensors on the memory of `outputs`, whose gradients `backward` takes to `inputs`.
-
-    All of `inputs` require grad. `backward` gets and gives None for a gradient that is absent.
-    """
-    if len(inputs) == 1:
-        return _step(name, inputs[0], outputs, lambda *grads: backward(*grads)[0])
-    # `paddle.grad` refuses a gradient for an input that it was not asked about, and does not say
-    # which those are. So each input has a step of its own, which collects its gradient if it runs.
-    waiting: dict[int, Tensor | None] = {}
-
-    def share(*grads: Tensor | None) -> None:
-        waiting.update(enumerate(backward(*grads)))
-
-    token = [_C_ops.full([], 0, paddle.float32, CPU)]
-    tokens = [
-        _step(name, input, token, lambda _, at=at: waiting.pop(at))[0]
-        for at, input in enumerate(inputs)
-    ]
-    return _step(name, functools.reduce(_C_ops.add, tokens), outputs, share)
+_TOKENS: dict[tuple[int, object], Tensor] = {}
 
 
 def with_gradient(
@@ -132,41 +34,156 @@ def with_gradient(
 
     `backward(grad, needed, *saved)` returns a gradient, or None, for each of `inputs`. `grad` is
     laid out like `result`, with None in a tuple for an unused item, and `needed` says which inputs
-    want a gradient. Changing a saved tensor in place fails the backward pass. If the formula is
-    written in kernels, there are second derivatives, through saved results too.
+    want a gradient. Changing a saved tensor in place fails the backward pass. Only what is in
+    `saved` is freed by checkpointing, so `backward` should close over no large tensor. If the
+    formula is written in kernels, there are second derivatives, through saved results too.
     """
-    needed = [x is not None and tracked(x) for x in inputs]
-    if not any(needed):
+    needed = [x is not None and not x.stop_gradient for x in inputs]
+    if True not in needed or not grad_enabled():
         return result
     single = isinstance(result, Tensor)
     results = (result,) if single else result
-    sources = [x for x, wanted in zip(inputs, needed, strict=True) if wanted]
-    positions = [next((at for at, y in enumerate(results) if y is x), None) for x in saved]
-    versions = [(x, x.inplace_version) for x in saved if isinstance(x, Tensor)]
-    if any(at is not None for at in positions):  # their histories as they are now
-        inputs = [
-            views.reshape(x, x.shape) if w else x for x, w in zip(inputs, needed, strict=True)
-        ]
+    if has_no_data(results[0]):
+        return mark_required(result)
+    sources: list[Tensor] = list(compress(inputs, needed))
+    step = _Step(backward, needed, single, saved)
+    if saved and (positions := _positions(saved, results)):
+        step.again = partial(_again, positions, len(results), list(map(History, sources)))
+    if not all(map(can_pass, (*sources, *results))):
+        attached = attach(sources, results, step.gradients, backward.__name__.strip("_<>"))
+    elif single and len(sources) == 1 and (x := sources[0]).dtype is result.dtype:
+        return same(_hooked(same(x), partial(step.only_gradient, x.shape), result))
     else:
-        inputs, result = (), None
-
-    def step(*grads: Tensor | None) -> list[Tensor | None]:
-        if all(grad is None for grad in grads):
-            return [None] * sum(needed)
-        if any(x.inplace_version != version for x, version in versions):
-            raise RuntimeError(CHANGED_IN_PLACE)
-        values = saved
-        if inputs and grad_enabled():  # holding the attached results would be a cycle
-            again = with_gradient(result, inputs, backward, *saved)
-            again = (again,) if single else again
-            values = tuple(
-                x if at is None else again[at] for x, at in zip(saved, positions, strict=True)
-            )
-        found = backward(grads[0] if single else grads, needed, *values)
-        return [grad for grad, wanted in zip(found, needed, strict=True) if wanted]
-
-    attached = attach(sources, results, step, backward.__name__.strip("_<>"))
+        attached = _tied(sources, results, step)
     return attached[0] if single else attached
+
+
+class _Step:
+    """One recorded call. It holds no result that has this step as its history: that is a cycle."""
+
+    __slots__ = ("again", "backward", "needed", "restore", "single")
+
+    def __init__(self, backward: Any, needed: list[bool], single: bool, saved: Any) -> None:
+        self.backward, self.needed, self.single = backward, needed, single
+        self.restore = save(saved) if saved else None
+        self.again: Callable[[_Step, Sequence[Any]], Sequence[Any]] | None = None
+
+    def gradients(self, *grads: Tensor | None) -> list[Tensor | None]:
+        """The gradients of the sources, each with memory of its own, as Paddle adds in place."""
+        if self.backward is None:
+            raise RuntimeError(SECOND_PASS)
+        if grads[0] is None and all(grad is None for grad in grads):
+            return [None] * sum(self.needed)
+        saved = self.restore() if self.restore else ()
+        if self.again and grad_enabled():
+            saved = self.again(self, saved)
+        found = self.backward(grads[0] if self.single else grads, self.needed, *saved)
+        running = RUNNING.current
+        if running and not running.retains and (saved or not running.is_partial):
+            self.backward = self.restore = self.again = None
+        owned: list[Tensor | None] = []
+        for grad in compress(found, self.needed):
+            owned.append(grad if grad is None else _unshared(grad, (*saved, *owned)))
+        return owned
+
+    def from_hook(self, grads: Sequence[Tensor | None], creates: bool) -> list[Tensor | None]:
+        recording = grad_enabled()  # as Paddle's caller left it, whatever `create_graph` is
+        set_grad_enabled(creates)
+        try:
+            if not creates:  # Paddle's gradients all require grad
+                grads = [grad if grad is None else grad.detach() for grad in grads]
+            return self.gradients(*grads)
+        except BaseException as error:
+            RUNNING.error = error
+            raise
+        finally:
+            set_grad_enabled(recording)
+
+    def only_gradient(self, shape: Sequence[int], grad: Tensor) -> Tensor:
+        """A gradient that has come through a step has a history only under `create_graph`."""
+        return _fitted(self.from_hook((grad,), not grad.is_leaf)[0], shape, grad)
+
+
+def _positions(saved: Sequence[Any], results: Sequence[Tensor]) -> dict[int, int]:
+    """For each saved value that is a result, which one it is."""
+    return {n: at for n, x in enumerate(saved) for at, y in enumerate(results) if x is y}
+
+
+def _again(
+    positions: dict[int, int], count: int, sources: list[History], step: _Step, saved: Sequence[Any]
+) -> list[Any]:
+    """The saved values, with the step recorded once more for those that are results."""
+    histories = iter(sources)
+    inputs = [next(histories).on() if wanted else None for wanted in step.needed]
+    kept = {at: saved[n] for n, at in positions.items()}
+    # A result that was not saved gets no gradient, so any tensor can stand for it.
+    results = [kept[at] if at in kept else kept[min(kept)].detach() for at in range(count)]
+    again = with_gradient(results[0] if step.single else results, inputs, step.backward, *saved)
+    again = (again,) if step.single else again
+    return [again[positions[n]] if n in positions else x for n, x in enumerate(saved)]
+
+
+def _unshared(grad: Tensor, others: Sequence[Any]) -> Tensor:
+    if not grad.is_dense():
+        return grad
+    for other in others:
+        if isinstance(other, Tensor) and grad._is_shared_buffer_with(other):
+            return views.clone(grad)
+    return grad if grad.is_contiguous() else views.clone(grad)
+
+
+def _hooked(new: Tensor, hook: Callable[[Tensor], Tensor | None], memory: Tensor) -> Tensor:
+    """Move a new tensor to `memory`. `hook` gets its gradient, in the dtype that it had before."""
+    new._register_grad_hook(hook)
+    new._set_impl(memory)
+    return new
+
+
+def _fitted(grad: Tensor | None, shape: Sequence[int], given: Tensor) -> Tensor:
+    """What a hook must return: a tensor, of the dtype that it was given."""
+    if grad is None:
+        return creation.full(shape, 0, given.dtype, device_of(given))
+    return cast(grad, given.dtype)
+
+
+def _token(dtype: DType, like: Tensor) -> Tensor:
+    key = id(dtype), (where := device_of(like))
+    if key not in _TOKENS:
+        _TOKENS[key] = creation.full([], 0, dtype, where)
+    return _TOKENS[key]
+
+
+def _tied(sources: Sequence[Tensor], results: Sequence[Tensor], step: _Step) -> tuple[Tensor, ...]:
+    """Each result's hook leaves its gradient, the formula runs, and each source's hook collects."""
+    found: dict[int, Tensor | None] = {}
+    arrived: dict[int, Tensor] = {}
+    count, token = len(results), _token(float32, results[0])
+
+    def arrive(at: int, grad: Tensor) -> Tensor:
+        arrived[at] = grad
+        if count == 1:
+            run(grad)
+        return _token(grad.dtype, grad).detach()
+
+    def run(_: Tensor) -> None:
+        creates = not next(iter(arrived.values())).is_leaf
+        grads = [arrived.pop(at, None) for at in range(count)]
+        found.update(enumerate(step.from_hook(grads, creates)))
+
+    def collect(at: int, shape: Sequence[int], given: Tensor) -> Tensor:
+        return _fitted(found.pop(at), shape, given)
+
+    taps = [_hooked(same(x), partial(collect, n, x.shape), token) for n, x in enumerate(sources)]
+    joined = same(taps[0]) if len(taps) == 1 else reduce(_C_ops.add, taps)
+    if count == 1 and len(taps) > 1 and results[0].dtype is float32:
+        return (same(_hooked(joined, partial(arrive, 0), results[0])),)
+    if count > 1:
+        joined._register_grad_hook(run)
+    attached = []
+    for at, result in enumerate(results):
+        joined._set_impl(_token(result.dtype, result))
+        attached.append(same(_hooked(same(joined), partial(arrive, at), result)))
+    return tuple(attached)
 
 
 def constant(shape: Sequence[int], value: complex, dtype: DType, *sources: Tensor | None) -> Tensor:

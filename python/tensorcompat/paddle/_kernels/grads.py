@@ -10,14 +10,28 @@ from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
 
+from .kernel import kernel
 from .memory import alias
 
 grad_enabled: Callable[[], bool] = paddle.base.core._has_grad
+set_grad_enabled: Callable[[bool], None] = paddle.base.core._set_has_grad
 
 
 def tracked(tensor: Tensor) -> bool:
     """Whether an operation on this tensor is recorded for the backward pass."""
     return not tensor.stop_gradient and grad_enabled()
+
+
+def has_no_data(tensor: Tensor) -> bool:
+    """Whether kernels only describe this tensor, as on the meta device. It has no backward pass."""
+    return type(tensor) is not Tensor and hasattr(type(tensor), "_run_kernel")
+
+
+def mark_required(result: Any) -> Any:
+    """All the history that a tensor without data gets, or each of a tuple."""
+    for tensor in (result,) if isinstance(result, Tensor) else result:
+        tensor.stop_gradient = False
+    return result
 
 
 class _Inference(threading.local):
@@ -55,6 +69,7 @@ def set_requires_grad(tensor: Tensor, value: bool) -> None:
         LEAVES[id(tensor)] = tensor
 
 
+@kernel
 def detach(tensor: Tensor) -> Tensor:
     """Paddle's own `detach` shares the shape too, which `t_()` or `resize_()` would then change."""
     if not tensor.is_dense():
@@ -66,6 +81,7 @@ def detach(tensor: Tensor) -> Tensor:
     return _C_ops.as_strided(tensor.detach(), tensor.shape, tensor.strides, tensor.offset)
 
 
+@kernel
 def current_grad(tensor: Tensor) -> Tensor | None:
     """For a tensor that is no leaf, Paddle holds only the last pass's gradient, and sets none."""
     grad = tensor.grad
@@ -79,6 +95,7 @@ def current_grad(tensor: Tensor) -> Tensor | None:
     return state.get(_KEPT)
 
 
+@kernel
 def store_grad(tensor: Tensor, grad: Tensor | None) -> None:
     if not tensor.is_leaf:
         current_grad(tensor)

@@ -13,8 +13,8 @@ from tensorcompat.paddle._base.dtypes import Kind, kind
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._kernels import grads
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.gradients import FAILURE, SECOND_PASS
 from tensorcompat.paddle._kernels.grads import grad_enabled
+from tensorcompat.paddle._kernels.passes import RUNNING, SECOND_PASS, Pass
 from tensorcompat.paddle._kernels.places import CPU
 
 from .grad_mode import enable_grad, set_grad_enabled
@@ -63,17 +63,18 @@ def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
     return cast(seed, output.dtype)
 
 
-def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
+def _run(this: Pass, create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
     """Run a backward pass, and raise what PyTorch would."""
     if RETAINING:
         for tensor in list(RETAINING.values()):
             grads.current_grad(tensor)  # before this pass replaces it
     recording = grad_enabled()
+    outer, RUNNING.current = RUNNING.current, this
     _core._set_has_grad(create_graph)
     try:
         return engine(*args)
     except Exception as error:
-        raised, FAILURE.error = FAILURE.error, None
+        raised, RUNNING.error = RUNNING.error, None
         if raised is not None and type(raised).__name__ in str(error):
             raise raised from raised.__cause__
         if "retain_graph" in str(error):
@@ -84,6 +85,7 @@ def _run(create_graph: bool, engine: Callable[..., Any], *args: Any) -> Any:
             ) from error
         raise
     finally:
+        RUNNING.current = outer
         _core._set_has_grad(recording)
 
 
@@ -102,7 +104,18 @@ def _partial(
     sources = leaf_addresses([*outputs, *seeds]) if create else set()
     outputs = _apart(outputs)
     seeds = [seed.detach() if seed.stop_gradient else seed for seed in seeds]
-    found = _run(create, paddle.grad, outputs, distinct, seeds, retain, create, True, True)
+    found = _run(
+        Pass(retain, True),
+        create,
+        paddle.grad,
+        outputs,
+        distinct,
+        seeds,
+        retain,
+        create,
+        True,
+        True,
+    )
     by_id = {}
     for tensor, grad in zip(distinct, found, strict=True):
         if grad is not None:
@@ -141,7 +154,15 @@ def backward(
         )
     else:
         outputs = _apart(outputs) if len(outputs) > 1 else outputs
-        _run(False, _core.eager.run_backward, outputs, seeds, bool(retain_graph), None)
+        _run(
+            Pass(bool(retain_graph), False),
+            False,
+            _core.eager.run_backward,
+            outputs,
+            seeds,
+            bool(retain_graph),
+            None,
+        )
 
 
 def _accumulate(

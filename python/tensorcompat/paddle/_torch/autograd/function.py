@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -11,61 +10,32 @@ from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._kernels import saved
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.gradients import attach, callback
 from tensorcompat.paddle._kernels.grads import detach, grad_enabled, set_requires_grad, tracked
 from tensorcompat.paddle._kernels.places import CPU
+from tensorcompat.paddle._kernels.python_steps import attach
 from tensorcompat.paddle._ops.rules.writing import write
 
 from .grad_mode import no_grad
 
-_eager = paddle.base.core.eager
-
-
-class _Packing(threading.local):
-    def __init__(self) -> None:
-        self.hooks: list[saved_tensors_hooks] = []
-
-
-_packing = _Packing()
-
 
 @covers("torch.autograd.graph.saved_tensors_hooks")
 class saved_tensors_hooks:
-    """Paddle keeps one pair of hooks for all threads, so the others' tensors pass through."""
-
     def __init__(self, pack_hook: Callable[..., Any], unpack_hook: Callable[..., Any]) -> None:
         self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
 
     def __enter__(self) -> None:
-        _packing.hooks.append(self)
-        _users.append(self)
-        _eager.register_saved_tensors_hooks(_pack, _unpack)
+        saved.push_hook(lambda tensor: functools.partial(self._unpack, self.pack_hook(tensor)))
 
     def __exit__(self, *error: object) -> None:
-        _packing.hooks.pop()
-        _users.remove(self)
-        if not _users:
-            _eager.reset_saved_tensors_hooks()
+        saved.pop_hook()
 
-
-_users: list[saved_tensors_hooks] = []
-
-
-def _pack(tensor: Tensor) -> Callable[[], Tensor]:
-    if not _packing.hooks:
-        return lambda: tensor
-    hooks = _packing.hooks[-1]
-    with no_grad():
-        return functools.partial(hooks.unpack_hook, hooks.pack_hook(tensor))
-
-
-@callback
-def _unpack(packed: Callable[[], Tensor]) -> Tensor:
-    tensor = packed()
-    if not isinstance(tensor, Tensor):
-        raise TypeError(f"an unpack hook must return a tensor, not {type(tensor).__name__}")
-    return tensor
+    def _unpack(self, packed: Any) -> Tensor:
+        tensor = self.unpack_hook(packed)
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"an unpack hook must return a tensor, not {type(tensor).__name__}")
+        return tensor
 
 
 @covers("torch.autograd.function.FunctionCtx")
@@ -142,21 +112,15 @@ class _Step:
             outputs = (n for n, at in enumerate(self.places) if results[at] is tensor)
             output = None if is_input else next(outputs, None)
             tensor = tensor if output is None else self.outputs[output]
-            watched = None if _packing.hooks else tensor
-            self.kept.append((_pack(tensor), output, watched, tensor.inplace_version))
+            self.kept.append((saved.save([tensor]), output))
 
     def saved(self) -> tuple[Tensor | None, ...]:
         return tuple(kept and self._restored(*kept) for kept in self.kept)
 
-    def _restored(self, packed: Any, output: int | None, watched: Any, version: int) -> Tensor:
-        if watched is not None and watched.inplace_version != version:
-            raise RuntimeError(
-                f"a tensor that {self.function.__name__} saved for backward has been modified by "
-                "an inplace operation"
-            )
-        if output is not None and grad_enabled():  # higher derivatives flow through it
-            return self.attached()[output]
-        return _unpack(packed)
+    def _restored(self, restore: Any, output: int | None) -> Tensor:
+        [tensor] = restore()
+        # Higher derivatives flow through a saved output.
+        return self.attached()[output] if output is not None and grad_enabled() else tensor
 
     def backward(self, *grads: Tensor | None) -> list[Tensor | None]:
         given = dict(zip(self.places, grads, strict=True))

@@ -9,8 +9,8 @@ import paddle
 from paddle import Tensor
 
 from tensorcompat.paddle._base.declare import define
-from tensorcompat.paddle._kernels.gradients import LIVE_STEPS
 from tensorcompat.paddle._kernels.grads import LEAVES, node_name
+from tensorcompat.paddle._kernels.python_steps import LIVE_STEPS
 
 
 @dataclass(frozen=True, repr=False)

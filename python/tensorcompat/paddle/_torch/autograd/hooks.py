@@ -8,7 +8,8 @@ from typing import Any
 from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._kernels.gradients import callback, handed_over
+from tensorcompat.paddle._kernels.passes import callback
+from tensorcompat.paddle._kernels.python_steps import handed_over
 
 from ..utils.hooks import RemovableHandle, add_hook
 

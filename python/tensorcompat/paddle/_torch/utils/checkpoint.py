@@ -9,8 +9,8 @@ from paddle import Tensor
 
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._kernels.generators import DEFAULT, drawing_from
-from tensorcompat.paddle._kernels.gradients import callback
 from tensorcompat.paddle._kernels.grads import detach
+from tensorcompat.paddle._kernels.passes import callback
 
 from ..autograd.backward import backward
 from ..autograd.function import Function

@@ -6,8 +6,8 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Layer, Tensor
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation
-from tensorcompat.paddle._kernels.gradients import attach
 from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._kernels.python_steps import attach
 
 __builtins__ = PORTED
 

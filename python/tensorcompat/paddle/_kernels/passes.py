@@ -1,0 +1,48 @@
+"""The backward pass that is running, as the Python code inside it sees it."""
+
+import functools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+SECOND_PASS = (
+    "cannot go backward through the graph a second time, as the first pass freed what it had "
+    "saved: give that pass retain_graph=True"
+)
+
+
+@dataclass(slots=True)
+class Pass:
+    retains: bool  # whether saved tensors outlive it
+    is_partial: bool  # whether it finds the gradients of named tensors only
+    at_end: list[Callable[[], object]] = field(default_factory=list)
+
+
+class _Running(threading.local):
+    current: Pass | None = None  # None too in a pass that Paddle code began
+    error: BaseException | None = None  # Paddle turns it into an OSError with only its text
+
+
+RUNNING = _Running()
+
+
+def callback(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for Paddle's engine to call, whose exception `backward` will raise again."""
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        try:
+            return function(*args)
+        except BaseException as error:
+            RUNNING.error = error
+            raise
+
+    return call
+
+
+def queue_callback(function: Callable[[], object]) -> None:
+    """Call `function` when the running backward pass has stored all its gradients."""
+    if RUNNING.current is None:
+        raise RuntimeError("a callback can be queued only during a backward pass, as from a hook")
+    RUNNING.current.at_end.append(function)
