@@ -1,3 +1,4 @@
+import pytest
 from oracle.snippets import PORTED, both_refuse, snippet_test
 
 __builtins__ = PORTED
@@ -46,12 +47,33 @@ test_low_rank_factors_restore_a_matrix_of_that_rank = snippet_test("""
 """)
 
 test_gradients = snippet_test("""
-    A = torch.tensor([[1., 2, 3], [2, 4, 6], [1, 0, 1]], requires_grad=True); torch.autograd.grad(A.det(), A), torch.autograd.grad(A.det(), A, create_graph=True)[0].detach()
     A = rand(3, 3, grad=True, dtype="float64"); (g,) = torch.autograd.grad(A.inverse().sin().sum() + torch.cholesky(A @ A.T).sum(), A, create_graph=True); torch.autograd.grad((g * g).sum(), A)
     B = rand(3, 3) + 1j * rand(3, 3); A = (B @ B.mH).requires_grad_(); [torch.autograd.grad(A.cholesky(upper).abs().sum(), A) for upper in (False, True)]
     A = torch.eye(3, requires_grad=True); [torch.autograd.grad(f(A).sum(), A) for f in (torch.linalg.svdvals, torch.linalg.eigvalsh, torch.pinverse)]
     A = rand(3, 3, grad=True); X = A.inverse(); torch.autograd.grad((X * X + X).sum() + A.det(), A)
 """)
+
+
+@pytest.mark.parametrize("create_graph", [False, True])
+def test_the_gradient_of_a_singular_determinant_is_the_cofactors(create_graph):
+    # PyTorch gives these too, except when its rounding leaves a pivot of exactly zero.
+    import torch
+
+    matrices = [
+        [[1.0, 2, 3], [2, 4, 6], [1, 0, 1]],
+        [[1, 1, 1]] * 3,
+        [[2, 0, 0], [0, 3, 0], [0, 0, 4]],
+    ]
+    cofactors = [
+        [[4.0, 4, -4], [-2, -2, 2], [0, 0, 0]],
+        [[0] * 3] * 3,
+        [[12, 0, 0], [0, 8, 0], [0, 0, 6]],
+    ]
+    for part in (0, 1, slice(None)):
+        A = torch.tensor(matrices[part], dtype=torch.float32, requires_grad=True)
+        (grad,) = torch.autograd.grad(A.det().sum(), A, create_graph=create_graph)
+        assert torch.allclose(grad, torch.tensor(cofactors[part]).float(), atol=1e-4)
+
 
 test_bad_calls_are_refused = snippet_test(
     """

@@ -41,7 +41,17 @@ test_results = snippet_test(
     torch.autograd.grad((torch.sparse_coo_tensor(at, w, (4, 6)).to_dense() * x).sum(), w)
     z = s.coalesce().requires_grad_(); (z.to_dense() * x).sum().backward(); seen(z.grad)
     z = torch.sparse_coo_tensor(at, [1.0] * 5, requires_grad=True); z.requires_grad, z.to_dense()
-    repr(s), str(s)
+    repr(s), str(s), repr(c), s.type(), s.is_leaf, s.is_floating_point()
+    x + s, x - s, torch.add(x, s, alpha=2), x.sub(s, alpha=3), x + c, c + x, d + s, rand(4, 6, 3) + h
+    z = x.clone(); z += s; z.add_(s, alpha=2); z -= s; z
+    seen(s + s), seen(s - (x * b).to_sparse()), seen(h.add(h, alpha=2)), (c + c).to_dense()
+    [z.to_dense() for z in (s * x, x * s, s * v, 2 * s, s * (x * b).to_sparse(), torch.mul(s, s))]
+    [seen(f(s)) for f in (abs, torch.relu, torch.tanh, torch.square, torch.neg, torch.clone)]
+    torch.mm(s, x.T), torch.matmul(c, x.T), torch.mv(s, v), torch.addmm(x[:, :4], s, y.T), seen(torch.t(s))
+    z = rand(4, 6, grad=True); torch.autograd.grad(((z + torch.sparse_coo_tensor(at, w, (4, 6))) * x).sum(), (z, w))
+    import copy, pickle; [(z.to_dense(), str(z.layout), z._nnz()) for f in (copy.copy, copy.deepcopy, lambda z: pickle.loads(pickle.dumps(z))) for z in map(f, (s, h, c))]
+    import copy; z = s.coalesce(); z.requires_grad = True; z.to_dense().sum().backward(); z = copy.deepcopy(z); z.requires_grad, seen(z.grad)
+    import copy; m = nn.Module(); m.register_buffer("edges", s); seen(copy.deepcopy(m).double().edges), seen(m.state_dict()["edges"])
     """,
     check=lambda snippet: agree(SETUP + snippet),
 )
@@ -49,6 +59,10 @@ test_results = snippet_test(
 test_bad_calls_are_refused = snippet_test(
     """
     s.indices()
+    s + x
+    s + 1
+    v + s
+    s + h
     s.values()
     x.values()
     s.crow_indices()
@@ -73,8 +87,9 @@ test_dense_operations_are_refused = snippet_test(
     s.tolist()
     s.view(-1)
     s[0]
-    x + s
-    s * x
+    s.exp()
+    x / s
+    s.add_(s)
     x.copy_(s)
     torch.sum(c)
     torch.add(x, y, out=s)

@@ -1,177 +1,139 @@
-"""Paddle's kernels for dense matrices.
+"""Factorizations of batches of matrices, which are not empty and have a wide, inexact dtype.
 
-Each kernel takes float or complex matrices that have been checked, and may be given empty ones.
+Paddle's gradients of these are wrong, missing or of the first order only. So no argument requires
+grad, and the operations bring their own formulas.
 """
 
-import math
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
+import numpy as np
+from paddle import _C_ops
 
-from tensorcompat.paddle._base.dims import broadcast_shape
-from tensorcompat.paddle._base.dtypes import Kind, complex_of, info, kind, real_of
-from tensorcompat.paddle._ops.linalg._basics import conj, constant, expand, full, number, same_dtype
-from tensorcompat.paddle._ops.linalg._slopes import gradient
-from tensorcompat.paddle._ops.rules.pointwise import select
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.devices import CPU_DEVICE
+from tensorcompat.paddle._base.dtypes import Kind, kind
+
+from . import arithmetic, arrays, creation
+from .kernel import kernel, on_cpu
 
 # Beyond this size LAPACK divides and conquers, and its builds differ in their signs regardless.
 _SAME_SIGNS_UP_TO = 25
 
 
 class LinAlgError(RuntimeError):
-    """`torch.linalg.LinAlgError`: a matrix is singular, not positive definite, or not finite."""
+    """A matrix is singular, not positive definite, or not finite."""
 
 
-def check_matrices(api: str, matrix: Tensor, *others: Tensor, square: bool = False) -> None:
-    """Check the first argument of a routine, and that the others have its dtype."""
-    found, shape = info(same_dtype(api, matrix, *others)), matrix.shape
-    if found.kind < Kind.FLOAT or found.wide is not found.dtype:
-        raise RuntimeError(
-            f"{api}: expected float32, float64 or complex matrices, not {found.name}"
-        )
-    if len(shape) < 2 or (square and shape[-1] != shape[-2]):
-        wanted = "square matrices" if square else "matrices"
-        raise RuntimeError(f"{api}: expected {wanted}, not a tensor of shape {shape}")
+@kernel
+def solve_triangular(a: Tensor, b: Tensor, upper: bool, unit: bool) -> Tensor:
+    """The X of `a @ X == b`, reading one triangle of `a`. Both have the same batch."""
+    return _C_ops.triangular_solve(a, b, upper, False, unit)
 
 
-def identity(like: Tensor, rows: int, columns: int) -> Tensor:
-    """An identity matrix for each matrix of `like`."""
-    if not rows * columns:
-        return full([*like.shape[:-2], rows, columns], 0, like.dtype)
-    eye = paddle.eye(rows, columns, like.dtype)
-    return _C_ops.assign(expand(eye, [*like.shape[:-2], rows, columns]))
-
-
-def triangular(a: Tensor, b: Tensor, *, upper: bool, unit: bool = False) -> Tensor:
-    """The X of `a @ X == b`, reading one triangle of `a`."""
-    if len(b.shape) < 2 or b.shape[-2] != a.shape[-1]:
-        raise RuntimeError(f"matrices of shape {a.shape} cannot be solved for shape {b.shape}")
-    batch = broadcast_shape(a.shape[:-2], b.shape[:-2])
-    if 0 in a.shape + b.shape:
-        return constant(batch + b.shape[-2:], 0, a.dtype, a, b)
-    a, b = expand(a, batch + a.shape[-2:]), expand(b, batch + b.shape[-2:])
-    return _substitute(a, b, upper=bool(upper), unit=bool(unit))[0]
-
-
-def _substitute_slope(a: Tensor, b: Tensor, x: Tensor, dx: Tensor, upper: bool, unit: bool) -> Any:
-    (db,) = _substitute(conj(a).mT, dx, upper=not upper, unit=unit)
-    da = -_C_ops.matmul(db, conj(x), False, True)
-    return _C_ops.triu(da, int(unit)) if upper else _C_ops.tril(da, -int(unit)), db
-
-
-@gradient(_substitute_slope)
-def _substitute(a: Tensor, b: Tensor, *, upper: bool, unit: bool) -> Any:
-    return (_C_ops.triangular_solve(a, b, upper, False, unit),)
-
-
+@kernel
 def lu(a: Tensor) -> tuple[Tensor, ...]:
-    """The packed factors, the pivots, and the place of the first zero pivot."""
-    batch = a.shape[:-2]
-    if 0 in a.shape:
-        pivots = full([*batch, min(a.shape[-2:])], 0, paddle.int32)
-        return constant(a.shape, 0, a.dtype, a), pivots, full(batch, 0, paddle.int32)
-    factors, pivots, failures = _C_ops.lu(a, True)
-    return factors, pivots.detach(), failures.detach()
+    """The packed factors, the int32 pivots, and the int32 place of the first zero pivot."""
+    return tuple(_C_ops.lu(a, True))
 
 
-def permutation(pivots: Tensor, size: int, dtype: paddle.dtype) -> Tensor:
-    """The matrices P of `P @ L @ U`, from the row swaps that LAPACK records."""
-    *batch, count = pivots.shape
-    if pivots.dtype is not paddle.int32 or count > size:
-        raise RuntimeError("expected the int32 pivots that linalg.lu_factor returns")
-    if 0 in batch or not size:
-        return full([*batch, size, size], 0, dtype)
-    swaps, places = pivots.numpy().reshape(math.prod(batch), count).tolist(), []
-    for partners in swaps:
-        order = list(range(size))
-        for row, partner in enumerate(partners):
-            if not 1 <= partner <= size:
-                raise RuntimeError(f"a pivot must be from 1 to {size}, not {partner}")
-            order[row], order[partner - 1] = order[partner - 1], order[row]
-        places += order
-    rows = _C_ops.index_select(paddle.eye(size, dtype=dtype), paddle.to_tensor(places), 0)
-    return _C_ops.assign(rows.reshape([*batch, size, size]).mT)
+@kernel
+def permutation(factors: Tensor, pivots: Tensor) -> Tensor:
+    """The matrices P of `P @ L @ U`, from the row swaps that `lu` records."""
+    return _C_ops.lu_unpack(factors, pivots, False, True)[0]
 
 
+@on_cpu(permutation)
+def _permutation_on_cpu(factors: Tensor, pivots: Tensor) -> Tensor:
+    rows, found = factors.shape[-2], arrays.read(pivots)
+    if found.min() < 1 or found.max() > rows:
+        raise RuntimeError(f"pivots must be from 1 to {rows}, not {found.min()} to {found.max()}")
+    return permutation.portable(factors, pivots)
+
+
+@kernel
 def cholesky(a: Tensor) -> Tensor | None:
-    """The lower factor of symmetric matrices, or None unless Paddle can give all of them."""
-    if 0 in a.shape or kind(a) is Kind.COMPLEX or not _finite(a):
-        return None
+    """The lower factors of Hermitian matrices, or None unless all of them can be had."""
     try:
-        return _C_ops.cholesky(a, False)
+        return None if kind(a) is Kind.COMPLEX else _C_ops.cholesky(a, False)
     except ValueError:  # not positive definite
         return None
 
 
-def qr(a: Tensor, *, complete: bool) -> tuple[Tensor, ...]:
-    *batch, rows, columns = a.shape
-    inner = rows if complete else min(rows, columns)
-    if 0 in a.shape:
-        return identity(a, rows, inner), full([*batch, inner, columns], 0, a.dtype)
+@on_cpu(cholesky)
+def _cholesky_on_cpu(a: Tensor) -> Tensor | None:
+    values = arrays.read(a)
+    try:
+        return arrays.tensor_of(np.linalg.cholesky(values)) if np.isfinite(values).all() else None
+    except np.linalg.LinAlgError:
+        return None
+
+
+@kernel
+def qr(a: Tensor, complete: bool) -> tuple[Tensor, ...]:
     return tuple(_C_ops.qr(a, "complete" if complete else "reduced"))
 
 
-def svd(a: Tensor, *, complete: bool) -> tuple[Tensor, ...]:
-    *batch, rows, columns = a.shape
-    rank = min(rows, columns)
-    if 0 in a.shape:
-        left, right = (rows, columns) if complete else (rank, rank)
-        u, vh = identity(a, rows, left), identity(a, right, columns)
-        return u, full([*batch, rank], 0, real_of(a.dtype)), vh
+@kernel
+def svd(a: Tensor, complete: bool) -> tuple[Tensor, ...]:
+    return tuple(_C_ops.svd(_unsigned_zeros(a), complete))
+
+
+@on_cpu(svd)
+def _svd_on_cpu(a: Tensor, complete: bool) -> tuple[Tensor, ...]:
+    """The vectors get the signs that PyTorch's LAPACK gives them."""
     _check_finite(a)
-    a = _unsigned_zeros(a)
-    if kind(a) is Kind.FLOAT and 1 < rank <= _SAME_SIGNS_UP_TO:
+    rows, columns = a.shape[-2:]
+    if kind(a) is Kind.FLOAT and 1 < min(rows, columns) <= _SAME_SIGNS_UP_TO:
         if 3 * columns // 2 <= rows < 11 * columns // 6:
-            return _tall_svd(a, complete)
+            return _tall_svd(_unsigned_zeros(a), complete)
         if columns >= 11 * rows // 6:
-            return _wide_svd(a, complete)
-    return tuple(_C_ops.svd(a, complete))
+            return _wide_svd(_unsigned_zeros(a), complete)
+    return svd.portable(a, complete)
 
 
 def _tall_svd(a: Tensor, complete: bool) -> tuple[Tensor, ...]:
     """PyTorch's LAPACK begins with QR on less tall matrices than Paddle's, which changes signs."""
     rank = a.shape[-1]
-    q, r = qr(a, complete=complete)
-    u, s, vh = _C_ops.svd(r[..., :rank, :], False)
-    u = q[..., :rank] @ u
-    return _C_ops.concat([u, q[..., rank:]], -1) if complete else u, s, vh
+    q, r = (factor.numpy() for factor in qr(a, complete))
+    u, s, vh = svd.portable(arrays.tensor_of(r[..., :rank, :]), False)
+    q[..., :rank] = q[..., :rank] @ u.numpy()
+    return arrays.tensor_of(q), s, vh
 
 
 def _wide_svd(a: Tensor, complete: bool) -> tuple[Tensor, ...]:
     """PyTorch's signs for wide matrices are Paddle's for the L of LQ, padded to nearly square."""
     rank, side = a.shape[-2], max(a.shape[-2], 3)
-    u, s, vh = _C_ops.svd(a, complete)
-    lower = qr(a.mT, complete=False)[1].mT
-    padded = identity(a, side, rank) @ lower @ identity(a, rank, side + 1)
-    model = _C_ops.svd(padded, False)[0][..., :rank, :rank]
-    signs = select((u * model).sum(-2, keepdim=True) < 0, -1.0, number(1, a))
-    rest = full([*a.shape[:-2], vh.shape[-2] - rank, 1], 1, a.dtype)
-    return u * signs, s, vh * _C_ops.concat([signs.mT, rest], -2)
+    padded: Any = creation.full([*a.shape[:-2], side, side + 1], 0, a.dtype, CPU_DEVICE).numpy()
+    padded[..., :rank, :rank] = qr(a.mT, False)[1].numpy().swapaxes(-1, -2)
+    model = svd.portable(arrays.tensor_of(padded), False)[0].numpy()[..., :rank, :rank]
+    u, s, vh = (factor.numpy() for factor in svd.portable(a, complete))
+    signs = np.where((u * model).sum(-2) < 0, -1, 1)
+    u *= signs[..., None, :]
+    vh[..., :rank, :] *= signs[..., None]
+    return tuple(map(arrays.tensor_of, (u, s, vh)))
 
 
-def eigh(a: Tensor, *, triangle: str) -> tuple[Tensor, ...]:
-    if 0 in a.shape:
-        return full(a.shape[:-1], 0, real_of(a.dtype)), full(a.shape, 0, a.dtype)
+@kernel
+def eigh(a: Tensor, triangle: str) -> tuple[Tensor, ...]:
     return tuple(_C_ops.eigh(_unsigned_zeros(a), triangle))
 
 
+@kernel
 def eig(a: Tensor) -> tuple[Tensor, ...]:
-    if 0 in a.shape:
-        return full(a.shape[:-1], 0, complex_of(a.dtype)), full(a.shape, 0, complex_of(a.dtype))
-    _check_finite(a)
     return tuple(_C_ops.eig(_unsigned_zeros(a)))
+
+
+@on_cpu(eig)
+def _eig_on_cpu(a: Tensor) -> tuple[Tensor, ...]:
+    _check_finite(a)
+    return eig.portable(a)
 
 
 def _unsigned_zeros(a: Tensor) -> Tensor:
     """In Paddle's LAPACK, unlike PyTorch's, a -0.0 turns a reflection round."""
-    return _C_ops.add(a, number(0, a))
-
-
-def _finite(a: Tensor) -> bool:
-    return bool(_C_ops.all(_C_ops.isfinite(a), [], False))
+    return arithmetic.add(a, 0.0)
 
 
 def _check_finite(a: Tensor) -> None:
-    if not _finite(a):
+    if not np.isfinite(arrays.read(a)).all():
         raise LinAlgError("a matrix that holds infinities or NaN cannot be decomposed")

@@ -3,49 +3,40 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import Dims, axes, integer, integers
 from tensorcompat.paddle._base.dtypes import complex_of, floating, info, real_of
-from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import fourier
 from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.gradients import constant
 
-from .linalg._basics import constant, full, is_complex, narrow
 from .rules.operation import operation
+from .rules.pointwise import tensor_argument
+
+__builtins__ = PORTED
 
 # (input, the length of the signal along each of its dimensions, norm, forward)
 Transform = Callable[[Tensor, dict[int, int], str, bool], Tensor]
 
 
-def _fit(x: Tensor, lengths: dict[int, int]) -> Tensor:
-    """Cut or pad with zeros to these lengths."""
-    for dim, length in lengths.items():
-        missing = list(x.shape)
-        missing[dim] = length - missing[dim]
-        if missing[dim] > 0:
-            x = _C_ops.concat([x, full(missing, 0, x.dtype)], dim)
-        x = narrow(x, dim, 0, length)
-    return x
-
-
 def _complex_to_complex(x: Tensor, lengths: dict[int, int], norm: str, forward: bool) -> Tensor:
-    if not lengths:
-        return x
-    x = cast(_fit(x, lengths), complex_of(x.dtype))
-    return _C_ops.fft_c2c(x, sorted(lengths), norm, forward)
+    for dim, length in lengths.items():
+        x = fourier.resized(x, dim, length)
+    x = cast(x, complex_of(x.dtype))
+    return fourier.complex_to_complex(x, sorted(lengths), norm, forward) if lengths else x
 
 
 def _real_to_half(x: Tensor, lengths: dict[int, int], norm: str, forward: bool) -> Tensor:
     last, length = lengths.popitem()
-    half = _C_ops.fft_r2c(_fit(x, {last: length}), [last], norm, forward, True)
+    half = fourier.real_to_half(fourier.resized(x, last, length), last, norm, forward)
     return _complex_to_complex(half, lengths, norm, forward)
 
 
 def _half_to_real(x: Tensor, lengths: dict[int, int], norm: str, forward: bool) -> Tensor:
     last, length = lengths.popitem()
-    half = cast(_fit(x, {last: length // 2 + 1}), complex_of(x.dtype))
-    half = _complex_to_complex(half, lengths, norm, forward)
-    return _C_ops.fft_c2r(half, [last], norm, forward, length)
+    half = _complex_to_complex(fourier.resized(x, last, length // 2 + 1), lengths, norm, forward)
+    return fourier.half_to_real(half, last, length, norm, forward)
 
 
 def _lengths(api: str, shape: list[int], sizes: Any, dim: Any, halved: bool) -> dict[int, int]:
@@ -66,21 +57,21 @@ def _lengths(api: str, shape: list[int], sizes: Any, dim: Any, halved: bool) -> 
     return lengths
 
 
-def _cover(name: str, transform: Transform, forward: bool) -> None:
+def _cover(names: str, transform: Transform, forward: bool) -> None:
     """Define a transform over one dimension, two, and any number."""
-    api = f"torch.fft.{name}"
+    api = f"torch.fft.{names.split()[0]}"
 
     def over_many(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-        x = cast(input, floating(input.dtype))
-        if info(x.dtype).wide is not x.dtype or (transform is _real_to_half and is_complex(x)):
+        x = cast(input, floating(tensor_argument(input).dtype))
+        if info(x.dtype).wide is not x.dtype or (transform is _real_to_half and x.is_complex()):
             raise RuntimeError(f"{api} does not take tensors of {info(x.dtype).name}")
         if norm not in (None, "backward", "forward", "ortho"):
             raise RuntimeError(f"{api}: norm must be backward, forward or ortho, not {norm!r}")
-        lengths = _lengths(api, x.shape, s, dim, transform is _half_to_real)
+        lengths = _lengths(api, list(x.shape), s, dim, transform is _half_to_real)
         if not lengths:
             if transform is not _complex_to_complex:
                 raise RuntimeError(f"{api} must transform at least one dimension")
-            return _C_ops.assign(cast(x, complex_of(x.dtype)))
+            return cast(x, complex_of(x.dtype)).clone()
         if 0 in x.shape:
             shape = [lengths.get(at, size) for at, size in enumerate(x.shape)]
             if transform is _real_to_half:
@@ -99,24 +90,24 @@ def _cover(name: str, transform: Transform, forward: bool) -> None:
             raise RuntimeError(f"{api}: invalid number of data points {n}")
         return over_many(input, n, integer(dim), norm)
 
-    for suffix, function in (("", over_one), ("2", over_two), ("n", over_many)):
-        operation(api + suffix, out=True)(function)
+    for name, function in zip(names.split(), (over_one, over_two, over_many), strict=True):
+        operation(f"torch.fft.{name}", out=True)(function)
 
 
-_cover("fft", _complex_to_complex, True)
-_cover("ifft", _complex_to_complex, False)
-_cover("rfft", _real_to_half, True)
-_cover("ihfft", _real_to_half, False)
-_cover("hfft", _half_to_real, True)
-_cover("irfft", _half_to_real, False)
+_cover("fft fft2 fftn", _complex_to_complex, True)
+_cover("ifft ifft2 ifftn", _complex_to_complex, False)
+_cover("rfft rfft2 rfftn", _real_to_half, True)
+_cover("ihfft ihfft2 ihfftn", _real_to_half, False)
+_cover("hfft hfft2 hfftn", _half_to_real, True)
+_cover("irfft irfft2 irfftn", _half_to_real, False)
 
 
 def _shift(input: Tensor, dim: Dims | None, direction: int) -> Tensor:
     shape = input.shape
     dims = list(range(len(shape))) if dim is None else integers(dim)
     if not dims:
-        return _C_ops.assign(input)
-    return torch.roll(input, [direction * (shape[at] // 2) for at in dims], dims)
+        return input.clone()
+    return input.roll([direction * (shape[at] // 2) for at in dims], dims)
 
 
 @operation("torch.fft.fftshift")

@@ -7,15 +7,19 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import axes, integer
-from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import arithmetic, products, reductions, views
 from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.gradients import constant
 
+from ..products.matrices import common_dtype
 from ..rules.operation import operation
+from ..rules.pointwise import tensor_argument
 from ..rules.promotion import promoted
-from ._basics import constant, permute, reshape, same_dtype, total
+
+__builtins__ = PORTED
 
 # A letter, or for a dimension under an ellipsis its place from the ellipsis's end.
 Labels: TypeAlias = Sequence[Hashable]
@@ -50,18 +54,27 @@ def _parse(equation: str, ranks: tuple[int, ...]) -> tuple[list[Labels], Labels]
     return inputs, output
 
 
+def _reshape(x: Tensor, shape: list[int]) -> Tensor:
+    return x if list(x.shape) == shape else views.reshape(x, shape)
+
+
+def _permute(x: Tensor, order: list[int]) -> Tensor:
+    return x if order == sorted(order) else views.permute(x, order)
+
+
 def _distinct(x: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
     """Take the diagonal wherever a label is repeated."""
     for second, label in enumerate(labels):
         if (first := labels.index(label)) != second:
             rest = [other for at, other in enumerate(labels) if at not in (first, second)]
-            return _distinct(_C_ops.diagonal(x, 0, first, second), [*rest, label])
+            return _distinct(x.diagonal(0, first, second), [*rest, label])
     return x, labels
 
 
 def _keep(x: Tensor, labels: Labels, needed: set[Hashable]) -> tuple[Tensor, Labels]:
     summed = [at for at, label in enumerate(labels) if label not in needed]
-    return total(x, summed), [label for label in labels if label in needed]
+    x = reductions.sum(x, summed, False) if summed else x
+    return x, [label for label in labels if label in needed]
 
 
 def _stack(
@@ -72,12 +85,12 @@ def _stack(
     groups = (batch, columns, rows) if turned else (batch, rows, columns)
     places = [[labels.index(label) for label in group] for group in groups]
     shape = x.shape
-    x = permute(x, [at for group in places for at in group])
-    return reshape(x, [math.prod(shape[at] for at in group) for group in places]), turned
+    x = _permute(x, [at for group in places for at in group])
+    return _reshape(x, [math.prod(shape[at] for at in group) for group in places]), turned
 
 
 def contract(operands: Sequence[Tensor], inputs: Sequence[Labels], output: Labels) -> Tensor:
-    """Multiply operands of one dtype from left to right, summing what `output` does not name."""
+    """Multiply operands of one dtype, summing what `output` does not name."""
     dtype, sizes = operands[0].dtype, dict[Hashable, int]()
     for x, labels in zip(operands, inputs, strict=True):
         own: dict[Hashable, int] = {}
@@ -90,17 +103,22 @@ def contract(operands: Sequence[Tensor], inputs: Sequence[Labels], output: Label
     shape = [sizes[label] for label in output]
     if 0 in sizes.values():
         return constant(shape, 0, dtype, *operands)
+    if len(operands) == 1:  # a view, unless something is summed
+        x, left = _keep(*_distinct(operands[0], inputs[0]), set(output))
+        return x.permute([left.index(label) for label in output])
 
     # Without its dimensions of size 1, an operand broadcasts as one that lacks their labels.
     terms = []
     for x, labels in zip(operands, inputs, strict=True):
         kept = [(label, size) for label, size in zip(labels, x.shape, strict=True) if size != 1]
-        x = reshape(widen(x), [size for _, size in kept])
+        x = _reshape(widen(x), [size for _, size in kept])
         terms.append(_distinct(x, [label for label, _ in kept]))
 
     x, left = terms.pop(0)
     while terms:
-        y, right = terms.pop(0)
+        # An operand that shares no label with the product so far would only make it larger.
+        related = (at for at, (_, labels) in enumerate(terms) if set(labels) & set(left))
+        y, right = terms.pop(next(related, 0))
         later = set(output).union(*(labels for _, labels in terms))
         x, left = _keep(x, left, later.union(right))
         y, right = _keep(y, right, later.union(left))
@@ -112,12 +130,12 @@ def contract(operands: Sequence[Tensor], inputs: Sequence[Labels], output: Label
             group.sort(key=lambda label: output.index(label) if label in output else len(output))
         x, x_turned = _stack(x, left, batch, rows, summed)
         y, y_turned = _stack(y, right, batch, summed, columns)
-        x = _C_ops.matmul(x, y, x_turned, y_turned) if summed else _C_ops.multiply(x, y)
+        x = products.matmul(x, y, x_turned, y_turned) if summed else arithmetic.multiply(x, y)
         left = batch + rows + columns
-        x = reshape(x, [sizes[label] for label in left])
+        x = _reshape(x, [sizes[label] for label in left])
     x, left = _keep(x, left, set(output))
-    x = permute(x, [left.index(label) for label in output if label in left])
-    return cast(reshape(x, shape), dtype)
+    x = _permute(x, [left.index(label) for label in output if label in left])
+    return cast(_reshape(x, shape), dtype)
 
 
 def _subscripts(sublist: Sequence[Any]) -> str:
@@ -137,14 +155,14 @@ def einsum(*args: Any) -> Tensor:
         operands = list(args[:-1:2])
     elif len(operands) == 1 and isinstance(operands[0], list | tuple):
         operands = list(operands[0])
-    if any(x.dtype is not operands[0].dtype for x in operands):
+    if any(tensor_argument(x).dtype is not operands[0].dtype for x in operands):
         operands = promoted(*operands)
     return contract(operands, *_parse(equation, tuple(len(x.shape) for x in operands)))
 
 
 @operation("torch.tensordot", out=True)
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
-    same_dtype("tensordot", a, b)
+    common_dtype("tensordot", tensor_argument(a), tensor_argument(b))
     left, right = list(range(len(a.shape))), [~at for at in range(len(b.shape))]
     if isinstance(dims, Tensor):
         dims = dims.item() if math.prod(dims.shape) == 1 else dims.tolist()
@@ -164,7 +182,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
 @operation("torch.inner Tensor.inner", out=True)
 def inner(input: Tensor, other: Tensor) -> Tensor:
     if not input.shape or not other.shape:
-        return torch.mul(input, other)
+        return input * other
     if input.shape[-1] != other.shape[-1]:
         raise RuntimeError(f"inner: the last sizes of {input.shape} and {other.shape} differ")
     return tensordot(input, other, ([-1], [-1]))

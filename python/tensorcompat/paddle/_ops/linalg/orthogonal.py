@@ -2,39 +2,37 @@
 
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
-from tensorcompat.paddle._kernels import lapack as _lapack
-from tensorcompat.paddle._kernels.lapack import check_matrices, identity, triangular
+from tensorcompat.paddle._kernels import lapack
+from tensorcompat.paddle._kernels.gradients import with_gradient
 
 from ..rules.operation import operation
-from ._slopes import gradient
+from ._matrices import (
+    check_matrices,
+    identity,
+    row_numbers,
+)
+from .triangular import substitute
 
 __builtins__ = PORTED
 
 
-def _qr_slope(A: Tensor, Q: Tensor, R: Tensor, dQ: Any, dR: Any, *, mode: str) -> Any:
-    rank = min(A.shape[-2:])
-    if mode == "r" or Q.shape[-1] != rank:
+def _qr_gradient(grads: Any, needed: Any, Q: Tensor, R: Tensor, mode: str) -> list[Tensor]:
+    (dQ, dR), rank = grads, R.shape[-2]
+    if mode == "r" or rank > R.shape[-1]:
         raise RuntimeError(f"linalg.qr of this matrix has no gradient with mode={mode!r}")
     dQ = torch.zeros_like(Q) if dQ is None else dQ
     dR = torch.zeros_like(R) if dR is None else dR
     # The columns past the first square are Q times their part of R.
-    dQ = dQ + A[..., rank:] @ dR[..., rank:].mH
+    dQ = dQ + Q @ R[..., rank:] @ dR[..., rank:].mH
     square = R[..., :rank]
     inner = square @ dR[..., :rank].mH - dQ.mH @ Q
     inner = inner.tril(-1) + inner.tril(-1).mH + inner.diagonal(0, -2, -1).real.diag_embed()
-    first = triangular(square, (dQ + Q @ inner).mH, upper=True).mH
-    return (torch.cat([first, Q @ dR[..., rank:]], -1),)
-
-
-@gradient(_qr_slope)
-def _qr(A: Tensor, *, mode: str) -> Any:
-    Q, R = _lapack.qr(A, complete=mode == "complete")
-    return A.new_empty(0) if mode == "r" else Q, R
+    first = substitute(square, (dQ + Q @ inner).mH, upper=True).mH
+    return [torch.cat([first, Q @ dR[..., rank:]], -1)]
 
 
 @operation("torch.linalg.qr", out=True)
@@ -42,7 +40,14 @@ def linalg_qr(A: Tensor, mode: str = "reduced") -> Any:
     check_matrices("linalg.qr", A)
     if mode not in ("reduced", "complete", "r"):
         raise RuntimeError(f"linalg.qr: mode must be 'reduced', 'complete' or 'r', not {mode!r}")
-    return named_result("linalg_qr", "Q R")(*_qr(A, mode=mode))
+    if A.numel():
+        Q, R = lapack.qr(A.detach(), mode == "complete")
+    else:
+        *batch, rows, columns = A.shape
+        inner = rows if mode == "complete" else min(rows, columns)
+        Q, R = identity(A, rows, inner), A.new_zeros((*batch, inner, columns))
+    Q = A.new_empty(0) if mode == "r" else Q
+    return named_result("linalg_qr", "Q R")(*with_gradient((Q, R), [A], _qr_gradient, Q, R, mode))
 
 
 @operation("torch.qr Tensor.qr", out=True)
@@ -52,18 +57,17 @@ def qr(input: Tensor, some: bool = True) -> Any:
 
 def _reflect(packed: Tensor, at: int, tau: Tensor, X: Tensor) -> Tensor:
     """Apply to X the reflection whose vector lies under the diagonal in column `at`."""
-    rows = torch.arange(packed.shape[-2]).unsqueeze(-1)
+    rows = row_numbers(packed)
     vector = torch.where(rows > at, packed[..., at : at + 1], rows == at)
     return X - (tau[..., None, None] * vector) @ (vector.mH @ X)
 
 
-def _geqrf_slope(*_: Any) -> Any:
+def _geqrf_gradient(*_: Any) -> Any:
     raise RuntimeError("geqrf has no gradient, as in PyTorch; use linalg.qr")
 
 
-@gradient(_geqrf_slope)
 def _geqrf(A: Tensor) -> Any:
-    rows, taus = torch.arange(A.shape[-2]), [A.new_empty((*A.shape[:-2], 0))]
+    rows, taus = row_numbers(A)[:, 0], [A.new_empty((*A.shape[:-2], 0))]
     for at in range(min(A.shape[-2:])):
         column, head = A[..., at], A[..., at, at : at + 1]
         length = column[..., at:].norm(dim=-1, keepdim=True)
@@ -79,7 +83,8 @@ def _geqrf(A: Tensor) -> Any:
 @operation("torch.geqrf Tensor.geqrf", out=True)
 def geqrf(input: Tensor) -> Any:
     check_matrices("geqrf", input)
-    return named_result("geqrf", "a tau")(*_geqrf(input))
+    result = with_gradient(_geqrf(input.detach()), [input], _geqrf_gradient)
+    return named_result("geqrf", "a tau")(*result)
 
 
 def _reflections(api: str, packed: Tensor, tau: Tensor, X: Tensor, adjoint: bool) -> Tensor:

@@ -1,34 +1,31 @@
 """Powers and exponentials of matrices, and matrices of powers."""
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.lapack import identity
+from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._basics import check_inexact, constant
+from ._matrices import (
+    check_inexact,
+    check_shape,
+    identity,
+)
 
 __builtins__ = PORTED
+
 
 # At a norm of 1 or less, the rest of the series is below float64's precision.
 _TAYLOR_TERMS = 18
 
 
-def _check_square(api: str, input: Tensor) -> None:
-    if input.ndim < 2 or input.shape[-1] != input.shape[-2]:
-        raise RuntimeError(f"{api}: expected square matrices, not shape {list(input.shape)}")
-
-
 @operation("torch.linalg.matrix_power torch.matrix_power Tensor.matrix_power", out=True)
 def matrix_power(input: Tensor, n: int) -> Tensor:
-    _check_square("matrix_power", input)
+    check_shape("matrix_power", input, square=True)
     n = integer(n)
     if n == 0:
-        return torch.eye(input.shape[-1], dtype=input.dtype) + constant(
-            input.shape, 0, input.dtype, input
-        )
+        return identity(input, *input.shape[-2:]) + constant([], 0, input.dtype, input)
     result = base = input.inverse() if n < 0 else input.clone()
     for digit in f"{abs(n):b}"[1:]:
         result = result @ result @ base if digit == "1" else result @ result
@@ -37,7 +34,7 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
 
 @operation("torch.linalg.matrix_exp torch.matrix_exp Tensor.matrix_exp")
 def matrix_exp(input: Tensor) -> Tensor:
-    _check_square("matrix_exp", input)
+    check_shape("matrix_exp", input, square=True)
     check_inexact("matrix_exp", input)
     if input.shape[-1] == 1 or not input.numel():
         return input.exp()
@@ -48,7 +45,7 @@ def matrix_exp(input: Tensor) -> Tensor:
     result = one = identity(A, *A.shape[-2:])
     for term in range(_TAYLOR_TERMS, 0, -1):
         result = one + A @ result / term
-    for done in range(int(halvings.max())):
+    for done in range(0 if A.is_meta else int(halvings.max())):
         result = torch.where(halvings > done, result @ result, result)
     return result.to(input.dtype)
 
@@ -58,7 +55,7 @@ def _powers(x: Tensor, N: int | None) -> Tensor:
     count = x.shape[-1] if N is None else integer(N)
     if count < 0:
         raise RuntimeError(f"vander: N must not be negative, but is {count}")
-    return torch.where(torch.arange(count) > 0, x.unsqueeze(-1), True).cumprod(-1)
+    return torch.where(torch.arange(count, device=x.device) > 0, x.unsqueeze(-1), True).cumprod(-1)
 
 
 @operation("torch.vander")

@@ -3,26 +3,34 @@
 import math
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
-from tensorcompat.paddle._kernels.lapack import check_matrices
+from tensorcompat.paddle._kernels.gradients import with_gradient
 
 from ..rules.operation import operation
-from ._slopes import gradient
+from ._matrices import (
+    check_matrices,
+    holds_anywhere,
+)
 
 __builtins__ = PORTED
 
 
+def _tolerance(value: Any, A: Tensor) -> Tensor:
+    if isinstance(value, complex) or (isinstance(value, Tensor) and value.is_complex()):
+        raise RuntimeError("a tolerance must be real, not complex")
+    return torch.as_tensor(value, dtype=torch.float64, device=A.device).unsqueeze(-1)
+
+
 def _significant(A: Tensor, sizes: Tensor, atol: Any, rtol: Any) -> Tensor:
     """Which of the singular values of A are above both tolerances."""
-    atol = torch.as_tensor(0 if atol is None else atol, dtype=torch.float64).unsqueeze(-1)
+    atol = _tolerance(0 if atol is None else atol, A)
     if rtol is None:
         rtol = (atol <= 0).double() * (torch.finfo(sizes.dtype).eps * max(A.shape[-2:]))
     else:
-        rtol = torch.as_tensor(rtol, dtype=torch.float64).unsqueeze(-1)
+        rtol = _tolerance(rtol, A)
     largest = sizes.amax(-1, keepdim=True) if sizes.shape[-1] else sizes
     return sizes > torch.maximum(atol, rtol * largest)
 
@@ -43,23 +51,22 @@ def matrix_rank(
     return _significant(A, sizes, *((atol, rtol) if tol is None else (tol, 0))).sum(-1)
 
 
-def _pinv_slope(A: Tensor, X: Tensor, dX: Tensor, **_: Any) -> Any:
+def _pinv_gradient(dX: Tensor, needed: Any, A: Tensor, X: Tensor) -> list[Tensor]:
     """The gradient at constant rank, which unlike that of the SVD is finite at repeated values."""
     of_columns, of_rows = dX.mH @ X @ X.mH, X.mH @ X @ dX.mH
-    return (of_columns - A @ (X @ of_columns) + of_rows - of_rows @ X @ A - X.mH @ dX @ X.mH,)
+    return [of_columns - A @ (X @ of_columns) + of_rows - of_rows @ X @ A - X.mH @ dX @ X.mH]
 
 
-@gradient(_pinv_slope)
-def _pinv(A: Tensor, *, atol: Any, rtol: Any, hermitian: bool) -> Any:
+def _pinv(A: Tensor, atol: Any, rtol: Any, hermitian: bool) -> Tensor:
     if not A.numel():
-        return (A.mT.clone(),)
+        return A.mT.clone()
     if hermitian:
         S, U = torch.linalg.eigh(A)
         Vh = U.mH
     else:
         U, S, Vh = torch.linalg.svd(A, False)
     inverted = torch.where(_significant(A, S.abs(), atol, rtol), 1 / S, 0)
-    return (Vh.mH * inverted.unsqueeze(-2) @ U.mH,)
+    return Vh.mH * inverted.unsqueeze(-2) @ U.mH
 
 
 @operation("torch.linalg.pinv", out=True)
@@ -68,7 +75,8 @@ def pinv(
 ) -> Tensor:
     check_matrices("linalg.pinv", input, square=hermitian)
     _one_tolerance("linalg.pinv: rcond", rcond, atol, rtol)
-    return _pinv(input, atol=atol, rtol=rtol if rcond is None else rcond, hermitian=hermitian)[0]
+    X = _pinv(input.detach(), atol, rtol if rcond is None else rcond, hermitian)
+    return with_gradient(X, [input], _pinv_gradient, input, X)
 
 
 @operation("torch.pinverse Tensor.pinverse")
@@ -94,10 +102,10 @@ def lstsq(
     elif rcond is not None and rcond < 0 and driver != "gelsy":  # LAPACK's machine precision
         rcond = torch.finfo(sizes.dtype).eps / 2
     rank = _significant(input, sizes, None, rcond).sum(-1)
-    if driver == "gels" and (rank < min(rows, columns)).any():
+    if driver == "gels" and holds_anywhere(rank < min(rows, columns)):
         raise torch.linalg.LinAlgError("linalg.lstsq: the driver gels needs full rank")
     X = pinv(input, rcond) @ B
-    if driver != "gelsy" and rows > columns and (rank == columns).all():
+    if driver != "gelsy" and rows > columns and not holds_anywhere(rank < columns):
         residuals = (input @ X - B).abs().square().sum(-2)
     else:
         residuals = X.real.flatten()[:0]

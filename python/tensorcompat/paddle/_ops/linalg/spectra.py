@@ -2,23 +2,27 @@
 
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import complex_of, real_of
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
-from tensorcompat.paddle._kernels import lapack as _lapack
-from tensorcompat.paddle._kernels.lapack import check_matrices
+from tensorcompat.paddle._kernels import lapack
+from tensorcompat.paddle._kernels.gradients import with_gradient
 
 from ..rules.operation import operation
-from ._slopes import gradient
+from ._matrices import (
+    check_matrices,
+    identity,
+    on_diagonal,
+)
 
 __builtins__ = PORTED
 
 
 def _over_gaps(X: Tensor, values: Tensor) -> Tensor:
     """`X[i, j] / (values[j] - values[i])`, and 0 on the diagonal."""
-    diagonal = torch.eye(values.shape[-1]) == 1
+    diagonal = on_diagonal(values.shape[-1], values)
     gaps = values.unsqueeze(-2) - values.unsqueeze(-1)
     return torch.where(diagonal, 0, X / torch.where(diagonal, 1, gaps))
 
@@ -31,49 +35,49 @@ def _diagonal_part(like: Tensor, dvalues: Tensor | None) -> Tensor:
     return (torch.zeros_like(like) if dvalues is None else dvalues).diag_embed()
 
 
-def _eigh_slope(A: Tensor, w: Tensor, V: Tensor, dw: Any, dV: Any, *, triangle: str) -> Any:
+def _eigh_gradient(grads: Any, needed: Any, w: Tensor, V: Tensor) -> list[Tensor]:
+    dw, dV = grads
     inner = _diagonal_part(w, dw).to(V.dtype)
     if dV is not None:
         inner = inner + _over_gaps(_skew(V.mH @ dV) / 2, w)
-    return (V @ inner @ V.mH,)
+    return [V @ inner @ V.mH]
 
 
-def _eig_slope(A: Tensor, w: Tensor, V: Tensor, dw: Any, dV: Any) -> Any:
+def _eig_gradient(grads: Any, needed: Any, w: Tensor, V: Tensor, real: bool) -> list[Tensor]:
+    dw, dV = grads
     inner = _diagonal_part(w, dw)
     if dV is not None:
         turn = V.mH @ dV
         stretch = V.mH @ V * turn.diagonal(0, -2, -1).real.unsqueeze(-2)  # the vectors stay unit
         inner = inner + _over_gaps(turn - stretch, w.conj())
     dA = torch.linalg.solve(V.mH, inner @ V.mH)
-    return (dA if A.is_complex() else dA.real,)
+    return [dA.real if real else dA]
 
 
-def _svd_slope(
-    A: Tensor, U: Tensor, S: Tensor, Vh: Tensor, dU: Any, dS: Any, dVh: Any, *, complete: bool
-) -> Any:
-    rank = S.shape[-1]
+def _svd_gradient(grads: Any, needed: Any, U: Tensor, S: Tensor, Vh: Tensor) -> list[Tensor]:
+    (dU, dS, dVh), rank = grads, S.shape[-1]
     U, Vh = U[..., :rank], Vh[..., :rank, :]
-    inner = _diagonal_part(S, dS).to(A.dtype)
+    inner = _diagonal_part(S, dS).to(U.dtype)
     if dU is None and dVh is None:
-        return (U @ inner @ Vh,)
+        return [U @ inner @ Vh]
     dU = torch.zeros_like(U) if dU is None else dU[..., :rank]
     dVh = torch.zeros_like(Vh) if dVh is None else dVh[..., :rank, :]
     across, down = S.unsqueeze(-2), S.unsqueeze(-1)
     left, right = _skew(U.mH @ dU), _skew(Vh @ dVh.mH)
     inner = inner + _over_gaps(left * across + down * right, S * S)
-    if A.is_complex():
+    if U.is_complex():
         inner = inner + (left.diagonal(0, -2, -1) / (2 * S)).diag_embed()
     dA = U @ inner @ Vh
-    if A.shape[-2] > rank:
+    if U.shape[-2] > rank:
         dA = dA + (dU - U @ (U.mH @ dU)) / across @ Vh
-    if A.shape[-1] > rank:
+    if Vh.shape[-1] > rank:
         dA = dA + U @ ((dVh - dVh @ Vh.mH @ Vh) / down)
-    return (dA,)
+    return [dA]
 
 
-_eigh = gradient(_eigh_slope)(_lapack.eigh)
-_eig = gradient(_eig_slope)(_lapack.eig)
-_svd = gradient(_svd_slope)(_lapack.svd)
+def _no_spectrum(A: Tensor) -> tuple[Tensor, Tensor]:
+    """The eigenvalues and eigenvectors of empty matrices."""
+    return A.new_zeros(A.shape[:-1], dtype=real_of(A.dtype)), A.new_zeros(A.shape)
 
 
 @operation("torch.linalg.eigh", out=True)
@@ -81,7 +85,8 @@ def eigh(input: Tensor, UPLO: str = "L") -> Any:
     check_matrices("linalg.eigh", input, square=True)
     if UPLO not in ("L", "U", "l", "u"):
         raise RuntimeError(f"linalg.eigh: UPLO must be 'L' or 'U', not {UPLO!r}")
-    result = _eigh(input, triangle=UPLO.upper())
+    w, V = lapack.eigh(input.detach(), UPLO.upper()) if input.numel() else _no_spectrum(input)
+    result = with_gradient((w, V), [input], _eigh_gradient, w, V)
     return named_result("linalg_eigh", "eigenvalues eigenvectors")(*result)
 
 
@@ -93,7 +98,10 @@ def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
 @operation("torch.linalg.eig", out=True)
 def eig(input: Tensor) -> Any:
     check_matrices("linalg.eig", input, square=True)
-    return named_result("linalg_eig", "eigenvalues eigenvectors")(*_eig(input))
+    found = lapack.eig(input.detach()) if input.numel() else _no_spectrum(input)
+    w, V = (part.to(complex_of(input.dtype)) for part in found)
+    result = with_gradient((w, V), [input], _eig_gradient, w, V, not input.is_complex())
+    return named_result("linalg_eig", "eigenvalues eigenvectors")(*result)
 
 
 @operation("torch.linalg.eigvals", out=True)
@@ -106,7 +114,16 @@ def linalg_svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = No
     check_matrices("linalg.svd", A)
     if driver is not None:
         raise RuntimeError("linalg.svd: a driver can be chosen only on CUDA")
-    return named_result("linalg_svd", "U S Vh")(*_svd(A, complete=bool(full_matrices)))
+    if A.numel():
+        U, S, Vh = lapack.svd(A.detach(), bool(full_matrices))
+    else:
+        *batch, rows, columns = A.shape
+        rank = min(rows, columns)
+        U = identity(A, rows, rows if full_matrices else rank)
+        S = A.new_zeros((*batch, rank), dtype=real_of(A.dtype))
+        Vh = identity(A, columns if full_matrices else rank, columns)
+    result = with_gradient((U, S, Vh), [A], _svd_gradient, U, S, Vh)
+    return named_result("linalg_svd", "U S Vh")(*result)
 
 
 @operation("torch.linalg.svdvals", out=True)
@@ -130,7 +147,7 @@ def svd_lowrank(
     A = A if M is None else A - M.expand_as(A)
     if A.shape[-2] < A.shape[-1]:
         return svd_lowrank(A.mH, q, niter)[::-1]
-    probes = torch.randn(A.shape[-1], 6 if q is None else q, dtype=A.dtype)
+    probes = torch.randn(A.shape[-1], 6 if q is None else q, dtype=A.dtype, device=A.device)
     basis = torch.linalg.qr(A @ probes).Q
     for _ in range(2 if niter is None else niter):
         basis = torch.linalg.qr(A @ torch.linalg.qr(A.mH @ basis).Q).Q

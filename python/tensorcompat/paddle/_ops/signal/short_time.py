@@ -1,7 +1,7 @@
 """The short-time Fourier transform and its inverse."""
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import real_of
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -19,16 +19,17 @@ def _framing(
     if hop < 1 or not 0 < length <= n_fft:
         raise RuntimeError(f"{api}: expected hop_length > 0 and 0 < win_length <= n_fft")
     if window is None:
-        window = torch.ones(length, dtype=signal.real.dtype)
+        window = signal.new_ones(length, dtype=real_of(signal.dtype))
     if window.shape != (length,):
         raise RuntimeError(f"{api}: expected a window of {length} points, not {window.shape}")
     before = (n_fft - length) // 2
     return hop, length, torch.nn.functional.pad(window, (before, n_fft - length - before))
 
 
-def _places(frames: int, hop: int, n_fft: int) -> Tensor:
+def _places(frames: int, hop: int, window: Tensor) -> Tensor:
     """Where in the signal each point of each frame lies."""
-    return (torch.arange(frames).unsqueeze(-1) * hop + torch.arange(n_fft)).flatten()
+    starts, steps = (torch.arange(n, device=window.device) for n in (frames, window.shape[0]))
+    return (starts.unsqueeze(-1) * hop + steps).flatten()
 
 
 @operation("torch.stft Tensor.stft")
@@ -64,7 +65,7 @@ def stft(
     if align_to_window:
         before = (n_fft - length) // 2
         input = torch.nn.functional.pad(input, (before, n_fft - length - before))
-    frames = input.index_select(-1, _places(count, hop, n_fft)).unflatten(-1, (count, n_fft))
+    frames = input.index_select(-1, _places(count, hop, window)).unflatten(-1, (count, n_fft))
     whole = complex_signal or (onesided is not None and not onesided)
     transform = torch.fft.fft if whole else torch.fft.rfft
     spectrum = transform(frames * window, norm="ortho" if normalized else None).mT
@@ -96,7 +97,7 @@ def istft(
     transform = torch.fft.ifft if return_complex else torch.fft.irfft
     frames = transform(input.mT, n_fft, norm="ortho" if normalized else None) * window
 
-    size, places = n_fft + hop * (count - 1), _places(count, hop, n_fft)
+    size, places = n_fft + hop * (count - 1), _places(count, hop, window)
     start = n_fft // 2 if center else 0
     stop = size - start if length is None else start + length
 
@@ -107,6 +108,6 @@ def istft(
         return blank.index_add(-1, places, parts.flatten(-2))[..., start:stop]
 
     envelope = overlap((window * window.conj()).real.expand(count, n_fft))
-    if envelope.abs().min() < 1e-11:
+    if not input.is_meta and envelope.abs().min() < 1e-11:
         raise RuntimeError("istft: the windows do not overlap enough to restore every point")
     return torch.nn.functional.pad(overlap(frames) / envelope, (0, max(stop - size, 0)))

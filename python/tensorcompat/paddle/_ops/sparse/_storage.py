@@ -1,87 +1,80 @@
 """What a sparse tensor of ported code holds, and what keeps it away from dense kernels.
 
-It is one of Paddle's sparse tensors, which those kernels would misread and crash on. Paddle's own
-sparse kernels mishandle repeated indices, so operations work on the indices and the values.
+It is one of Paddle's sparse tensors, which those kernels would misread and crash on. Operations
+work on its indices and values, which are dense.
 """
 
+import math
 import sys
 from typing import Any, NamedTuple
 
-import numpy as np
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dtypes import info
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dispatch import Arguments, Keywords
+from tensorcompat.paddle._base.dtypes import int64
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._base.registry import TENSOR
-from tensorcompat.paddle._kernels.aliasing import index_tensor
+from tensorcompat.paddle._base.registry import PORT, TENSOR
+from tensorcompat.paddle._kernels.sparse import is_dense, pack, unpack
 
 from ..rules.layouts import layout
-from ..shapes._layout import reshaped, zeros
-from ..shapes._positions import Indices, replaced
 
-_PORT = "tensorcompat.paddle."
-_NO_KERNELS = ("bool", "int8", "bfloat16", "float8_e4m3fn", "float8_e5m2")
+__builtins__ = PORTED
 
 
 class Parts(NamedTuple):
-    indices: Indices  # a row for each sparse dimension, a column for each entry
+    indices: Tensor  # int64: a row for each sparse dimension, a column for each entry
     values: Tensor
-    shape: list[int]
+    shape: tuple[int, ...]
     coalesced: bool = False
     layout: layout = layout.sparse_coo
-    index_dtype: Any = paddle.int64
+    index_dtype: DType = int64
 
     @property
     def rank(self) -> int:
         return len(self.indices)
 
-    def positions(self) -> Indices:
+    def positions(self) -> Tensor:
         """Where the entries stand in the sparse dimensions, counted as if they were one."""
-        found = np.zeros(self.indices.shape[1], np.int64)
+        found = self.indices.new_zeros(self.indices.shape[1])
         for row, size in zip(self.indices, self.shape, strict=False):
             found = found * size + row
         return found
 
-    def row_starts(self) -> Indices:
-        return np.searchsorted(self.indices[0], np.arange(self.shape[0] + 1))
+    def row_starts(self) -> Tensor:
+        rows = torch.arange(self.shape[0] + 1, device=self.indices.device)
+        return torch.searchsorted(self.indices[0], rows)
 
     def merged(self) -> "Parts":
         """The entries in order, those at one place added up."""
         if self.coalesced:
             return self
-        _, first, groups = np.unique(self.positions(), return_index=True, return_inverse=True)
-        blank = zeros([first.size, *self.shape[self.rank :]], self.values.dtype)
-        values = replaced(blank, 1, groups, self.values, True)
-        return self._replace(indices=self.indices[:, first], values=values, coalesced=True)
+        places, groups = self.positions().unique(return_inverse=True)
+        indices = self.indices.new_zeros(self.rank, len(places)).index_copy(1, groups, self.indices)
+        values = added_up(self.values, groups, len(places))
+        return self._replace(indices=indices, values=values, coalesced=True)
 
     def dense(self) -> Tensor:
-        blank = zeros(self.shape, self.values.dtype)
-        return reshaped(replaced(blank, self.rank, self.positions(), self.values, True), self.shape)
+        count = math.prod(self.shape[: self.rank])
+        return added_up(self.values, self.positions(), count).reshape(self.shape)
 
-    def native(self) -> Tensor:
-        if info(self.values.dtype).name in _NO_KERNELS:
-            raise unsupported(
-                "torch.sparse_coo_tensor", "bool, int8, bfloat16 or float8", "Paddle has no kernels"
-            )
-        if self.layout is layout.sparse_coo:
-            return _C_ops.sparse_sparse_coo_tensor(
-                self.values, index_tensor(self.indices), self.shape
-            )
-        rows, columns = index_tensor(self.row_starts()), index_tensor(self.indices[1])
-        frozen = self.values.stop_gradient
-        return paddle.base.core.eager.sparse_csr_tensor(
-            rows, columns, self.values, self.shape, frozen
-        )
+    def taken_from(self, dense: Tensor) -> Tensor:
+        """The elements of a tensor of this shape at the places of the entries."""
+        return dense[tuple(self.indices)] if self.rank else dense[None][self.positions()]
 
 
-# The attributes that ported code sees on a sparse tensor in place of a dense one's.
+def added_up(values: Tensor, groups: Tensor, count: int) -> Tensor:
+    """The sum of the rows in each of `count` groups."""
+    return values.new_zeros((count, *values.shape[1:])).index_add(0, groups, values)
+
+
+# What ported code sees on a sparse tensor in place of a dense one's attribute. The function of
+# `torch` with the same name comes here too, if any of its tensors is sparse.
 SPARSE: dict[str, Any] = {}
-# Those of all tensors that work on sparse ones too.
+# The attributes of all tensors that work on sparse ones too.
 _SHARED = """
-    _indices _nnz _values coalesce col_indices crow_indices dense_dim device indices is_coalesced
-    is_cpu is_cuda sparse_dim to_dense to_sparse to_sparse_coo to_sparse_csr values
+    _indices _nnz _values coalesce col_indices crow_indices dense_dim indices is_coalesced is_cpu
+    is_cuda is_meta sparse_dim to_dense to_sparse to_sparse_coo to_sparse_csr type values
 """.split()  # noqa: SIM905
 
 
@@ -90,25 +83,48 @@ class SparseTensor(Tensor):
         caller = sys._getframe(1)
         if caller.f_builtins is PORTED and (name in SPARSE or name in _SHARED):
             return (SPARSE if name in SPARSE else TENSOR)[name].__get__(self, Tensor)
-        ours = caller.f_builtins is PORTED or caller.f_globals.get("__name__", "").startswith(_PORT)
+        ours = caller.f_builtins is PORTED or caller.f_globals.get("__name__", "").startswith(PORT)
         if ours and not name.startswith("__") and name not in vars(self):
             if caller.f_builtins is PORTED:
                 TENSOR[name]  # an AttributeError, for a name that no tensor has
-            raise unsupported(
-                "torch.Tensor", "a sparse tensor in a dense operation", "call to_dense() first"
-            )
+            raise refusal()
         return object.__getattribute__(self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if isinstance(SPARSE.get(name), property):
+            SPARSE[name].__set__(self, value)
+        else:
+            TENSOR["__setattr__"](self, name, value)
+
+    @staticmethod
+    def _run_operation(called: Any, args: Arguments, kwargs: Keywords) -> Any:
+        owner, _, name = called.path.rpartition(".")
+        if owner in ("torch", "torch.Tensor") and name in SPARSE and "out" not in kwargs:
+            return SPARSE[name](*args, **kwargs)
+        return called.function(*args, **kwargs)
+
+    @staticmethod
+    def _run_kernel(called: Any, args: Arguments, kwargs: Keywords) -> Any:
+        raise refusal()
+
+
+def refusal() -> NotImplementedError:
+    return unsupported(
+        "torch.Tensor", "a sparse tensor in a dense operation", "call to_dense() first"
+    )
 
 
 def sparse(parts: Parts) -> Tensor:
-    tensor = SparseTensor.__new__(SparseTensor)
-    Tensor.reconstruct_from_(tensor, parts.native(), False)
-    tensor.__dict__["_parts"] = parts
+    return holding(SparseTensor.__new__(SparseTensor), parts)
+
+
+def holding(tensor: Tensor, parts: Parts) -> Tensor:
+    """The sparse tensor, changed to consist of these parts."""
+    is_coo = parts.layout is layout.sparse_coo
+    indices = [parts.indices] if is_coo else [parts.row_starts(), parts.indices[1]]
+    pack(tensor, indices, parts.values, parts.shape)
+    vars(tensor)["_parts"] = parts
     return tensor
-
-
-def is_dense(tensor: Tensor) -> bool:
-    return not Tensor.is_sparse(tensor)
 
 
 def parts_of(tensor: Tensor, api: str, wanted: layout | None = None) -> Parts:
@@ -122,21 +138,19 @@ def parts_of(tensor: Tensor, api: str, wanted: layout | None = None) -> Parts:
 
 def _read(tensor: Tensor) -> Parts:
     """The parts of a sparse tensor that Paddle code made."""
-    shape = list(tensor.shape)
-    if tensor.is_sparse_coo():
-        indices = tensor.indices().numpy().astype(np.int64)
-        return Parts(indices, tensor.values(), shape, tensor.is_coalesced())
-    return compressed(tensor.crows(), tensor.cols(), tensor.values(), shape)
+    indices, values, shape, coalesced = unpack(tensor)
+    if len(indices) == 1:
+        return Parts(indices[0].long(), values, tuple(shape), coalesced)
+    return compressed(indices[0], indices[1], values, tuple(shape))
 
 
-def compressed(starts: Tensor, columns: Tensor, values: Tensor, shape: list[int]) -> Parts:
+def compressed(starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, ...]) -> Parts:
     if len(shape) != 2 or starts.ndim != 1 or values.ndim != 1:
         raise unsupported("torch.sparse_csr_tensor", "batch or dense dimensions", "only matrices")
-    bounds = starts.numpy()
-    counts = np.diff(bounds)
-    if counts.size != shape[0] or bounds[0] or (counts < 0).any() or bounds[-1] != columns.size:
+    counts = starts.long().diff()
+    if len(starts) != shape[0] + 1 or starts[0] or (counts < 0).any() or starts[-1] != len(columns):
         raise RuntimeError(
-            f"crow_indices must rise from 0 to {columns.size} in {shape[0] + 1} entries"
+            f"crow_indices must rise from 0 to {len(columns)} in {shape[0] + 1} entries"
         )
-    indices = np.stack([np.arange(shape[0]).repeat(counts), columns.numpy()]).astype(np.int64)
+    indices = torch.stack([torch.repeat_interleave(counts), columns.long()])
     return Parts(indices, values, shape, False, layout.sparse_csr, starts.dtype)

@@ -4,24 +4,20 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.dims import Size, axis
-from tensorcompat.paddle._base.registry import TENSOR
-from tensorcompat.paddle._kernels.aliasing import index_tensor
-from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.grads import detach, set_requires_grad
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.sparse import is_dense
 
 from ..rules.layouts import layout
-from ._storage import SPARSE, Parts, is_dense, parts_of, sparse
+from ._storage import SPARSE, Parts, holding, parts_of, sparse
+
+__builtins__ = PORTED
 
 define("Tensor._nnz", lambda self: parts_of(self, "_nnz").indices.shape[1])
-define("Tensor._values", lambda self: detach(parts_of(self, "_values", layout.sparse_coo).values))
-define(
-    "Tensor._indices",
-    lambda self: index_tensor(parts_of(self, "_indices", layout.sparse_coo).indices),
-)
+define("Tensor._values", lambda self: parts_of(self, "_values", layout.sparse_coo).values.detach())
+define("Tensor._indices", lambda self: parts_of(self, "_indices", layout.sparse_coo).indices)
 
 
 @covers("Tensor.is_coalesced")
@@ -43,7 +39,7 @@ def _settled(tensor: Tensor, api: str, wanted: layout | None = None) -> Parts:
 
 @covers("Tensor.indices")
 def indices(self: Tensor) -> Tensor:
-    return index_tensor(_settled(self, "indices", layout.sparse_coo).indices)
+    return _settled(self, "indices", layout.sparse_coo).indices
 
 
 @covers("Tensor.values")
@@ -54,13 +50,13 @@ def values(self: Tensor) -> Tensor:
 @covers("Tensor.crow_indices")
 def crow_indices(self: Tensor) -> Tensor:
     parts = parts_of(self, "crow_indices", layout.sparse_csr)
-    return cast(index_tensor(parts.row_starts()), parts.index_dtype)
+    return parts.row_starts().to(parts.index_dtype)
 
 
 @covers("Tensor.col_indices")
 def col_indices(self: Tensor) -> Tensor:
     parts = parts_of(self, "col_indices", layout.sparse_csr)
-    return cast(index_tensor(parts.indices[1]), parts.index_dtype)
+    return parts.indices[1].to(parts.index_dtype)
 
 
 @covers("Tensor.sparse_dim")
@@ -70,13 +66,11 @@ def sparse_dim(self: Tensor) -> int:
 
 @covers("Tensor.dense_dim")
 def dense_dim(self: Tensor) -> int:
-    return len(self.shape if is_dense(self) else parts_of(self, "dense_dim").shape) - sparse_dim(
-        self
-    )
+    return len(self.shape) - sparse_dim(self)
 
 
 def _of_parts(read: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self, *args, **kwargs: read(parts_of(self, "this"), *args, **kwargs)
+    return lambda input, *args, **kwargs: read(parts_of(input, "this"), *args, **kwargs)
 
 
 def _size(parts: Parts, dim: int | None = None) -> Any:
@@ -84,30 +78,43 @@ def _size(parts: Parts, dim: int | None = None) -> Any:
 
 
 def _grad(parts: Parts) -> Tensor | None:
-    grad = TENSOR["grad"].fget(parts.values)
+    grad = parts.values.grad
     return None if grad is None else sparse(parts._replace(values=grad))
+
+
+def _set_grad(self: Tensor, grad: Tensor | None) -> None:
+    parts = parts_of(self, "grad")
+    if grad is not None and not parts.indices.equal(parts_of(grad, "grad").indices):
+        raise RuntimeError("the grad of a sparse tensor must have its indices")
+    parts.values.grad = None if grad is None else parts_of(grad, "grad").values
 
 
 def _requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
     parts = parts_of(self, "requires_grad_")
-    if parts.values.stop_gradient:  # the tensor that gave the values must not change with them
-        parts = vars(self)["_parts"] = parts._replace(values=detach(parts.values))
-    set_requires_grad(parts.values, requires_grad)
-    Tensor.reconstruct_from_(self, parts.native(), False)
-    return self
+    # The tensor that gave the values must not change with them.
+    values = parts.values if parts.values.requires_grad else parts.values.detach()
+    return holding(self, parts._replace(values=values.requires_grad_(requires_grad)))
+
+
+def _of_values(name: str) -> Callable[..., Any]:
+    return _of_parts(lambda parts: getattr(parts.values, name))
 
 
 SPARSE.update(
+    {name: property(_of_values(name)) for name in ("device", "dtype", "grad_fn", "is_leaf")}
+)
+SPARSE.update(
     shape=property(_of_parts(_size)),
     ndim=property(_of_parts(lambda parts: len(parts.shape))),
-    dtype=property(_of_parts(lambda parts: parts.values.dtype)),
     layout=property(_of_parts(lambda parts: parts.layout)),
     is_sparse=property(Tensor.is_sparse_coo),
     is_sparse_csr=property(Tensor.is_sparse_csr),
-    requires_grad=property(_of_parts(lambda parts: not parts.values.stop_gradient)),
-    grad=property(_of_parts(_grad)),
+    requires_grad=property(_of_values("requires_grad"), _requires_grad_),
+    grad=property(_of_parts(_grad), _set_grad),
     size=_of_parts(_size),
     dim=_of_parts(lambda parts: len(parts.shape)),
     numel=_of_parts(lambda parts: math.prod(parts.shape)),
+    is_floating_point=_of_parts(lambda parts: parts.values.is_floating_point()),
+    is_complex=_of_parts(lambda parts: parts.values.is_complex()),
     requires_grad_=_requires_grad_,
 )

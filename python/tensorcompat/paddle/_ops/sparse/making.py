@@ -3,26 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, leave_out
 from tensorcompat.paddle._base.dims import integer, integers
-from tensorcompat.paddle._base.dtypes import Kind, as_dtype, kind
+from tensorcompat.paddle._base.dtypes import Kind, as_dtype, float32, float64, int64, kind
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.grads import detach, set_requires_grad, tracked
+from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._kernels.sparse import is_dense
 
 from ..rules.factory import check_placement
 from ..rules.layouts import layout as layouts
 from ..rules.operation import operation
-from ..shapes._layout import reshaped
-from ..shapes._positions import taken, within
-from ..shapes.masking import argwhere
-from . import attributes, operations  # noqa: F401 (they give sparse tensors their methods)
-from ._storage import Parts, compressed, is_dense, parts_of, sparse
+from . import arithmetic, attributes, operations  # noqa: F401 (they fill in SPARSE)
+from ._storage import Parts, compressed, parts_of, sparse
+
+__builtins__ = PORTED
 
 leave_out(
     """torch.sparse_csc_tensor torch.sparse_bsr_tensor torch.sparse_bsc_tensor
@@ -33,23 +31,27 @@ leave_out(
 
 
 def _checked(parts: Parts, requires_grad: bool) -> Tensor:
-    wanted = [parts.indices.shape[1], *parts.shape[parts.rank :]]
+    wanted = (parts.indices.shape[1], *parts.shape[parts.rank :])
     if parts.rank > len(parts.shape) or parts.values.shape != wanted:
         raise RuntimeError(
             f"indices of shape {list(parts.indices.shape)} and values of shape "
             f"{list(parts.values.shape)} do not make a sparse tensor of shape {parts.shape}"
         )
     for dim, row in enumerate(parts.indices):
-        within(row, parts.shape[dim], dim, from_end=False)
+        if ((row < 0) | (row >= parts.shape[dim])).any():
+            raise RuntimeError(f"an index is outside dimension {dim} of shape {parts.shape}")
     if requires_grad and not tracked(parts.values):
-        parts = parts._replace(values=detach(parts.values))
-        set_requires_grad(parts.values, True)
+        parts = parts._replace(values=parts.values.detach().requires_grad_())
     return sparse(parts)
 
 
-def _indices(data: Any) -> Tensor:
-    tensor = torch.as_tensor(data)
-    return tensor if kind(tensor) == Kind.INTEGER else cast(tensor.detach(), paddle.int64)
+def _indices(data: Any, like: Tensor) -> Tensor:
+    tensor = torch.as_tensor(data, device=like.device)
+    return tensor if kind(tensor) == Kind.INTEGER else tensor.long()
+
+
+def _sizes_holding(indices: Tensor) -> list[int]:
+    return [int(row.max()) + 1 if len(row) else 0 for row in indices]
 
 
 @covers("torch.sparse_coo_tensor")
@@ -69,15 +71,16 @@ def sparse_coo_tensor(
     check_placement("torch.sparse_coo_tensor", None, device, pin_memory)
     if values is None:  # only a size: there are no entries
         size = integers(size if indices is None else indices)
-        indices, values, is_coalesced = np.empty((len(size), 0), np.int64), [], True
-    found, values = _indices(indices).numpy().astype(np.int64), torch.as_tensor(values, dtype=dtype)
+        indices, values, is_coalesced = torch.empty(len(size), 0), [], True
+    values = torch.as_tensor(values, dtype=dtype, device=device)
+    found = _indices(indices, values).long()
     if found.ndim != 2:
         raise RuntimeError(f"indices must have 2 dimensions, not shape {list(found.shape)}")
-    values = values if values.ndim else reshaped(values, [1])
+    values = values if values.ndim else values.reshape(1)
     if size is None:
-        size = [*(found.max(axis=1, initial=-1) + 1), *values.shape[1:]]
+        size = [*_sizes_holding(found), *values.shape[1:]]
     coalesced = found.shape[1] < 2 if is_coalesced is None else is_coalesced
-    return _checked(Parts(found, values, integers(size), coalesced), requires_grad)
+    return _checked(Parts(found, values, tuple(integers(size)), coalesced), requires_grad)
 
 
 @covers("torch.sparse_csr_tensor")
@@ -98,10 +101,11 @@ def sparse_csr_tensor(
     check_placement("torch.sparse_csr_tensor", None, device, pin_memory)
     if layout not in (None, layouts.sparse_csr):
         raise RuntimeError(f"sparse_csr_tensor cannot make a {layout} tensor")
-    starts, columns = _indices(crow_indices), _indices(col_indices)
+    values = torch.as_tensor(values, dtype=dtype, device=device)
+    starts, columns = _indices(crow_indices, values), _indices(col_indices, values)
     if size is None:
-        size = [starts.size - 1, columns.numpy().max(initial=-1) + 1]
-    parts = compressed(starts, columns, torch.as_tensor(values, dtype=dtype), integers(size))
+        size = [len(starts) - 1, *_sizes_holding(columns[None])]
+    parts = compressed(starts, columns, values, tuple(integers(size)))
     return _checked(parts, requires_grad)
 
 
@@ -118,9 +122,9 @@ def _legacy_constructor(name: str, dtype: Any) -> None:
         return tensor
 
 
-_legacy_constructor("FloatTensor", paddle.float32)
-_legacy_constructor("DoubleTensor", paddle.float64)
-_legacy_constructor("LongTensor", paddle.int64)
+_legacy_constructor("FloatTensor", float32)
+_legacy_constructor("DoubleTensor", float64)
+_legacy_constructor("LongTensor", int64)
 
 
 @operation("Tensor.to_dense")
@@ -137,12 +141,12 @@ def to_dense(input: Tensor, dtype: Any = None, *, masked_grad: bool | None = Non
 
 
 def _entries(input: Tensor, rank: int) -> Parts:
-    shape = list(input.shape)
+    shape = tuple(input.shape)
     if not min(len(shape), 1) <= rank <= len(shape):
         raise RuntimeError(f"a {len(shape)}-d tensor cannot have {rank} sparse dimensions")
-    indices = np.unique(argwhere(input).numpy()[:, :rank], axis=0).T
-    parts = Parts(indices, input, shape, True)
-    return parts._replace(values=taken(input, rank, parts.positions()))
+    used = (input != 0).any(list(range(rank, len(shape))))
+    parts = Parts(used.nonzero().T.contiguous(), input, shape, True)
+    return parts._replace(values=parts.taken_from(input))
 
 
 @operation("Tensor.to_sparse")
@@ -172,7 +176,7 @@ def to_sparse(
         raise unsupported(
             "torch.Tensor.to_sparse_csr", "batch or dense dimensions", "only matrices"
         )
-    return sparse(parts.merged()._replace(layout=layout, index_dtype=paddle.int64))
+    return sparse(parts.merged()._replace(layout=layout, index_dtype=int64))
 
 
 @operation("Tensor.to_sparse_coo")
@@ -190,4 +194,4 @@ def sparse_mask(input: Tensor, mask: Tensor) -> Tensor:
     parts = parts_of(mask, "sparse_mask")
     if input.shape != parts.shape:
         raise RuntimeError(f"sparse_mask: shapes {list(input.shape)} and {parts.shape} differ")
-    return sparse(parts._replace(values=taken(input, parts.rank, parts.positions())))
+    return sparse(parts._replace(values=parts.taken_from(input)))

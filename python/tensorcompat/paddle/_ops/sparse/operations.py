@@ -1,26 +1,22 @@
-"""Arithmetic on sparse tensors."""
+"""Sums, softmax and products of sparse tensors."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from paddle import Tensor
-
-from tensorcompat._core import Switch
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dims import Dims, axes, axis
 from tensorcompat.paddle._base.dtypes import as_dtype
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
-from tensorcompat.paddle._base.registry import TENSOR
-from tensorcompat.paddle._kernels.aliasing import index_tensor
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.sparse import is_dense
 
 from ..rules.layouts import layout
 from ..rules.operation import operation
-from ..shapes._layout import reshaped, zeros
-from ..shapes._positions import replaced, taken
-from ._storage import SPARSE, Parts, SparseTensor, is_dense, parts_of, sparse
+from ._storage import SPARSE, Parts, added_up, parts_of, sparse
+
+__builtins__ = PORTED
 
 
 def _in_dtype(input: Tensor, dtype: Any, api: str) -> Parts:
@@ -31,7 +27,7 @@ def _in_dtype(input: Tensor, dtype: Any, api: str) -> Parts:
 def _without(parts: Parts, dims: list[int]) -> Parts:
     """The entries, with these dimensions left out of their indices and of the shape."""
     rows = [dim for dim in range(parts.rank) if dim not in dims]
-    shape = [size for dim, size in enumerate(parts.shape) if dim not in dims]
+    shape = tuple(size for dim, size in enumerate(parts.shape) if dim not in dims)
     return Parts(parts.indices[rows], parts.values, shape)
 
 
@@ -54,16 +50,12 @@ def _normalised(name: str) -> None:
         dim, values = axis(dim, len(parts.shape)), parts.values
         if dim >= parts.rank:
             values = getattr(torch, name)(values, dim - parts.rank + 1)
-        elif values.size:
-            lines, groups = np.unique(_without(parts, [dim]).positions(), return_inverse=True)
-            blank, index = (
-                zeros([lines.size, *values.shape[1:]], values.dtype),
-                index_tensor(groups),
-            )
-            top = torch.index_reduce(blank, 0, index, values.detach(), "amax", include_self=False)
-            shifted = torch.sub(values, taken(top, 1, groups))
-            totals = taken(replaced(blank, 1, groups, torch.exp(shifted), True), 1, groups)
-            values = torch.sub(shifted, torch.log(totals))
+        elif values.numel():
+            lines, groups = _without(parts, [dim]).positions().unique(return_inverse=True)
+            blank = values.new_zeros((len(lines), *values.shape[1:]))
+            top = blank.index_reduce(0, groups, values.detach(), "amax", include_self=False)
+            shifted = values - top[groups]
+            values = shifted - added_up(shifted.exp(), groups, len(lines))[groups].log()
             values = torch.exp(values) if name == "softmax" else values
         return sparse(parts._replace(values=values))
 
@@ -85,8 +77,7 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
     if parts.values.dtype is not right.dtype:
         raise RuntimeError("both factors of a product must have the same dtype")
     rows, columns = parts.indices
-    terms = torch.mul(taken(right, 1, columns), reshaped(parts.values, [rows.size, 1]))
-    return replaced(zeros([parts.shape[0], right.shape[1]], right.dtype), 1, rows, terms, True)
+    return added_up(right.index_select(0, columns) * parts.values[:, None], rows, parts.shape[0])
 
 
 @covers("torch.sparse.mm")
@@ -103,22 +94,18 @@ def spmm(input: Tensor, mat2: Tensor) -> Tensor:
 
 @covers("torch.sparse.addmm")
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
-    product = torch.mul(_product(mat1, mat2), alpha)
-    return (
-        torch.add(product, torch.broadcast_to(input, product.shape), alpha=beta)
-        if beta
-        else product
-    )
+    product = _product(mat1, mat2) * alpha
+    return product.add(input.expand_as(product), alpha=beta) if beta else product
 
 
-def _matmul(self: Tensor, other: Tensor) -> Tensor:
+def _matmul(input: Tensor, other: Tensor) -> Tensor:
     if is_dense(other) and other.ndim == 1:
-        return torch.squeeze(_product(self, torch.unsqueeze(other, 1)), 1)
-    return _product(self, other)
+        return torch.squeeze(_product(input, torch.unsqueeze(other, 1)), 1)
+    return _product(input, other)
 
 
-def _transpose(self: Tensor, dim0: int = 0, dim1: int = 1) -> Tensor:
-    parts = parts_of(self, "transpose")
+def _transpose(input: Tensor, dim0: int = 0, dim1: int = 1) -> Tensor:
+    parts = parts_of(input, "transpose")
     order = list(range(len(parts.shape)))
     first, second = axis(dim0, len(order)), axis(dim1, len(order))
     if parts.layout is not layout.sparse_coo or max(first, second) >= parts.rank:
@@ -126,45 +113,16 @@ def _transpose(self: Tensor, dim0: int = 0, dim1: int = 1) -> Tensor:
             "torch.Tensor.transpose", "CSR or dense dimensions", "only COO indices are swapped"
         )
     order[first], order[second] = second, first
-    shape = [parts.shape[dim] for dim in order]
+    shape = tuple(parts.shape[dim] for dim in order)
     return sparse(Parts(parts.indices[order[: parts.rank]], parts.values, shape))
 
 
-def _on_values(name: str) -> Callable[..., Tensor]:
-    """A method that takes zero to zero and sums to sums, so that the indices stay as they are."""
-
-    def apply(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        if any(isinstance(item, Tensor) and item.ndim for item in (*args, *kwargs.values())):
-            raise unsupported(
-                "torch.Tensor", "a sparse tensor and another", "call to_dense() first"
-            )
-        parts = parts_of(self, name)
-        values = TENSOR[name](parts.values, *args, **kwargs)
-        return self if values is parts.values else sparse(parts._replace(values=values))
-
-    return apply
-
-
 SPARSE.update(
-    {
-        name: _on_values(name)
-        for name in ["clone", "cpu", "detach", "div", "double", "float", "mul", "neg", "to"]
-    },
-    mm=lambda self, mat2: _product(self, mat2),
+    addmm=addmm,
+    mm=spmm,
+    mv=lambda input, vec: _matmul(input, vec),
     matmul=_matmul,
-    t=lambda self: _transpose(self, 0, -1),
-    transpose=lambda self, dim0, dim1: _transpose(self, dim0, dim1),
+    __matmul__=_matmul,
+    t=lambda input: _transpose(input, 0, -1),
+    transpose=_transpose,
 )
-
-_OPERATORS = {
-    "__matmul__": _matmul,
-    "__rmatmul__": lambda self, other: _product(other, self),
-    "__mul__": SPARSE["mul"],
-    "__rmul__": SPARSE["mul"],
-    "__truediv__": SPARSE["div"],
-    "__neg__": SPARSE["neg"],
-    "__repr__": lambda self: TENSOR["__repr__"](parts_of(self, "repr").native()),
-    "__str__": lambda self: TENSOR["__repr__"](parts_of(self, "str").native()),
-}
-for _name in _OPERATORS:
-    setattr(SparseTensor, _name, Switch(_name, _OPERATORS, getattr(Tensor, _name)))
