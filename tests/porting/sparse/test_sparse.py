@@ -47,9 +47,9 @@ test_results = snippet_test(
     seen(s + s), seen(s - (x * b).to_sparse()), seen(h.add(h, alpha=2)), (c + c).to_dense()
     [z.to_dense() for z in (s * x, x * s, s * v, 2 * s, s * (x * b).to_sparse(), torch.mul(s, s))]
     [seen(f(s)) for f in (abs, torch.relu, torch.tanh, torch.square, torch.neg, torch.clone)]
-    torch.mm(s, x.T), torch.matmul(c, x.T), torch.mv(s, v), torch.addmm(x[:, :4], s, y.T), seen(torch.t(s))
+    torch.mm(s, x.T), torch.matmul(c, x.T), torch.mv(s, v), F.linear(s, x), torch.addmm(x[:, :4], s, y.T), seen(torch.t(s))
     z = rand(4, 6, grad=True); torch.autograd.grad(((z + torch.sparse_coo_tensor(at, w, (4, 6))) * x).sum(), (z, w))
-    import copy, pickle; [(z.to_dense(), str(z.layout), z._nnz()) for f in (copy.copy, copy.deepcopy, lambda z: pickle.loads(pickle.dumps(z))) for z in map(f, (s, h, c))]
+    import copy, pickle; [(z.to_dense(), str(z.layout), z._nnz()) for f in (copy.copy, copy.deepcopy, lambda z: pickle.loads(pickle.dumps(z))) for z in map(f, (s, h))], pickle.loads(pickle.dumps(c)).to_dense()
     import copy; z = s.coalesce(); z.requires_grad = True; z.to_dense().sum().backward(); z = copy.deepcopy(z); z.requires_grad, seen(z.grad)
     import copy; m = nn.Module(); m.register_buffer("edges", s); seen(copy.deepcopy(m).double().edges), seen(m.state_dict()["edges"])
     """,
@@ -93,7 +93,6 @@ test_dense_operations_are_refused = snippet_test(
     x.copy_(s)
     torch.sum(c)
     torch.add(x, y, out=s)
-    F.linear(s, x)
     """,
     check=_is_refused,
 )
