@@ -3,6 +3,7 @@
 #include "adapter.h"
 #include "caller.h"
 #include "cpu/buffer.h"
+#include "cpu/random_stream.h"
 #include "cpu/sequence.h"
 #include "cpu/spatial.h"
 #include "cpu/strided.h"
@@ -33,4 +34,5 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   cpu::add_convolution(module);
   cpu::add_normalization(module);
   cpu::add_resampling(module);
+  cpu::add_random(module);
 }

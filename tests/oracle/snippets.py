@@ -20,7 +20,15 @@ from oracle import ledger
 from oracle.comparison import Reruns
 from oracle.values import difference, jittered, snapshot, to_port
 
-__all__ = ["PORTED", "agree", "both_refuse", "run_ported", "snippet_test"]
+__all__ = [
+    "PORTED",
+    "agree",
+    "agree_seeded",
+    "both_refuse",
+    "run_ported",
+    "seeded_test",
+    "snippet_test",
+]
 
 INPUTS = {
     "x": lambda rng: rng.standard_normal((4, 6), "float32"),
@@ -80,6 +88,13 @@ def agree(snippet, *, tolerance=None, values=True):
         assert not problem, problem
 
 
+def agree_seeded(snippet, **options):
+    """After one seed, the results agree, and so does the generator's next value."""
+    *statements, last = map(ast.unparse, ast.parse(textwrap.dedent(snippet)).body)
+    lines = ["torch.manual_seed(0)", *statements, f"({last}), torch.randint(2**24, ())"]
+    agree("\n".join(lines), **options)
+
+
 def both_refuse(snippet):
     refusals = (RuntimeError, TypeError, ValueError, IndexError, KeyError, AssertionError)
     with pytest.raises(refusals):
@@ -98,3 +113,7 @@ def snippet_test(snippets, check=agree, **options):
         check(snippet, **options)
 
     return test
+
+
+def seeded_test(snippets, **options):
+    return snippet_test(snippets, agree_seeded, **options)

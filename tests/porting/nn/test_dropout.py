@@ -1,43 +1,29 @@
-import pytest
-from oracle.snippets import agree, both_refuse, snippet_test
+from oracle.snippets import both_refuse, seeded_test, snippet_test
 
+CALLS = """
+    nn.Dropout(0.3)(z)
+    nn.Dropout(0.3)(z.permute(2, 0, 3, 1))
+    nn.Dropout(0.3)(z[:, :1].expand(-1, 3, -1, -1).mT)
+    nn.Dropout(0.3, inplace=True)(z * 1)
+    nn.Dropout1d(0.3)(z[0]) + F.dropout1d(z[0, 0], 0.3)
+    nn.Dropout2d(0.3)(z) + nn.Dropout2d(0.3)(z[0])
+    nn.Dropout3d(0.3)(z) + nn.Dropout3d(0.3)(z[None])
+    nn.AlphaDropout(0.3)(z) + F.alpha_dropout(z.mT, 0.3, True).mT
+    nn.FeatureAlphaDropout(0.3)(z)
+    torch.dropout(z, 0.3, True) + torch.dropout_(z * 1, 0.3, train=True)
+    torch.feature_dropout(z, 0.3, True) + torch.feature_dropout_(z * 1, 0.3, True)
+    torch.alpha_dropout(z, 0.3, True) + torch.alpha_dropout_(z * 1, 0.3, True)
+    torch.feature_alpha_dropout(z, 0.3, True) + torch.feature_alpha_dropout_(z * 1, 0.3, True)
+"""
 
-@pytest.mark.parametrize(
-    ("call", "shape"),
+test_what_torch_drops_is_dropped = seeded_test(
     [
-        ("nn.Dropout(0.3)(z)", (100, 100)),
-        ("nn.Dropout(0.3, inplace=True)(z * 1)", (100, 100)),
-        ("nn.Dropout1d(0.3)(z)", (100, 100, 2)),
-        ("F.dropout1d(z, 0.3)", (10000, 2)),
-        ("nn.Dropout2d(0.3)(z)", (100, 100, 2, 2)),
-        ("nn.Dropout2d(0.3)(z)", (100, 100, 2)),
-        ("nn.Dropout3d(0.3)(z)", (100, 100, 2, 2, 2)),
-        ("nn.Dropout3d(0.3)(z)", (10000, 2, 2, 2)),
-        ("nn.AlphaDropout(0.3)(z)", (100, 100)),
-        ("nn.FeatureAlphaDropout(0.3)(z)", (100, 100, 2)),
-        ("torch.dropout(z, 0.3, True)", (10000,)),
-        ("torch.dropout_(z * 1, 0.3, train=True)", (10000,)),
-        ("torch.feature_dropout(z, 0.3, True)", (100, 100, 2)),
-        ("torch.feature_dropout_(z * 1, 0.3, True)", (100, 100, 2)),
-        ("torch.alpha_dropout(z, 0.3, True)", (10000,)),
-        ("torch.alpha_dropout_(z * 1, 0.3, True)", (10000,)),
-        ("torch.feature_alpha_dropout(z, 0.3, True)", (100, 100, 2)),
-        ("torch.feature_alpha_dropout_(z * 1, 0.3, True)", (100, 100, 2)),
-    ],
+        f"z = rand(3, 4, 5, 2, grad=True, dtype='{dtype}'); out = {call.strip()}; "
+        "out, torch.autograd.grad(out.sum(), z)"
+        for call in CALLS.strip().splitlines()
+        for dtype in ("float32", "float64")
+    ]
 )
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_what_is_dropped_and_how_often(call, shape, dtype):
-    agree(f"""
-        torch.manual_seed(0)
-        z = torch.ones({shape}, dtype=torch.{dtype}, requires_grad=True)
-        out = {call}
-        (slope,) = torch.autograd.grad(out.sum(), z)
-        dropped = out == out.min()
-        shared = [bool((dropped.any(dim) == dropped.all(dim)).all()) for dim in range(z.ndim)]
-        often = round(dropped.float().mean().item(), 1)
-        out.min(), out.max(), slope.max(), shared, often, torch.equal(slope == 0, dropped)
-    """)
-
 
 test_when_nothing_is_drawn = snippet_test("""
     F.dropout(x, 0.5, False) is x, F.dropout(i, training=False), F.dropout(x, 0), F.dropout(x, 1)

@@ -1,8 +1,5 @@
-import numpy as np
 import pytest
-from oracle.snippets import PORTED, agree, both_refuse, snippet_test
-
-__builtins__ = PORTED
+from oracle.snippets import agree_seeded, both_refuse, seeded_test, snippet_test
 
 test_calls = snippet_test("""
     nn.init.constant_(x, 2.5) is x, nn.init.ones_(i), nn.init.zeros_(tensor=y), nn.init.eye_(d)
@@ -35,17 +32,17 @@ FILLS = {
     "name", [name + end for name in FILLS for end in ("_", "") if end or name != "trunc_normal"]
 )
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_random_fills_have_the_distribution_of_torch(name):
-    def quantiles(torch):
-        torch.manual_seed(0)
-        weight = torch.nn.Parameter(torch.empty(40, 10, 10, 10))
-        fill = getattr(torch.nn.init, name)
-        assert fill(weight, **FILLS[name.rstrip("_")]) is weight
-        found = np.quantile(weight.detach().numpy(), [0.02, 0.2, 0.5, 0.8, 0.98])
-        return found / np.ptp(found), np.log(np.ptp(found)), weight.requires_grad
+def test_random_fills_draw_what_torch_draws(name):
+    agree_seeded(
+        f"[nn.init.{name}(w, **{FILLS[name.rstrip('_')]}) for w in (nn.Parameter(t), x.T, d)]"
+    )
 
-    agree(quantiles, tolerance=0.02)
 
+test_fills_of_several_draws_use_the_words_that_torch_uses = seeded_test("""
+    nn.init.trunc_normal_(t, std=0.02), nn.init.trunc_normal_(x), nn.init.trunc_normal_(y.T, 0, 1, 1, 3), nn.init.trunc_normal_(d, 0, 1, -0.1, 0.2)
+    nn.init.orthogonal_(x, 2), nn.init.orthogonal_(y.T), nn.init.orthogonal_(t)
+    nn.init.sparse_(x, 0.3), nn.init.sparse_(y.T, 0.5, generator=torch.Generator())
+""")
 
 test_refusals = snippet_test(
     """

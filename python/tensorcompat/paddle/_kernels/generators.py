@@ -1,108 +1,149 @@
-"""Streams of random numbers, and the `generator=` argument."""
+"""PyTorch's generator of random numbers on the CPU, and the forms in which its state is stored."""
 
 import contextlib
+import math
 import secrets
-import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import paddle
-from paddle import Tensor
 
-from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device
+from tensorcompat._core import RandomStream
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.devices import CPU_DEVICE, device
 from tensorcompat.paddle._base.dims import integer
+from tensorcompat.paddle._base.dtypes import uint8
+from tensorcompat.paddle._base.errors import unsupported
 
-from .memory import from_array
+from . import creation, host
 
-_core = paddle.base.core
 _FIRST_SEED = 67280421310721  # that of a new generator in PyTorch
-_WORDS = 313  # a 64-bit Mersenne Twister, and its position
-_AS_IT_IS = contextlib.nullcontext()
-_lock = threading.RLock()
+_WORDS = 624
+# PyTorch's state. The words are replaced when `left` counts down to 0.
+_STATE = np.dtype(
+    [
+        ("seed", "<u8"),
+        ("left", "<i4"),
+        ("seeded", "<i4"),
+        ("next", "<u8"),
+        ("words", "<u8", _WORDS),
+        ("before_normal", "V8"),
+        ("spare_normal", "<f8"),
+        ("after_normal", "V8"),
+        ("has_spare_normal", "<i4"),
+        ("end", "V12"),
+    ]
+)
+# Version 1 stored Paddle's 64-bit Mersenne Twister, which has as many bits.
+_STATE_1 = np.dtype([("seed", "<u8"), ("words", "<u4", _WORDS), ("next", "<u8")])
+
+
+def _as_device(value: Any) -> device:
+    return device(value)
 
 
 class Generator:
-    """`torch.Generator`. A seed repeats its numbers, which are not those that PyTorch draws."""
+    """`torch.Generator`. Like PyTorch's, it is a 32-bit Mersenne Twister."""
 
     device = CPU_DEVICE
 
     def __init__(self, device: Any = "cpu") -> None:
-        check_device("torch.Generator", device)
-        self._stream = _core.Generator()
-        self._stream.manual_seed(_FIRST_SEED)
+        if _as_device(device).type != "cpu":
+            raise unsupported("torch.Generator", f"device={device!r}", "it draws on the CPU only")
+        self._stream = RandomStream(np.random.MT19937(0))
+        self._restart(_FIRST_SEED)
+
+    def _restart(self, seed: int) -> None:
+        np.random.RandomState(self._stream.bit_generator).seed(seed % 2**32)
+        self._stream.seed, self._stream.spare_normal = seed, math.nan
 
     def manual_seed(self, seed: int) -> "Generator":
         seed = integer(seed)
         if not -(2**63) <= seed < 2**64:
             raise ValueError(f"a seed must fit in 64 bits, and {seed} does not")
-        self._stream.manual_seed(seed % 2**64)
+        self._restart(seed % 2**64)
+        if self is DEFAULT:
+            paddle.seed(seed % 2**64)
         return self
 
     def seed(self) -> int:
         return self.manual_seed(secrets.randbits(63)).initial_seed()
 
     def initial_seed(self) -> int:
-        return int(self._stream.initial_seed())
+        return self._stream.seed
 
     def get_state(self) -> Tensor:
-        """The seed and the engine's words, little-endian. Checkpoints store this form."""
-        _, seed, _, text = self._stream.get_state().__getstate__()
-        words = [seed, *map(int, bytes(text).split())]
-        return from_array(np.array(words, "<u8").view(np.uint8))
+        stream, state = self._stream, np.zeros(1, _STATE)
+        engine = stream.bit_generator.state["state"]
+        words, used = engine["key"], engine["pos"]
+        is_fresh = used == _WORDS and words[0] == stream.seed % 2**32
+        state["seed"], state["seeded"], state["words"] = stream.seed, 1, words
+        state["left"], state["next"] = _WORDS + 1 - used, 0 if is_fresh else used
+        if not math.isnan(stream.spare_normal):
+            state["spare_normal"], state["has_spare_normal"] = stream.spare_normal, 1
+        return creation.from_host(state.view(np.uint8), CPU_DEVICE)
 
     def set_state(self, new_state: Tensor) -> "Generator":
-        if not isinstance(new_state, Tensor) or new_state.dtype is not paddle.uint8:
+        if not isinstance(new_state, Tensor) or new_state.dtype is not uint8:
             raise TypeError("the state of a generator is a uint8 tensor, as get_state() gives")
-        if new_state.shape != [8 * (1 + _WORDS)]:
-            raise RuntimeError(
-                "this is not a state from get_state(): those of PyTorch's own generators "
-                "cannot be continued on Paddle"
-            )
-        seed, *words = new_state.numpy().view("<u8").tolist()
-        if words[-1] >= _WORDS or not any(words[1:-1]):
-            raise RuntimeError("the state of the generator is damaged")
-        state = _core.GeneratorState.__new__(_core.GeneratorState)
-        state.__setstate__((-1, seed, 0, list(" ".join(map(str, words)).encode())))
-        self._stream.set_state(state)
+        self._restore(host.values(new_state).tobytes())
         return self
+
+    def _restore(self, stored: bytes) -> None:
+        if len(stored) == _STATE.itemsize:
+            state = np.frombuffer(stored, _STATE)[0]
+            used = _WORDS + 1 - int(state["left"])
+            spare = state["spare_normal"] if state["has_spare_normal"] else math.nan
+            is_valid = state["seeded"] and 0 < used <= _WORDS and state["next"] <= _WORDS
+        elif len(stored) == _STATE_1.itemsize:
+            state = np.frombuffer(stored, _STATE_1)[0]
+            used, spare = max(2 * int(state["next"]), 1), math.nan
+            is_valid = used <= _WORDS
+        else:
+            raise RuntimeError(
+                f"the state of a generator has {_STATE.itemsize} bytes, not {len(stored)}: "
+                "use one that get_state() gave on the CPU"
+            )
+        words = state["words"].astype(np.uint32)
+        if not is_valid or not words[1:].any():  # nothing but zeros would ever follow
+            raise RuntimeError("the state of the generator is damaged")
+        engine = {"key": words.tolist(), "pos": used}
+        self._stream.bit_generator.state = {"bit_generator": "MT19937", "state": engine}
+        self._stream.seed, self._stream.spare_normal = int(state["seed"]), float(spare)
 
     def clone_state(self) -> "Generator":
         return Generator().set_state(self.get_state())
 
-    def __getstate__(self) -> bytes:
-        return bytes(self.get_state().numpy())
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.device,), (self.initial_seed(), None, self.get_state())
 
-    def __setstate__(self, state: bytes) -> None:
-        self._stream = _core.Generator()
-        self.set_state(from_array(np.frombuffer(bytearray(state), np.uint8)))
+    def __setstate__(self, state: tuple[int, None, Tensor] | bytes) -> None:
+        if isinstance(state, bytes):  # from version 1, which did not call the class
+            Generator.__init__(self)
+            self._restore(state)
+        else:
+            self.set_state(state[2])
 
 
-# Paddle's kernels draw from one generator only, so that one is PyTorch's default too.
 DEFAULT = Generator()
-DEFAULT._stream = _core.default_cpu_generator()
+DEFAULT._restart(secrets.randbits(63))
 
 
-def drawing_from(generator: Generator | None) -> AbstractContextManager[None]:
-    """Paddle's random operations in this block draw from a `generator=` argument."""
-    if generator is None or generator is DEFAULT:
-        return _AS_IT_IS
+def stream_of(generator: Generator | None) -> RandomStream:
+    """What a `generator=` argument draws from."""
+    if generator is None:
+        return DEFAULT._stream
     if not isinstance(generator, Generator):
         raise TypeError(f"generator must be a torch.Generator, not {type(generator).__name__}")
-    return _swapped(generator)
+    return generator._stream
 
 
 @contextlib.contextmanager
-def _swapped(generator: Generator) -> Iterator[None]:
-    with _lock:
-        own, kept = generator._stream, DEFAULT._stream.get_state()
-        DEFAULT._stream.set_state(own.get_state())
-        generator._stream = DEFAULT._stream  # for a block within this one
-        try:
-            yield
-        finally:
-            if own is not DEFAULT._stream:
-                own.set_state(DEFAULT._stream.get_state())
-                DEFAULT._stream.set_state(kept)
-                generator._stream = own
+def drawing_from(generator: Generator | None) -> Iterator[None]:
+    """In this block, `generator` takes the place of the default one."""
+    kept, DEFAULT._stream = DEFAULT._stream, stream_of(generator)
+    try:
+        yield
+    finally:
+        DEFAULT._stream = kept

@@ -11,7 +11,7 @@ from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dtypes import Kind, bool_, complex128, float64, info, int64, real_of
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.random._draws import exact_range
+from tensorcompat.paddle._ops.random.values import exact_range
 
 __builtins__ = PORTED
 

@@ -1,77 +1,76 @@
-"""Random tensors of a given shape, and seeding."""
+"""Random tensors of a given shape, or like another."""
 
-import contextlib
-from collections.abc import Callable, Iterator
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.devices import default_device
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._base.dtypes import Default
+from tensorcompat.paddle._base.dtypes import Default, int64
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import draws
 from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.generators import DEFAULT, Generator, drawing_from
-from tensorcompat.paddle._kernels.places import CPU
 
 from ..rules.factory import factory
-from ..rules.layouts import in_format
 from ..rules.operation import operation
 from ..tensor._reading import number, sizes
-from ._draws import check_exact, integers_between, standard_normal, unit_uniform
+from . import values
 
-define("torch.Generator", Generator)
-define("torch.default_generator torch.random.default_generator", DEFAULT)
-for name, function in {
-    "seed": DEFAULT.seed,
-    "initial_seed": DEFAULT.initial_seed,
-    "get_rng_state": DEFAULT.get_state,
-}.items():
-    define(f"torch.{name} torch.random.{name}", function)
+__builtins__ = PORTED
 
 
-@covers("torch.manual_seed torch.random.manual_seed")
-def manual_seed(seed: Any) -> Generator:
-    return DEFAULT.manual_seed(int(seed))
+def _order_like(input: Tensor, memory_format: Any) -> list[int] | None:
+    if memory_format is None or memory_format is torch.preserve_format:
+        return values.memory_order(input)
+    return values.memory_order(input.detach().contiguous(memory_format=memory_format))
 
 
-@covers("torch.set_rng_state torch.random.set_rng_state")
-def set_rng_state(new_state: Tensor) -> None:
-    DEFAULT.set_state(new_state)
+@covers("torch.rand")
+@factory
+def rand(
+    *shape: Any, size: Any = None, generator: Any = None, dtype: Any = None, device: Any = None
+) -> Tensor:
+    where = device or default_device()
+    return values.uniform(sizes(shape, size), dtype or Default.dtype, where, generator)
 
 
-@covers("torch.random.fork_rng")
-@contextlib.contextmanager
-def fork_rng(
-    devices: Any = None, enabled: bool = True, *, device_type: str = "cuda"
-) -> Iterator[None]:
-    state = DEFAULT.get_state()
-    try:
-        yield
-    finally:
-        if enabled:
-            DEFAULT.set_state(state)
+@covers("torch.randn")
+@factory
+def randn(
+    *shape: Any, size: Any = None, generator: Any = None, dtype: Any = None, device: Any = None
+) -> Tensor:
+    where = device or default_device()
+    return values.normal(sizes(shape, size), dtype or Default.dtype, where, generator)
 
 
-def _sampler(name: str, draw: Callable[[list[int], Any], Tensor]) -> None:
-    def make(*shape: Any, size: Any = None, generator: Any = None, dtype: Any = None) -> Tensor:
-        with drawing_from(generator):
-            return draw(sizes(shape, size), dtype or Default.dtype)
-
-    def like(
-        input: Tensor, *, generator: Any = None, dtype: Any = None, memory_format: Any = None
-    ) -> Tensor:
-        tensor = make(input.shape, generator=generator, dtype=dtype or input.dtype)
-        return in_format(tensor, memory_format)
-
-    make.__name__ = make.__qualname__ = name
-    like.__name__ = like.__qualname__ = f"{name}_like"
-    operation(f"torch.{name}")(factory(make))
-    operation(f"torch.{name}_like")(factory(like))
+@operation("torch.rand_like")
+@factory
+def rand_like(
+    input: Tensor,
+    *,
+    generator: Any = None,
+    dtype: Any = None,
+    device: Any = None,
+    memory_format: Any = None,
+) -> Tensor:
+    form = input.shape, dtype or input.dtype, device or input.device
+    return values.in_order(_order_like(input, memory_format), values.uniform, *form, generator)
 
 
-_sampler("rand", unit_uniform)
-_sampler("randn", standard_normal)
+@operation("torch.randn_like")
+@factory
+def randn_like(
+    input: Tensor,
+    *,
+    generator: Any = None,
+    dtype: Any = None,
+    device: Any = None,
+    memory_format: Any = None,
+) -> Tensor:
+    form = input.shape, dtype or input.dtype, device or input.device
+    order = _order_like(input, memory_format)
+    return values.in_order(order, values.normal, *form, generator, 0.0, 1.0, order is None)
 
 
 def _low_is_optional(args: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
@@ -93,12 +92,13 @@ def randint(
     size: Any = None,
     generator: Any = None,
     dtype: Any = None,
+    device: Any = None,
 ) -> Tensor:
     low, high, size = _low_is_optional(args, {"low": low, "high": high, "size": size})
     if isinstance(size, int):
         raise TypeError(f"torch.randint: size must be a tuple of integers, not {size}")
-    with drawing_from(generator):
-        return integers_between(sizes((size,)), integer(low), integer(high), dtype or paddle.int64)
+    form = sizes((size,)), dtype or int64, device or default_device()
+    return values.integers(*form, generator, integer(low), integer(high))
 
 
 @operation("torch.randint_like")
@@ -110,18 +110,19 @@ def randint_like(
     high: Any = None,
     generator: Any = None,
     dtype: Any = None,
+    device: Any = None,
     memory_format: Any = None,
 ) -> Tensor:
     low, high = _low_is_optional(args, {"low": low, "high": high})
     high = int(number(high).real) if isinstance(high, Tensor) else high
-    tensor = randint(low, high, input.shape, generator=generator, dtype=dtype or input.dtype)
-    return in_format(tensor, memory_format)
+    form = input.shape, dtype or input.dtype, device or input.device
+    order = _order_like(input, memory_format)
+    return values.in_order(order, values.integers, *form, generator, integer(low), integer(high))
 
 
 @covers("torch.randperm")
 @factory
-def randperm(n: int, *, generator: Any = None, dtype: Any = None) -> Tensor:
-    (n,), dtype = sizes((integer(n),)), dtype or paddle.int64
-    check_exact(0, n - 1, dtype)
-    with drawing_from(generator):
-        return cast(_C_ops.randperm(n, paddle.int64, CPU), dtype)
+def randperm(n: int, *, generator: Any = None, dtype: Any = None, device: Any = None) -> Tensor:
+    shape, dtype = sizes((integer(n),)), dtype or int64
+    values.check_exact(0, shape[0] - 1, dtype)
+    return cast(draws.permutation(shape, int64, device or default_device(), generator), dtype)

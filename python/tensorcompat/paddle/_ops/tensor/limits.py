@@ -8,7 +8,7 @@ from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info, real
 from tensorcompat.paddle._base.frozen import Frozen
 from tensorcompat.paddle._base.ported import PORTED
 
-from ..random._draws import DIGITS, exact_range
+from ..random.values import DIGITS, exact_range
 from ._reading import LARGEST
 
 __builtins__ = PORTED

@@ -9,7 +9,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels import gamma
+from tensorcompat.paddle._kernels import draws
 from tensorcompat.paddle._kernels.gradients import with_gradient
 
 from . import constraints
@@ -32,7 +32,7 @@ def standard_gamma(concentration: Tensor) -> Tensor:
     if not concentration.is_floating_point():
         raise RuntimeError(f"expected a floating point concentration, not {concentration.dtype}")
     wide = concentration.double()
-    sample = gamma.standard_gamma(wide).clamp(min=torch.finfo(wide.dtype).tiny)
+    sample = draws.gamma(None, wide.detach()).clamp(min=torch.finfo(wide.dtype).tiny)
     return with_gradient(sample.clone(), [wide], _sample_gradient, wide, sample)
 
 
@@ -58,8 +58,8 @@ class Gamma(Parametric, ExponentialFamily):
     variance = property(lambda self: self.concentration / self.rate**2)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        draws = standard_gamma(self.concentration.expand(self._extended_shape(sample_shape)))
-        return _positive(draws / self.rate, self.concentration)
+        gammas = standard_gamma(self.concentration.expand(self._extended_shape(sample_shape)))
+        return _positive(gammas / self.rate, self.concentration)
 
     def log_prob(self, value: Any) -> Tensor:
         a, x = self.concentration, self._checked(torch.as_tensor(value, dtype=self.rate.dtype))
@@ -118,9 +118,9 @@ class Dirichlet(Parametric, ExponentialFamily):
         return self.concentration.digamma() - self._total.digamma()
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        draws = standard_gamma(self.concentration.expand(self._extended_shape(sample_shape)))
+        gammas = standard_gamma(self.concentration.expand(self._extended_shape(sample_shape)))
         below_one = 1 - torch.finfo(self.concentration.dtype).eps / 2
-        return _positive(draws / draws.sum(-1, keepdim=True), self.concentration, below_one)
+        return _positive(gammas / gammas.sum(-1, keepdim=True), self.concentration, below_one)
 
     def log_prob(self, value: Tensor) -> Tensor:
         return (self.concentration - 1).xlogy(self._checked(value)).sum(-1) - self._log_volume()

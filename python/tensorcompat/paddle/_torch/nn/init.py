@@ -10,6 +10,7 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._ops.random.values import in_order, memory_order
 
 __builtins__ = PORTED
 
@@ -84,6 +85,10 @@ def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any 
     return tensor.normal_(mean, std, generator=generator)
 
 
+def _laid_out_like(tensor: Tensor) -> Tensor:
+    return in_order(memory_order(tensor), tensor.new_empty, tensor.shape)
+
+
 @_initialiser
 def trunc_normal_(
     tensor: Tensor,
@@ -93,11 +98,32 @@ def trunc_normal_(
     b: float = 2.0,
     generator: Any = None,
 ) -> Tensor:
-    # By the inverse distribution function, on the lower side, where floats resolve the far tail.
-    scale = -std if a + b > 2 * mean else std
-    low, high = sorted(math.erfc((mean - edge) / (scale * math.sqrt(2))) / 2 for edge in (a, b))
-    shares = torch.rand(tensor.shape, dtype=torch.float64, generator=generator) * (high - low) + low
-    return tensor.copy_((torch.special.ndtri(shares) * scale + mean).clamp(a, b))
+    if tensor.is_meta:
+        return tensor
+    below_a, below_b = (math.erfc((mean - edge) / (std * math.sqrt(2))) / 2 for edge in (a, b))
+    if not a - 2 * std <= mean <= b + 2 * std:
+        warnings.warn("trunc_normal_: the mean is more than 2 std from [a, b]", stacklevel=3)
+    if a > b:
+        raise RuntimeError(f"trunc_normal_ needs a <= b, not a={a} and b={b}")
+    low, high = torch.tensor([a, b], dtype=tensor.dtype, device="cpu").tolist()
+    peak = (min(max(mean, a), b) - mean) / std
+
+    def propose(into: Tensor) -> Tensor:
+        """Fill a tensor with candidates, and say which of them are rejected."""
+        if below_b - below_a > 0.3:
+            into.normal_(mean, std, generator=generator)
+            return (into < low) | (into > high)
+        into.uniform_(a, b, generator=generator)
+        heights = _laid_out_like(into).uniform_(generator=generator)
+        return heights.log() > ((into - mean) / std) ** 2 * -0.5 + peak**2 / 2
+
+    # As in PyTorch, each round draws a candidate for every element.
+    pending, candidates = propose(tensor), _laid_out_like(tensor)
+    while pending.any():
+        rejected = propose(candidates)
+        tensor.copy_(torch.where(pending, candidates, tensor))
+        pending &= rejected
+    return tensor
 
 
 @_initialiser
@@ -118,7 +144,7 @@ def zeros_(tensor: Tensor) -> Tensor:
 @_initialiser
 def eye_(tensor: Tensor) -> Tensor:
     _check_rank(tensor, "eye_", 2, 2)
-    return tensor.copy_(torch.eye(*tensor.shape))
+    return tensor.copy_(torch.eye(*tensor.shape, device=tensor.device))
 
 
 @_initialiser
@@ -128,9 +154,8 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
     if outputs % groups:
         raise ValueError(f"{outputs} output channels cannot be split into {groups} groups")
     centre = (..., *(size // 2 for size in window))
-    tensor.zero_()[centre] = torch.eye(outputs // groups, inputs, dtype=tensor.dtype).repeat(
-        groups, 1
-    )
+    identity = torch.eye(outputs // groups, inputs, dtype=tensor.dtype, device=tensor.device)
+    tensor.zero_()[centre] = identity.repeat(groups, 1)
     return tensor
 
 
@@ -184,11 +209,11 @@ def kaiming_normal_(
 @_initialiser
 def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tensor:
     _check_rank(tensor, "orthogonal_", 2)
-    if not tensor.numel():
+    if not tensor.numel() or tensor.is_meta:
         return tensor
     rows, columns = len(tensor), tensor.numel() // len(tensor)
-    tall = tensor.new_empty(max(rows, columns), min(rows, columns)).normal_(generator=generator)
-    q, r = torch.linalg.qr(tall)
+    drawn = tensor.new_empty(rows, columns).normal_(generator=generator)
+    q, r = torch.linalg.qr(drawn.t() if rows < columns else drawn)
     q = q * r.diagonal().sign() * gain  # the signs make every orthogonal matrix equally likely
     return tensor.copy_((q.t() if rows < columns else q).reshape(tensor.shape))
 
@@ -196,9 +221,13 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
 @_initialiser
 def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any = None) -> Tensor:
     _check_rank(tensor, "sparse_", 2, 2)
-    ranks = torch.rand(tensor.shape, generator=generator).argsort(0)
-    zeros = ranks < math.ceil(sparsity * len(tensor))
-    return tensor.normal_(0.0, std, generator=generator).masked_fill_(zeros, 0)
+    if tensor.is_meta:
+        return tensor
+    rows, columns = tensor.shape
+    tensor.normal_(0.0, std, generator=generator)
+    for column in range(columns):  # PyTorch chooses the zeros by the default generator
+        tensor[torch.randperm(rows, device=tensor.device)[: math.ceil(sparsity * rows)], column] = 0
+    return tensor
 
 
 def symmetric_uniform_(tensors: Iterable[Tensor | None], fan_in: int) -> None:

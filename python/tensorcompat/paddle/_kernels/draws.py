@@ -1,0 +1,184 @@
+"""Random tensors, with no gradient. Those of floats are float32 or float64.
+
+On the CPU each is what PyTorch draws, by the method of `RandomStream` (csrc/cpu/random.cpp) with
+the kernel's name. Elsewhere it has the same distribution, from Paddle's generator for the device.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeAlias
+
+from paddle import _C_ops
+
+from tensorcompat._core import RandomStream
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.devices import CPU_DEVICE, device
+from tensorcompat.paddle._base.dtypes import float64, int64
+from tensorcompat.paddle._base.errors import unsupported
+
+from . import arithmetic, comparisons, creation, elementwise, scans, sorting, views
+from .buffers import blank, buffer_of, dense
+from .casts import cast
+from .generators import DEFAULT, Generator, stream_of
+from .kernel import Kernel, kernel, on_cpu
+from .places import device_of, place_of
+
+P = ParamSpec("P")
+Shape: TypeAlias = Sequence[int]
+Source: TypeAlias = Generator | None
+
+
+def _check_source(generator: Source, where: device) -> None:
+    if stream_of(generator) is not stream_of(DEFAULT) and where.type != "meta":
+        raise unsupported(f"a draw on {where}", "a generator", "it draws on the CPU only")
+
+
+def _of_shape(portable: Callable[P, Tensor]) -> Kernel[P, Tensor]:
+    """A kernel of a shape, a dtype, a device, a generator and the numbers of its distribution."""
+    made, fill = kernel(portable), getattr(RandomStream, portable.__name__)
+
+    @on_cpu(made)
+    def from_stream(
+        shape: Shape, dtype: DType, where: device, generator: Source, *numbers: Any
+    ) -> Tensor:
+        if where is not CPU_DEVICE and where.type != "cpu":
+            return made.portable(shape, dtype, where, generator, *numbers)
+        stream, result = stream_of(generator), blank(shape, dtype)
+        if 0 not in shape:
+            fill(stream, buffer_of(result), *numbers)
+        return result
+
+    return made
+
+
+def _of_tensors(portable: Callable[P, Tensor]) -> Kernel[P, Tensor]:
+    """A kernel of a generator and untracked float64 tensors of one shape, and then any numbers."""
+    made, fill = kernel(portable), getattr(RandomStream, portable.__name__)
+
+    @on_cpu(made)
+    def from_stream(generator: Source, *parameters: Any) -> Tensor:
+        stream, result = stream_of(generator), blank(parameters[0].shape, float64)
+        if 0 not in result.shape:
+            held = [dense(x) if isinstance(x, Tensor) else x for x in parameters]
+            lent = [buffer_of(x) if isinstance(x, Tensor) else x for x in held]
+            fill(stream, buffer_of(result), *lent)
+        return result
+
+    return made
+
+
+@_of_shape
+def uniform(
+    shape: Shape, dtype: DType, where: device, generator: Source, low: float, high: float
+) -> Tensor:
+    _check_source(generator, where)
+    unit = _C_ops.uniform(shape, dtype, 0.0, 1.0, 0, place_of(where))
+    return arithmetic.scale(unit, high - low, low)  # Paddle would round the bounds to float32
+
+
+@_of_shape
+def normal(
+    shape: Shape,
+    dtype: DType,
+    where: device,
+    generator: Source,
+    mean: float,
+    std: float,
+    contiguous: bool,
+    half: bool,
+) -> Tensor:
+    """PyTorch's values depend on the layout and the precision of the tensor that they fill."""
+    _check_source(generator, where)
+    return arithmetic.scale(_C_ops.gaussian(shape, 0.0, 1.0, 0, dtype, place_of(where)), std, mean)
+
+
+@_of_shape
+def bernoulli(
+    shape: Shape, dtype: DType, where: device, generator: Source, p: float, success: float
+) -> Tensor:
+    """`success` with probability `p`, and else 0."""
+    unit = uniform.portable(shape, dtype, where, generator, 0, 1)
+    return arithmetic.scale(cast(comparisons.less(unit, p), dtype), success)
+
+
+@_of_shape
+def exponential(
+    shape: Shape, dtype: DType, where: device, generator: Source, rate: float
+) -> Tensor:
+    negated = uniform.portable(shape, dtype, where, generator, 0, -1)
+    return arithmetic.scale(elementwise.log1p(negated), -1 / rate)
+
+
+@_of_shape
+def integers(
+    shape: Shape,
+    dtype: DType,
+    where: device,
+    generator: Source,
+    low: int,
+    high: int,
+    two_words: bool,
+) -> Tensor:
+    """Of int64, with `high` included. PyTorch makes each from one 32-bit word or from two."""
+    _check_source(generator, where)
+    count = high - low + 1
+    if count < 2**31:
+        return arithmetic.add(_C_ops.randint(0, count, shape, dtype, place_of(where)), low)
+    # Paddle's bounds have 32 bits. Halves keep the widest range within int64.
+    halves = uniform.portable(shape, float64, where, generator, low / 2, high / 2)
+    even = arithmetic.multiply(cast(elementwise.floor(halves), dtype), 2)
+    drawn = arithmetic.add(even, integers.portable(shape, dtype, where, generator, 0, 1, False))
+    return arithmetic.minimum(arithmetic.maximum(drawn, low), high)
+
+
+@_of_shape
+def permutation(shape: Shape, dtype: DType, where: device, generator: Source) -> Tensor:
+    """A vector of int64."""
+    _check_source(generator, where)
+    return _C_ops.randperm(shape[0], dtype, place_of(where))
+
+
+@kernel
+def categories(generator: Source, weights: Tensor, count: int) -> Tensor:
+    """For each row of a matrix that has elements, `count` positions drawn with replacement."""
+    rows, width = weights.shape
+    edges = scans.cumsum(weights, 1)
+    unit = uniform.portable([rows, count], weights.dtype, device_of(weights), generator, 0, 1)
+    points = arithmetic.multiply(unit, views.narrow(edges, 1, width - 1, width))
+    return arithmetic.minimum(sorting.searchsorted(edges, points, True), width - 1)
+
+
+@on_cpu(categories)
+def _categories_on_cpu(generator: Source, weights: Tensor, count: int) -> Tensor:
+    weights, result = dense(weights), blank([weights.shape[0], count], int64)
+    stream_of(generator).categories(buffer_of(result), buffer_of(weights))
+    return result
+
+
+def _natively(draw: Callable[..., Tensor], generator: Source, *parameters: Tensor) -> Tensor:
+    shape, where = parameters[0].shape, device_of(parameters[0])
+    _check_source(generator, where)
+    if 0 in shape:
+        return creation.empty(shape, float64, where)
+    return cast(draw(*map(views.contiguous, parameters)), float64)
+
+
+@_of_tensors
+def gamma(generator: Source, concentration: Tensor) -> Tensor:
+    return _natively(_C_ops.standard_gamma, generator, concentration)
+
+
+@_of_tensors
+def poisson(generator: Source, rate: Tensor) -> Tensor:
+    return _natively(_C_ops.poisson, generator, rate)
+
+
+@_of_tensors
+def binomial(generator: Source, count: Tensor, probability: Tensor) -> Tensor:
+    return _natively(_C_ops.binomial, generator, count, probability)
+
+
+@_of_tensors
+def leaky_slopes(generator: Source, x: Tensor, low: float, high: float) -> Tensor:
+    """The factors of `rrelu`: uniform where `x` is not positive, and 1 elsewhere."""
+    slopes = uniform.portable(x.shape, float64, device_of(x), generator, low, high)
+    return arithmetic.where(comparisons.less_equal(x, 0), slopes, 1)
