@@ -10,6 +10,8 @@ from paddle import Tensor
 
 from tensorcompat import _core
 
+from .registry import TENSOR
+
 Dims: TypeAlias = int | Sequence[int]
 
 
@@ -44,7 +46,7 @@ size_of = partial(tuple.__new__, Size)
 
 
 def _size_if_integers(items: tuple[Any, ...]) -> tuple[Any, ...]:
-    return size_of(items) if all(type(item) is int for item in items) else items
+    return size_of(items) if all(type(item) in (int, _core.Dim) for item in items) else items
 
 
 def numel(tensor: Tensor) -> int:
@@ -58,10 +60,41 @@ def extent(shape: Sequence[int], strides: Sequence[int]) -> int:
 
 
 def integer(value: Any) -> int:
-    """An int from an int, a NumPy integer or an integer tensor of one element."""
-    if type(value) is int:
-        return value
-    return operator.index(value.item() if isinstance(value, Tensor) else value)
+    """An int from an int, a NumPy integer or an integer tensor of one element. A Dim stays."""
+    if type(value) is int or type(value) is _core.Dim:
+        return value  # type: ignore[return-value]
+    return operator.index(TENSOR["item"](value) if isinstance(value, Tensor) else value)
+
+
+def exceeds(size: int, limit: int) -> bool:
+    """`size > limit`, for a check that named sizes pass unless they are sure to fail it."""
+    try:
+        return size > limit
+    except ValueError:
+        return False
+
+
+def any_negative(sizes: Sequence[int]) -> bool:
+    return any(type(size) is int and size < 0 for size in sizes)
+
+
+def resolved(shape: list[int], count: int) -> list[int]:
+    """A shape for this many elements, with its -1 worked out."""
+    known, unknown = 1, None
+    for dim, size in enumerate(shape):
+        if type(size) is not int or size >= 0:
+            known *= size
+        elif size == -1 and unknown is None:
+            unknown = dim
+        else:
+            break
+    else:
+        if unknown is None:
+            if known == count:
+                return shape
+        elif known != 0 and count % known == 0:
+            return [*shape[:unknown], count // known, *shape[unknown + 1 :]]
+    raise RuntimeError(f"shape '{shape}' is invalid for input of size {count}")
 
 
 def integers(values: Any) -> list[int]:

@@ -14,9 +14,9 @@ from paddle import _C_ops
 from tensorcompat._core import copy_indexed
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape, numel
-from tensorcompat.paddle._base.dtypes import Kind, int64, kind
+from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, Kind, float32, int64, kind
 
-from . import casts, creation, gradients, grads, strided_views, views, writing
+from . import arithmetic, casts, creation, gradients, grads, strided_views, views, writing
 from .kernel import kernel, on_cpu
 from .places import device_of
 from .strides import buffer
@@ -107,6 +107,36 @@ def put(
     return _with_write_gradient(result, x, values, action, take, put, dim, indices, *indices)
 
 
+def put_in_place(
+    x: Tensor,
+    dim: int,
+    indices: Sequence[Tensor],
+    values: Tensor,
+    action: str,
+    from_end: bool = True,
+) -> Tensor:
+    """`put_`, recorded for the backward pass."""
+    recorded = _check_write(x, values)
+    put_(x, dim, indices, values, action, from_end)
+    if not recorded:
+        return x
+    history = _with_write_gradient(x.detach(), x, values, action, take, put, dim, indices, *indices)
+    return writing.record(x, history)
+
+
+@kernel
+def take_masked(x: Tensor, mask: Tensor) -> Tensor:
+    """`x[mask]`, for a mask of the first dimensions, one or more."""
+    return take(x, 0, true_indices(mask))
+
+
+@on_cpu(take_masked)
+def _take_masked_on_cpu(x: Tensor, mask: Tensor) -> Tensor:
+    if grads.tracked(x) or id(x.dtype) not in NUMPY_DTYPES:
+        return take_masked.portable(x, mask)
+    return creation.from_host(np.asarray(buffer(x))[np.asarray(buffer(mask))], device_of(x))
+
+
 @kernel
 def gather(x: Tensor, dim: int, index: Tensor) -> Tensor:
     """`index` has the rank of `x`, which is not 0, and is no larger outside `dim`."""
@@ -158,6 +188,38 @@ def scatter(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> 
     return _with_write_gradient(result, x, values, action, gather, scatter, dim, index, index)
 
 
+def scatter_in_place(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> Tensor:
+    """`scatter_`, recorded for the backward pass. `action` is "write" or "sum"."""
+    recorded = _check_write(x, values)
+    scatter_(x, dim, index, values, action)
+    if not recorded:
+        return x
+    history = _with_write_gradient(
+        x.detach(), x, values, action, gather, scatter, dim, index, index
+    )
+    return writing.record(x, history)
+
+
+def _check_write(x: Tensor, values: Tensor) -> bool:
+    """Refuse a write that is not allowed, and tell whether it is to be recorded."""
+    writing.check_distinct(x)
+    if recorded := writing.is_recorded(x, values):
+        writing.check_writable(x)
+    return recorded
+
+
+@kernel
+def true_indices(mask: Tensor) -> Sequence[Tensor]:
+    """The columns of `nonzero`."""
+    return views.unbind(nonzero(mask), 1)
+
+
+@on_cpu(true_indices)
+def _true_indices_on_cpu(mask: Tensor) -> Sequence[Tensor]:
+    columns = np.asarray(buffer(mask)).nonzero()
+    return [creation.from_host(np.ascontiguousarray(found), device_of(mask)) for found in columns]
+
+
 @kernel
 def nonzero(mask: Tensor, count: int | None = None) -> Tensor:
     """A row of indices for each true element. A `count` that is known spares finding the shape."""
@@ -178,6 +240,26 @@ def _nonzero_on_cpu(mask: Tensor, count: int | None = None) -> Tensor:
     for dim, column in enumerate(columns):
         rows[:, dim] = column
     return found
+
+
+@kernel
+def fill_masked(x: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
+    return arithmetic.where(mask, value, x)
+
+
+@on_cpu(fill_masked)
+def _fill_masked_on_cpu(x: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
+    """Paddle's own kernel is the faster, but sound only for a number and a mask that fits."""
+    shape = x.shape
+    if type(value) is not float or x.dtype is not float32 or not shape or 0 in shape:
+        return fill_masked.portable(x, mask, value)
+    if mask.shape != shape:
+        if broadcast_shape(shape, mask.shape) != shape:
+            return fill_masked.portable(x, mask, value)
+        mask = views.expand(mask, shape)
+    return _C_ops.masked_fill(
+        views.contiguous(x), views.contiguous(mask), creation.scalar(value, x)
+    )
 
 
 @kernel

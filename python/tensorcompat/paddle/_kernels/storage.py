@@ -44,6 +44,7 @@ def reserve(x: Tensor, count: int) -> None:
             alias._set_impl(restride(memory, alias.shape, alias.strides, offset_of(alias)))
 
 
+@kernel
 def resize(x: Tensor, shape: Sequence[int]) -> None:
     """Give a tensor a new shape, from its first element on."""
     if 0 not in shape:

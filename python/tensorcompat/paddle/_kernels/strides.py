@@ -62,6 +62,14 @@ def is_contiguous(x: Tensor) -> bool:
     return x.is_contiguous() or 0 in x.shape or is_dense(x.shape, x.strides)
 
 
+@kernel
+def same_place(x: Tensor, y: Tensor) -> bool:
+    """Whether they are the same elements of the same memory."""
+    if not x._is_shared_buffer_with(y) or 0 in x.shape:
+        return False
+    return (x.offset, x.shape, x.strides) == (y.offset, y.shape, y.strides)
+
+
 def restride(x: Tensor, shape: Sequence[int], strides: Sequence[int], start: int) -> Tensor:
     """Any view, with no history, from `start` elements after the first of `x`. Not checked."""
     if 0 in shape:
@@ -73,7 +81,7 @@ def restride(x: Tensor, shape: Sequence[int], strides: Sequence[int], start: int
 def dense_strides(shape: Sequence[int]) -> list[int]:
     strides = [1] * len(shape)
     for dim in range(len(shape) - 1, 0, -1):
-        strides[dim - 1] = strides[dim] * (shape[dim] or 1)
+        strides[dim - 1] = strides[dim] * (1 if shape[dim] == 0 else shape[dim])
     return strides
 
 
@@ -101,9 +109,12 @@ def may_overlap(shape: Sequence[int], strides: Sequence[int]) -> bool:
     return False
 
 
+@kernel
 def can_view(x: Tensor, shape: Sequence[int]) -> bool:
     """Whether `x` can take this shape without a copy."""
-    return is_contiguous(x) or _can_view(tuple(x.shape), tuple(strides_of(x)), tuple(shape))
+    if x.is_contiguous() or 0 in x.shape:
+        return True
+    return _can_view(tuple(x.shape), tuple(x.strides), tuple(shape))
 
 
 @lru_cache(maxsize=1024)

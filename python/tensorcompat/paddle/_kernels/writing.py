@@ -4,11 +4,11 @@ from paddle import _C_ops
 
 from tensorcompat._core import copy_strided
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._base.dtypes import Kind, float32, kind
 
-from . import aliasing, casts, grads, views
+from . import aliasing, casts, creation, grads, views
 from .kernel import kernel, on_cpu
-from .strides import buffer, shares_memory
+from .strides import buffer, shares_memory, strides_of
 
 
 @kernel
@@ -44,6 +44,7 @@ def is_recorded(target: Tensor, value: Tensor | None = None) -> bool:
     return grads.grad_enabled() and kind(target) >= Kind.FLOAT
 
 
+@kernel
 def direct(target: Tensor, other: Tensor | None = None) -> bool:
     """Whether an in-place kernel of Paddle's, reading `other`, does all that `write` would."""
     if not target.is_contiguous() or (other is not None and other._is_shared_buffer_with(target)):
@@ -63,6 +64,7 @@ def check_writable(target: Tensor) -> None:
         raise RuntimeError(f"{what} that requires grad cannot be changed in place")
 
 
+@kernel
 def check_distinct(target: Tensor) -> None:
     if target.is_contiguous() or 0 not in (strides := target.strides) or 0 in target.shape:
         return
@@ -73,6 +75,7 @@ def check_distinct(target: Tensor) -> None:
         )
 
 
+@kernel
 def write(target: Tensor, value: Tensor) -> Tensor:
     """Put `value`, which broadcasts, into the memory of `target`, and return `target`."""
     check_distinct(target)
@@ -80,6 +83,11 @@ def write(target: Tensor, value: Tensor) -> Tensor:
     if not is_recorded(target, value):
         return overwrite(target, value)
     check_writable(target)
+    return record(overwrite(target, value), value)
+
+
+def record(target: Tensor, value: Tensor) -> Tensor:
+    """Enter in the history that `target` now holds `value`."""
     base, shape = aliasing.base_of(target), target.shape
     if value.stop_gradient and 0 in shape:
         return target
@@ -88,7 +96,25 @@ def write(target: Tensor, value: Tensor) -> Tensor:
         history = views.reshape(source, shape)  # only a new tensor
     else:  # what is overwritten gets a gradient of zero
         history = aliasing.spliced(base, target, source)
-    overwrite(target, value)
     aliasing.take_history(base, history)
     aliasing.refresh_views(base, target)
+    return target
+
+
+@kernel
+def fill(target: Tensor, value: Tensor | complex) -> Tensor:
+    """`write` of a number or a 0-d tensor, which is allowed after `expand` too."""
+    part = target
+    if repeated := [dim for dim, step in enumerate(strides_of(target)) if not step]:
+        part = aliasing.link(views.cut(target, [(dim, 0, 1, 1) for dim in repeated]), target)
+    write(part, value if isinstance(value, Tensor) else creation.scalar(value, target))
+    return target
+
+
+@on_cpu(fill)
+def _fill_on_cpu(target: Tensor, value: Tensor | complex) -> Tensor:
+    usual = type(value) is float and value == value and target.dtype is float32  # it refuses NaN
+    if not usual or not target.is_contiguous() or is_recorded(target) or 0 in target.shape:
+        return fill.portable(target, value)
+    _C_ops.fill_(target if target.stop_gradient else target.detach(), value)
     return target

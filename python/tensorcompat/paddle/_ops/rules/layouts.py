@@ -2,7 +2,11 @@
 
 from enum import Enum
 
-from paddle import Tensor, _C_ops
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import strides, views
+
+__builtins__ = PORTED
 
 
 class _Constant(Enum):
@@ -29,39 +33,49 @@ class memory_format(_Constant):
     channels_last_3d = "channels_last_3d"
 
 
-_RANKS = {memory_format.channels_last: 4, memory_format.channels_last_3d: 5}
+_ORDERS = {
+    memory_format.channels_last: [0, 2, 3, 1],
+    memory_format.channels_last_3d: [0, 2, 3, 4, 1],
+}
+
+
+def order_of(format: memory_format | None, rank: int) -> list[int]:
+    """The dimensions in a memory format, from the outermost to the innermost."""
+    if format is None or format is memory_format.contiguous_format:
+        return list(range(rank))
+    _check(format)
+    if len(_ORDERS.get(format, ())) != rank:
+        raise RuntimeError(f"{format} is not for tensors of {rank} dimensions")
+    return _ORDERS[format]
 
 
 def has_format(tensor: Tensor, format: memory_format | None) -> bool:
     """Whether the elements lie in this order in memory."""
     _check(format)
-    rank = len(tensor.shape)
-    order = list(range(rank))
-    if format in _RANKS:
-        if rank != _RANKS[format]:
-            return False
-        order.append(order.pop(1))
-    elif 0 in tensor.shape:
-        return True
-    shape, strides, step = tensor.shape, tensor.strides, 1
-    for dim in reversed(order):
-        if shape[dim] != 1 and strides[dim] != step:
-            return False
-        step *= shape[dim]
-    return True
+    if format not in _ORDERS:
+        return strides.is_contiguous(tensor)
+    shape, steps, order = tensor.shape, strides.strides_of(tensor), _ORDERS[format]
+    return len(shape) == len(order) and strides.is_dense(
+        [shape[dim] for dim in order], [steps[dim] for dim in order]
+    )
 
 
 def in_format(tensor: Tensor, format: memory_format | None) -> Tensor:
     """Apply a `memory_format=` argument: the tensor itself if it is so laid out, or a copy."""
     if format is None or format is memory_format.preserve_format or has_format(tensor, format):
         return tensor
-    if format is memory_format.contiguous_format:
-        return _C_ops.assign(tensor)
-    rank = _RANKS[format]
-    if len(tensor.shape) != rank:
-        raise RuntimeError(f"{format} needs a tensor of rank {rank}, not {len(tensor.shape)}")
-    packed = _C_ops.assign(_C_ops.transpose(tensor, [0, *range(2, rank), 1]))
-    return _C_ops.transpose(packed, [0, rank - 1, *range(1, rank - 1)])
+    return in_order(tensor, order_of(format, tensor.ndim))
+
+
+def in_order(tensor: Tensor, order: list[int]) -> Tensor:
+    """A copy whose dimensions lie in memory in this order, the outermost first."""
+    if order == sorted(order):
+        return views.clone(tensor)
+    return views.permute(views.clone(views.permute(tensor, order)), inverse(order))
+
+
+def inverse(order: list[int]) -> list[int]:
+    return sorted(range(len(order)), key=order.__getitem__)
 
 
 def _check(format: object) -> None:

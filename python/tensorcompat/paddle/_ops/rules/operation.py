@@ -8,8 +8,11 @@ from typing import Any, TypeVar
 from tensorcompat._engine import accepts
 from tensorcompat.paddle._base.declare import paths_of, register
 from tensorcompat.paddle._base.dispatch import Arguments, Keywords, dispatched, subclass_hook
+from tensorcompat.paddle._base.ported import PORTED
 
 from .writing import in_place, with_out
+
+__builtins__ = PORTED
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A function that gives the whole result when the call is this many float32 tensors and no more.
@@ -48,7 +51,7 @@ def operation(
 def declare(
     names: str, target: Callable[..., Any], signature: str, /, *, out: bool = False, **sources: Any
 ) -> None:
-    """Cover the names with a kernel that differs from PyTorch's only in how it is called.
+    """Cover the names with a kernel or operation that differs from PyTorch's only in how it is called.
 
     `signature` and `sources` are those of `accepts`.
     """

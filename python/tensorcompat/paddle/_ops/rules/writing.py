@@ -2,21 +2,21 @@
 
 import functools
 import inspect
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dims import numel
-from tensorcompat.paddle._base.dtypes import Kind, info, kind
-from tensorcompat.paddle._kernels.aliasing import base_of, views_of
-from tensorcompat.paddle._kernels.writing import check_writable, direct, overwrite, write  # noqa: F401
-from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.grads import grad_enabled, tracked
-from tensorcompat.paddle._kernels.places import CPU
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import info
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import storage, strides, views
+from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._kernels.writing import direct as direct
+from tensorcompat.paddle._kernels.writing import overwrite as overwrite
+from tensorcompat.paddle._kernels.writing import write as write
 
 from .promotion import can_cast
+
+__builtins__ = PORTED
 
 
 def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]:
@@ -27,7 +27,7 @@ def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]
         source = input
         if _any_tracked(input, *args, *kwargs.values()):
             # The backward pass may need the values that are about to be overwritten.
-            source = _C_ops.assign(input)
+            source = views.clone(input)
             args = tuple(_spared(value, input) for value in args)
             kwargs = {name: _spared(value, input) for name, value in kwargs.items()}
         result = function(source, *args, **kwargs)
@@ -71,69 +71,21 @@ def store(result: Any, out: Any, api: str) -> Any:
     return getattr(type(result), "_make", tuple)([_fill(target, item) for item, target in pairs])
 
 
-def dense_strides(shape: Sequence[int]) -> list[int]:
-    strides = [1] * len(shape)
-    for dim in range(len(shape) - 1, 0, -1):
-        strides[dim - 1] = strides[dim] * (shape[dim] or 1)
-    return strides
-
-
-def held(tensor: Tensor) -> int:
-    """How many elements fit in the memory that a tensor lies in."""
-    return int(tensor._holder_size() // tensor.element_size()) if numel(tensor) else 0
-
-
-def reserve(tensor: Tensor, count: int) -> None:
-    """Move a tensor, with its base and their views, to more memory if it has less than this."""
-    have = held(tensor)
-    if count <= have:
-        return
-    memory = _C_ops.full([count], 0, tensor.dtype, CPU)
-    if not have:
-        tensor._set_impl(memory)
-        return
-    old, new = (_C_ops.as_strided(side.detach(), [have], [1], 0) for side in (tensor, memory))
-    overwrite(new, old)
-    base = base_of(tensor)
-    for alias in [base, *views_of(base)]:
-        if alias.dtype is memory.dtype:
-            alias._set_impl(_C_ops.as_strided(memory, alias.shape, alias.strides, alias.offset))
-
-
-def resize(tensor: Tensor, shape: list[int]) -> None:
-    """Give a tensor a new shape, from its first element on."""
-    if 0 in shape:
-        tensor._set_impl(_C_ops.empty(shape, tensor.dtype, CPU))
-        return
-    start = tensor.offset if numel(tensor) else 0
-    reserve(tensor, start // tensor.element_size() + math.prod(shape))
-    tensor._set_impl(_C_ops.as_strided(tensor.detach(), shape, dense_strides(shape), start))
-
-
 def _fill(out: Tensor, result: Tensor) -> Tensor:
     if out.shape != result.shape:
-        resize(out, result.shape)
+        storage.resize(out, result.shape)
     return write(out, result)
 
 
-def _distinct(tensor: Tensor) -> bool:
-    strides = tensor.strides
-    return (
-        0 not in strides
-        or not numel(tensor)
-        or all(step or n == 1 for n, step in zip(tensor.shape, strides, strict=True))
-    )
-
-
 def _spared(value: Any, target: Tensor) -> Any:
-    shared = isinstance(value, Tensor) and value._is_shared_buffer_with(target)
-    return _C_ops.assign(value) if shared else value
+    shared = isinstance(value, Tensor) and strides.shares_memory(value, target)
+    return views.clone(value) if shared else value
 
 
 def _any_tracked(*values: object) -> bool:
     for value in values:
-        if isinstance(value, Tensor) and not value.stop_gradient:
-            return grad_enabled()
+        if isinstance(value, Tensor) and tracked(value):
+            return True
     return False
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dims import Size, broadcast_shape, integers, numel, packed
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import Size, any_negative, broadcast_shape, integers, packed
 from tensorcompat.paddle._base.namespace import torch
-from tensorcompat.paddle._kernels.aliasing import link, on_memory_of
-from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import views
+from tensorcompat.paddle._kernels.aliasing import link
 
 from ..rules.operation import operation
-from ._layout import check_expands, filled_out, reshaped, zeros
+from ._arguments import check_expands
+
+__builtins__ = PORTED
 
 
 @operation("torch.broadcast_to Tensor.broadcast_to")
@@ -22,17 +24,11 @@ def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
         shape[added:] = [
             old if new == -1 else new for old, new in zip(have, shape[added:], strict=True)
         ]
-    if min(shape, default=0) < 0:
+    if any_negative(shape):
         raise RuntimeError(f"a tensor of shape {have} cannot be expanded to {shape}")
     check_expands(have, shape)
-    if 0 in shape:
-        return zeros(shape, input.dtype, input)
-    if shape == [1] * added + have:
-        return link(reshaped(input, shape), input)
-    steps = zip(have, shape[added:], input.strides, strict=True)
-    strides = [0] * added + [step if old == new else 0 for old, new, step in steps]
-    view = _C_ops.as_strided(input.detach(), shape, strides, input.offset)
-    return link(on_memory_of(view, filled_out(input, shape)) if tracked(input) else view, input)
+    view = views.reshape if shape == [1] * added + have else views.broadcast
+    return link(view(input, shape), input)
 
 
 @operation("Tensor.expand")
@@ -49,14 +45,14 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
 @operation("torch.broadcast_shapes")
 def broadcast_shapes(*shapes: Any) -> Size:
     sizes = [integers(shape) for shape in shapes]
-    if any(size < 0 for shape in sizes for size in shape):  # the shared rule reads -1 as unknown
+    if any(map(any_negative, sizes)):  # the shared rule reads -1 as unknown
         raise RuntimeError(f"broadcast_shapes: a size must not be negative, in {sizes}")
     return Size(broadcast_shape(*sizes))
 
 
 @operation("torch.broadcast_tensors")
 def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
-    shape = broadcast_shape(*(tensor.shape for tensor in tensors))
+    shape = tuple(broadcast_shape(*(tensor.shape for tensor in tensors)))
     return tuple(item if item.shape == shape else broadcast_to(item, shape) for item in tensors)
 
 
@@ -68,7 +64,7 @@ def sum_to_size(input: Tensor, *sizes: Any, size: Any = None) -> Tensor:
     dims = [
         dim for dim in range(len(have)) if dim < len(have) - len(shape) or padded[dim] != have[dim]
     ]
-    return reshaped(torch.sum(input, dims, True), shape) if dims or not shape else input
+    return views.reshape(torch.sum(input, dims, True), shape) if dims or not shape else input
 
 
 @operation("torch.meshgrid")
@@ -82,9 +78,9 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
     places = list(range(len(tensors)))
     if indexing == "xy":
         places[:2] = places[:2][::-1]
-    shape = [numel(tensors[place]) for place in places]
+    shape = [tensors[place].numel() for place in places]
     lines = (
-        link(reshaped(item, [numel(item)] + [1] * (len(shape) - 1 - place)), item)
+        link(views.reshape(item, [item.numel()] + [1] * (len(shape) - 1 - place)), item)
         for item, place in zip(tensors, places, strict=True)
     )
     return tuple(broadcast_to(line, shape) for line in lines)

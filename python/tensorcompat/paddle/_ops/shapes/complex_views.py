@@ -1,44 +1,40 @@
 """Complex tensors seen as real ones, and the other way round."""
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import define
-from tensorcompat.paddle._base.dims import numel
-from tensorcompat.paddle._base.dtypes import Kind, complex_of, info, kind, real_of
+from tensorcompat.paddle._base.dtypes import Kind, float16, float32, float64, info, kind
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import strided_views
 from tensorcompat.paddle._kernels.aliasing import link
 
 from ..rules.operation import operation
-from ._layout import zeros
 from .splitting import select
 from .storage import copy_
+
+__builtins__ = PORTED
 
 
 @operation("torch.view_as_real")
 def view_as_real(input: Tensor) -> Tensor:
     if kind(input) != Kind.COMPLEX:
         raise RuntimeError(f"expected a complex tensor, not a {info(input.dtype).name} one")
-    if not numel(input):
-        return zeros([*input.shape, 2], real_of(input.dtype), input)
-    return link(_C_ops.as_real(input), input)
+    return link(strided_views.as_real(input), input)
 
 
 @operation("torch.view_as_complex")
 def view_as_complex(input: Tensor) -> Tensor:
-    if input.dtype is paddle.float16:
+    if input.dtype is float16:
         raise unsupported("torch.view_as_complex", "float16", "Paddle has no complex32")
-    if input.dtype is not paddle.float32 and input.dtype is not paddle.float64:
+    if input.dtype is not float32 and input.dtype is not float64:
         raise RuntimeError(f"view_as_complex takes floats, not {info(input.dtype).name}")
-    shape, strides = list(input.shape), input.strides
+    shape, steps = list(input.shape), input.stride()
     if shape[-1:] != [2]:
         raise RuntimeError(f"view_as_complex needs a last dimension of size 2, not shape {shape}")
-    if not numel(input):
-        return zeros(shape[:-1], complex_of(input.dtype), input)
-    steps = [step for size, step in zip(shape[:-1], strides, strict=False) if size > 1]
-    if strides[-1] != 1 or any(n % 2 for n in (*steps, input.offset // input.element_size())):
+    outer = [step for size, step in zip(shape[:-1], steps, strict=False) if size != 1]
+    if 0 not in shape and (steps[-1] != 1 or any(n % 2 for n in (*outer, input.storage_offset()))):
         raise RuntimeError("view_as_complex needs aligned pairs in memory: use contiguous()")
-    return link(_C_ops.as_complex(input), input)
+    return link(strided_views.as_complex(input), input)
 
 
 @operation("torch.real")

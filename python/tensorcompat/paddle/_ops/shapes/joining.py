@@ -1,35 +1,36 @@
 """Several tensors copied into one."""
 
 from collections.abc import Sequence
-from functools import reduce
 
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dims import axis, numel
-from tensorcompat.paddle._base.dtypes import Default
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import axis
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import gradients, views
 from tensorcompat.paddle._kernels.casts import cast
 
 from ..rules.operation import operation
 from ..rules.promotion import promote_types
-from ._layout import reshaped, zeros
 from .reshaping import at_least
 
+__builtins__ = PORTED
 
-def _listed(tensors: Sequence[Tensor], api: str) -> list[Tensor]:
+
+def _listed(tensors: Sequence[Tensor], api: str) -> Sequence[Tensor]:
     """The tensors, in the dtype of the result."""
     if not isinstance(tensors, (list, tuple)):
         raise TypeError(f"{api} takes a list or tuple of tensors, not {type(tensors).__name__}")
     if not tensors:
         raise ValueError(f"{api} needs at least one tensor")
+    dtype, mixed = None, False
     for item in tensors:
         if not isinstance(item, Tensor):
             raise TypeError(f"{api} takes tensors, but was given a {type(item).__name__}")
-    dtypes = [item.dtype for item in tensors]
-    dtype = reduce(promote_types, dtypes)
-    return [
-        item if own is dtype else cast(item, dtype)
-        for item, own in zip(tensors, dtypes, strict=True)
-    ]
+        if dtype is None:
+            dtype = item.dtype
+        elif item.dtype is not dtype:
+            dtype, mixed = promote_types(dtype, item.dtype), True
+    return [cast(item, dtype) for item in tensors] if mixed else tensors
 
 
 @operation("torch.cat torch.concat torch.concatenate", out=True)
@@ -38,40 +39,30 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     # A 1-d empty tensor may be joined to anything.
     shapes = [shape for item in tensors if (shape := list(item.shape)) != [0]]
     if not shapes:
-        return zeros([0], tensors[0].dtype, *tensors)
+        return gradients.constant([0], 0, tensors[0].dtype, *tensors)
     if not all(shapes):
         raise RuntimeError("cat: a 0-d tensor cannot be concatenated")
     first = shapes[0]
     dim = axis(dim, len(first))
-    for shape in shapes[1:]:
-        if (
-            len(shape) != len(first)
-            or shape[:dim] != first[:dim]
-            or shape[dim + 1 :] != first[dim + 1 :]
+    for shape in shapes:
+        if shape != first and (
+            len(shape) != len(first) or [*shape[:dim], first[dim], *shape[dim + 1 :]] != first
         ):
             raise RuntimeError(f"cat: shapes {first} and {shape} differ outside dimension {dim}")
-    if len(shapes) == len(tensors) and all(map(all, shapes)):
-        return _C_ops.concat(tensors, dim)
-    filled = [item for item in tensors if numel(item)]
-    shape = [*first[:dim], sum(shape[dim] for shape in shapes), *first[dim + 1 :]]
-    if not filled:
-        return zeros(shape, tensors[0].dtype, *tensors)
-    wanting = [item for item in tensors if not numel(item) and not item.stop_gradient]
-    shape[dim] = 0
-    return _C_ops.concat(filled + [reshaped(item, shape) for item in wanting], dim)
+    if len(shapes) < len(tensors):
+        first[dim] = 0
+        tensors = [views.reshape(item, first) if item.shape == (0,) else item for item in tensors]
+    return views.concat(tensors, dim)
 
 
 @operation("torch.stack", out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     tensors = _listed(tensors, "stack")
-    shape = list(tensors[0].shape)
+    shape = tensors[0].shape
     for item in tensors:
         if item.shape != shape:
-            raise RuntimeError(f"stack: shapes {shape} and {list(item.shape)} are not equal")
-    dim = axis(dim, len(shape) + 1)
-    if 0 in shape:
-        return zeros([*shape[:dim], len(tensors), *shape[dim:]], tensors[0].dtype, *tensors)
-    return _C_ops.stack(tensors, dim)
+            raise RuntimeError(f"stack: shapes {list(shape)} and {list(item.shape)} are not equal")
+    return views.stack(tensors, axis(dim, len(shape) + 1))
 
 
 @operation("torch.hstack", out=True)
@@ -93,13 +84,15 @@ def dstack(tensors: Sequence[Tensor]) -> Tensor:
 @operation("torch.column_stack", out=True)
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     tensors = _listed(tensors, "column_stack")
-    return cat([item if item.ndim > 1 else reshaped(item, [numel(item), 1]) for item in tensors], 1)
+    return cat(
+        [item if item.ndim > 1 else views.reshape(item, [item.numel(), 1]) for item in tensors], 1
+    )
 
 
 @operation("torch.block_diag")
 def block_diag(*tensors: Tensor) -> Tensor:
     if not tensors:
-        return zeros([1, 0], Default.dtype)
+        return torch.zeros(1, 0)
     blocks = [at_least(item, 2) for item in _listed(tensors, "block_diag")]
     if any(block.ndim > 2 for block in blocks):
         raise RuntimeError("block_diag takes tensors with at most 2 dimensions")
@@ -107,7 +100,7 @@ def block_diag(*tensors: Tensor) -> Tensor:
     for block in blocks:
         height, width = block.shape
         right -= width
-        before, after = (zeros([height, gap], block.dtype) for gap in (left, right))
+        before, after = (block.new_zeros([height, gap]) for gap in (left, right))
         rows.append(cat([before, block, after], 1))
         left += width
     return cat(rows, 0)

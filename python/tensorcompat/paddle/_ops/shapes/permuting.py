@@ -3,23 +3,26 @@
 from collections.abc import Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import define
 from tensorcompat.paddle._base.dims import Dims, axes, axis, packed
 from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import complex_numbers, views
 from tensorcompat.paddle._kernels.aliasing import link
 
 from ..rules.operation import operation
 
+__builtins__ = PORTED
+
 
 @operation("torch.permute")
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
-    rank = input.ndim
+    rank = len(input.shape)
     order = axes(dims, rank)
     if len(order) != rank:
         raise RuntimeError(f"permute: {len(order)} dimensions were given for a tensor of {rank}")
-    return link(_C_ops.transpose(input, order), input)
+    return link(views.permute(input, order), input)
 
 
 @operation("Tensor.permute")
@@ -29,11 +32,11 @@ def _permute(input: Tensor, *order: Any, dims: Any = None) -> Tensor:
 
 @operation("torch.transpose Tensor.transpose torch.swapdims Tensor.swapdims")
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    rank = input.ndim
+    rank = len(input.shape)
     order, first, second = list(range(rank)), axis(dim0, rank), axis(dim1, rank)
     if rank:
         order[first], order[second] = second, first
-    return link(_C_ops.transpose(input, order), input)
+    return link(views.permute(input, order), input)
 
 
 @operation("torch.swapaxes Tensor.swapaxes")
@@ -50,7 +53,7 @@ def t(input: Tensor) -> Tensor:
 
 @operation("torch.movedim Tensor.movedim torch.moveaxis Tensor.moveaxis")
 def movedim(input: Tensor, source: Dims, destination: Dims) -> Tensor:
-    rank = input.ndim
+    rank = len(input.shape)
     sources, places = axes(source, rank), axes(destination, rank)
     if len(sources) != len(places):
         raise RuntimeError(f"movedim: {source} and {destination} differ in length")
@@ -60,7 +63,7 @@ def movedim(input: Tensor, source: Dims, destination: Dims) -> Tensor:
 
 
 def _reversed(input: Tensor) -> Tensor:
-    return link(_C_ops.transpose(input, list(range(input.ndim - 1, -1, -1))), input)
+    return link(views.permute(input, list(range(input.ndim - 1, -1, -1))), input)
 
 
 def _matrix_transpose(input: Tensor) -> Tensor:
@@ -71,7 +74,7 @@ def _matrix_transpose(input: Tensor) -> Tensor:
 
 @operation("torch.adjoint Tensor.adjoint")
 def adjoint(input: Tensor) -> Tensor:
-    return _matrix_transpose(_C_ops.conj(input) if kind(input) == Kind.COMPLEX else input)
+    return _matrix_transpose(complex_numbers.conj(input) if kind(input) == Kind.COMPLEX else input)
 
 
 def _hermitian(input: Tensor) -> Tensor:

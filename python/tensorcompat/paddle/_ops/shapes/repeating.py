@@ -2,28 +2,43 @@
 
 import itertools
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
-from paddle import Tensor, _C_ops
 
-from tensorcompat.paddle._base.dims import Dims, axes, axis, integer, integers, numel, packed
-from tensorcompat.paddle._kernels.aliasing import index_tensor
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import (
+    Dims,
+    any_negative,
+    axes,
+    axis,
+    exceeds,
+    integer,
+    integers,
+    packed,
+)
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import creation, host, indexing, views
 from tensorcompat.paddle._kernels.casts import cast
 
 from ..rules.operation import operation
-from ._layout import KERNEL_RANK, moved, reshaped, zeros
-from ._positions import indices_of, taken
+from ._arguments import as_index
 from .broadcasting import meshgrid
-from .gathering import slices_at
 from .joining import stack
 from .permuting import transpose
+
+__builtins__ = PORTED
 
 
 @operation("torch.flip")
 def flip(input: Tensor, dims: Sequence[int]) -> Tensor:
-    dims = axes(dims, input.ndim)
-    return moved(_C_ops.flip, input, dims) if dims and numel(input) > 1 else _C_ops.assign(input)
+    flipped, shape = input, input.shape
+    for dim in axes(dims, len(shape)):
+        if shape:
+            backwards = creation.arange(shape[dim] - 1, -1, -1, input.device)
+            flipped = indexing.take(flipped, dim, [backwards])
+    return views.clone(input) if flipped is input else flipped
 
 
 @operation("Tensor.flip")
@@ -52,7 +67,7 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
         raise RuntimeError(f"rot90 turns in a plane of 2 dimensions, not {len(plane)}")
     turns = integer(k) % 4
     flipped = flip(input, [[], plane[1:], plane, plane[:1]][turns])
-    return _C_ops.assign(transpose(flipped, *plane)) if turns % 2 else flipped
+    return views.clone(transpose(flipped, *plane)) if turns % 2 else flipped
 
 
 @operation("torch.roll Tensor.roll")
@@ -61,34 +76,33 @@ def roll(input: Tensor, shifts: Dims, dims: Dims | None = ()) -> Tensor:
     if len(shifts) != max(len(dims), 1):
         raise RuntimeError(f"roll: there are {len(shifts)} shifts for {len(dims)} dimensions")
     dims = [axis(dim, len(shape)) for dim in dims]
-    if numel(input) <= 1:
-        return _C_ops.assign(input)
+    if input.numel() in (0, 1):
+        return views.clone(input)
     if not dims:
-        return reshaped(roll(reshaped(input, [-1]), shifts, 0), shape)
+        return views.reshape(roll(input.flatten(), shifts, 0), shape)
     for shift, dim in zip(shifts, dims, strict=True):
         moving = shift % shape[dim]
-        pieces = _C_ops.split(input, [shape[dim] - moving, moving], dim) if moving else [input]
-        input = _C_ops.concat(pieces[::-1], dim)
+        input = views.concat(views.split(input, [shape[dim] - moving, moving], dim)[::-1], dim)
     return input
+
+
+def _repeated(input: Tensor, outer: int, times: int, inner: int) -> Tensor:
+    """A copy in which each of `outer` runs of `inner` elements stands several times over."""
+    return views.expand(views.reshape(input, [outer, 1, inner]), [outer, times, inner])
 
 
 @operation("Tensor.repeat")
 def repeat(input: Tensor, *each: Any, repeats: Any = None) -> Tensor:
     times, shape = packed(each, repeats), list(input.shape)
-    if len(times) < len(shape) or min(times, default=0) < 0:
+    if len(times) < len(shape) or any_negative(times):
         raise RuntimeError(f"a tensor of shape {shape} cannot be repeated {times} times")
     shape = [1] * (len(times) - len(shape)) + shape
-    result = [size * count for size, count in zip(shape, times, strict=True)]
-    if 0 in result:
-        return zeros(result, input.dtype, input)
-    if result == shape:
-        return reshaped(_C_ops.assign(input), shape)
-    if len(shape) <= KERNEL_RANK:
-        return moved(_C_ops.tile, reshaped(input, shape), times)
-    input = reshaped(input, shape)
-    for dim, count in enumerate(times):
-        input = _C_ops.concat([input] * count, dim)
-    return input
+    result = input
+    for dim in reversed(range(len(shape))):
+        if times[dim] != 1:
+            result = _repeated(result, prod(shape[:dim]), times[dim], prod(shape[dim:]))
+            shape[dim] *= times[dim]
+    return views.reshape(views.clone(input) if result is input else result, shape)
 
 
 @operation("torch.tile")
@@ -102,17 +116,20 @@ def _tile(input: Tensor, *each: Any, dims: Any = None) -> Tensor:
     return tile(input, packed(each, dims))
 
 
-def _repeated_indices(repeats: Any, length: int, output_size: int | None) -> Any:
-    is_tensor = isinstance(repeats, Tensor)
-    counts = indices_of(repeats, "repeat_interleave") if is_tensor else np.array(integer(repeats))
+def _check_output_size(output_size: int | None, size: int) -> None:
+    if output_size is not None and integer(output_size) != size:
+        raise RuntimeError(f"repeat_interleave: output_size is {size}, not {output_size}")
+
+
+def _repeated_indices(repeats: Tensor, length: int, output_size: int | None) -> Tensor:
+    counts = host.values(as_index(repeats, "repeat_interleave"))
     if counts.ndim > 1 or counts.size not in (1, length) or (counts < 0).any():
         raise RuntimeError(
             f"repeat_interleave: repeats must be one count or {length} of them, none negative"
         )
     indices = np.arange(length).repeat(counts)
-    if output_size is not None and integer(output_size) != indices.size:
-        raise RuntimeError(f"repeat_interleave: output_size is {indices.size}, not {output_size}")
-    return indices
+    _check_output_size(output_size, indices.size)
+    return creation.from_host(indices, repeats.device)
 
 
 @operation("Tensor.repeat_interleave")
@@ -120,9 +137,16 @@ def repeat_interleave(
     input: Tensor, repeats: Any, dim: int | None = None, *, output_size: int | None = None
 ) -> Tensor:
     if dim is None:
-        input, dim = reshaped(input, [numel(input)]), 0
-    dim = axis(dim, input.ndim)
-    return slices_at(input, dim, _repeated_indices(repeats, input.shape[dim], output_size))
+        input, dim = views.reshape(input, [input.numel()]), 0
+    dim, shape = axis(dim, input.ndim), list(input.shape)
+    if isinstance(repeats, Tensor):
+        return indexing.take(input, dim, [_repeated_indices(repeats, shape[dim], output_size)])
+    if exceeds(0, times := integer(repeats)):
+        raise RuntimeError(f"repeat_interleave: repeats must not be negative, got {times}")
+    result = _repeated(input, prod(shape[: dim + 1]), times, prod(shape[dim + 1 :]))
+    shape[dim] *= times
+    _check_output_size(output_size, shape[dim])
+    return views.reshape(result, shape)
 
 
 @operation("torch.repeat_interleave")
@@ -138,7 +162,7 @@ def _repeat_interleave(
     counts = repeats if input is None else input
     if not isinstance(counts, Tensor) or counts.ndim != 1 or dim is not None:
         raise TypeError("repeat_interleave takes a tensor and repeats, or a 1-d tensor of repeats")
-    return cast(index_tensor(_repeated_indices(counts, counts.size, output_size)), counts.dtype)
+    return cast(_repeated_indices(counts, len(counts), output_size), counts.dtype)
 
 
 @operation("torch.cartesian_prod")
@@ -147,7 +171,7 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
         raise RuntimeError("cartesian_prod takes 1-d tensors")
     if len(tensors) == 1:
         return tensors[0]
-    return stack([reshaped(grid, [numel(grid)]) for grid in meshgrid(*tensors)], 1)
+    return stack([views.reshape(grid, [grid.numel()]) for grid in meshgrid(*tensors)], 1)
 
 
 @operation("torch.combinations")
@@ -155,6 +179,7 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     if input.ndim != 1 or (r := integer(r)) < 0:
         raise RuntimeError("combinations takes a 1-d tensor, and an r that is not negative")
     if not r:
-        return zeros([0], input.dtype)
+        return input.new_empty(0)
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
-    return taken(input, 1, np.array([*choose(range(numel(input)), r)], np.int64).reshape(-1, r))
+    chosen = np.array([*choose(range(len(input)), r)], np.int64).reshape(-1, r)
+    return indexing.take(input, 0, [creation.from_host(chosen, input.device)])

@@ -1,105 +1,35 @@
 """The same elements in the same order, under another shape."""
 
-import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from math import prod
 from typing import Any
 
-import numpy as np
-import paddle
-from paddle import Tensor, _C_ops
-from paddle.base.framework import EagerParamBase
-
-from tensorcompat.paddle._base.dims import Dims, axes, axis, integers, numel, packed
+from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dims import Dims, axes, axis, integers, packed, resolved
 from tensorcompat.paddle._base.dtypes import as_dtype, info
-from tensorcompat.paddle._kernels.aliasing import base_of, link, views_of
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import storage, strided_views, strides, views
+from tensorcompat.paddle._kernels.aliasing import link
 
-from ..rules.layouts import has_format
 from ..rules.operation import operation
-from ._layout import permuted, reshaped, zeros
 
-_DTYPES = (paddle.dtype, type)
-
-
-def _resolved(shape: list[int], count: int) -> list[int]:
-    """The shape with its -1 worked out."""
-    known = math.prod(shape)
-    if min(shape, default=0) >= 0:
-        if known == count:
-            return shape
-    elif sum(size < 0 for size in shape) == 1 and -1 in shape and known and count % known == 0:
-        return [count // -known if size < 0 else size for size in shape]
-    raise RuntimeError(f"shape '{shape}' is invalid for input of size {count}")
+__builtins__ = PORTED
 
 
-@lru_cache(maxsize=1024)
-def _viewable(old: tuple[int, ...], strides: tuple[int, ...], new: tuple[int, ...]) -> bool:
-    """Whether each break in the steps through memory falls between two of the new dimensions."""
-    boundaries = {math.prod(new[dim:]) for dim in range(len(new))}
-    count, next_step = 1, None
-    for size, step in zip(reversed(old), reversed(strides), strict=True):
-        if size != 1:
-            if next_step not in (None, step) and count not in boundaries:
-                return False
-            count, next_step = count * size, step * size
-    return True
-
-
-def _straighten(input: Tensor) -> bool:
-    """Lay the base of `input` out anew, so that `input` is contiguous, if all its views allow.
-
-    PyTorch gives a result the layout of the operands, and Paddle does not. So the view in
-    `(x.T * 2).T.view(-1)` is valid there, and can be made so here.
-    """
-    base, shape, strides = base_of(input), list(input.shape), input.strides
-    in_memory = sorted(range(len(shape)), key=lambda dim: -strides[dim])
-    whole = base is not input and numel(base) == numel(input) and base.is_contiguous()
-    if (
-        not whole
-        or isinstance(base, EagerParamBase)
-        or not has_format(permuted(input.detach(), in_memory), None)
-    ):
-        return False
-
-    def coordinates(step: int) -> Any:
-        return step // np.maximum(strides, 1) % shape
-
-    memory, moves, itemsize = _C_ops.assign(input.detach()), [], input.element_size()
-    for alias in [base, *views_of(base)]:
-        start = coordinates((alias.offset - input.offset) // itemsize)
-        steps = [coordinates(step) for step in alias.strides]
-        last = start + sum((n - 1) * step for n, step in zip(alias.shape, steps, strict=True))
-        if alias.dtype is not input.dtype or (last >= shape).any():
-            return False
-        offset, *new = (int(found @ memory.strides) for found in (start, *steps))
-        new = [step if n > 1 else 1 for n, step in zip(alias.shape, new, strict=True)]
-        moves.append((alias, _C_ops.as_strided(memory, alias.shape, new, offset * itemsize)))
-    for alias, place in moves:
-        alias._set_impl(place)
-    return True
+_DTYPES = (DType, type)
 
 
 def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tensor:
-    if input.is_contiguous() and 0 not in shape and (have := input.shape) and 0 not in have:
-        try:
-            return link(_C_ops.reshape(input, shape), input)
-        except ValueError:
-            _resolved(shape, numel(input))
-            raise
-    shape = _resolved(shape, numel(input))
-    if not numel(input):
-        return zeros(shape, input.dtype, input)
-    if _viewable(tuple(input.shape), tuple(input.strides), tuple(shape)):
-        return link(reshaped(input, shape), input)
+    shape = resolved(shape, prod(input.shape))
+    if strides.can_view(input, shape) or (not may_copy and storage.straighten(input)):
+        return link(views.reshape(input, shape), input)
     if not may_copy:
-        if _straighten(input):
-            return link(_C_ops.reshape(input, shape), input)
         raise RuntimeError(
             f"view size {shape} is not compatible with the tensor's size {list(input.shape)} and "
-            f"strides {input.strides}: use reshape()"
+            f"strides {input.stride()}: use reshape()"
         )
     # Left to make the copy itself, reshape would count writes to it as writes to `input`.
-    return _C_ops.reshape(_C_ops.assign(input), shape)
+    return views.reshape(views.clone(input), shape)
 
 
 @operation("torch.reshape")
@@ -126,25 +56,17 @@ def view(input: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Ten
 def _reinterpreted(input: Tensor, dtype: Any) -> Tensor:
     dtype = as_dtype(dtype)
     old, new = input.element_size(), info(dtype).itemsize
-    shape, strides = list(input.shape), input.strides
+    shape, steps = list(input.shape), list(input.stride())
     if old != new:
-        if (
-            not shape
-            or strides[-1] != 1
-            or any(length * old % new for length in (shape[-1], *strides[:-1], input.offset // old))
-        ):
+        lengths = (*shape[-1:], *steps[:-1], input.storage_offset())
+        if steps[-1:] != [1] or any(length * old % new for length in lengths):
             raise RuntimeError(
-                f"a tensor of shape {shape} and strides {strides} cannot be viewed as "
+                f"a tensor of shape {shape} and strides {steps} cannot be viewed as "
                 f"{info(dtype).name}, whose elements have another size"
             )
         shape[-1] = shape[-1] * old // new
-        strides[:-1] = [step * old // new for step in strides[:-1]]
-    if not numel(input):
-        return zeros(shape, dtype)
-    # Paddle's view_dtype loses the offset, so it is given all of the memory.
-    count = input._holder_size() // max(old, new) * max(old, new) // old
-    memory = _C_ops.view_dtype(_C_ops.as_strided(input.detach(), [count], [1], 0), dtype)
-    return _C_ops.as_strided(memory, shape, strides, input.offset)
+        steps[:-1] = [step * old // new for step in steps[:-1]]
+    return strided_views.reinterpret(input, dtype, shape, steps)
 
 
 @operation("Tensor.view_as")
@@ -165,13 +87,13 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
         raise RuntimeError("flatten: start_dim cannot come after end_dim")
     if shape and start == end:
         return input
-    shape[start : end + 1] = [math.prod(shape[start : end + 1])]
+    shape[start : end + 1] = [prod(shape[start : end + 1])]
     return _with_shape(input, shape)
 
 
 @operation("torch.ravel Tensor.ravel")
 def ravel(input: Tensor) -> Tensor:
-    return _with_shape(input if input.is_contiguous() else _C_ops.assign(input), [numel(input)])
+    return _with_shape(input.contiguous(), [input.numel()])
 
 
 @operation("torch.unflatten Tensor.unflatten")
@@ -180,7 +102,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     if not sizes:
         raise RuntimeError("unflatten: sizes must not be empty")
     dim = axis(dim, len(shape))
-    shape[dim : dim + 1] = _resolved(sizes, shape[dim])
+    shape[dim : dim + 1] = resolved(sizes, shape[dim])
     return _with_shape(input, shape)
 
 
@@ -189,7 +111,7 @@ def squeeze(input: Tensor, dim: Dims | None = None) -> Tensor:
     shape = input.shape
     dims = range(len(shape)) if dim is None else axes(dim, len(shape))
     kept = [size for at, size in enumerate(shape) if size != 1 or at not in dims]
-    return link(reshaped(input, kept), input)
+    return link(views.reshape(input, kept), input)
 
 
 @operation("Tensor.squeeze")
@@ -199,14 +121,16 @@ def squeeze_method(input: Tensor, *dims: Any, dim: Dims | None = None) -> Tensor
 
 @operation("torch.unsqueeze Tensor.unsqueeze")
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
-    return link(_C_ops.unsqueeze(input, [axis(dim, input.ndim + 1)]), input)
+    shape = list(input.shape)
+    shape.insert(axis(dim, len(shape) + 1), 1)
+    return link(views.reshape(input, shape), input)
 
 
 def at_least(input: Tensor, rank: int) -> Tensor:
     if input.ndim >= rank:
         return input
     shape = [*[1] * (min(rank, 2) - input.ndim), *input.shape]
-    return link(reshaped(input, shape + [1] * (rank - len(shape))), input)
+    return link(views.reshape(input, shape + [1] * (rank - len(shape))), input)
 
 
 def _each_at_least(rank: int) -> Callable[..., Any]:
@@ -220,5 +144,6 @@ def _each_at_least(rank: int) -> Callable[..., Any]:
     return apply
 
 
-for _rank in (1, 2, 3):
-    operation(f"torch.atleast_{_rank}d")(_each_at_least(_rank))
+operation("torch.atleast_1d")(_each_at_least(1))
+operation("torch.atleast_2d")(_each_at_least(2))
+operation("torch.atleast_3d")(_each_at_least(3))

@@ -1,52 +1,42 @@
 """Views of consecutive parts of a tensor along one dimension."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import Dims, any_negative, axis, exceeds, integer, integers
+from tensorcompat.paddle._base.dtypes import int64
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import views
+from tensorcompat.paddle._kernels.aliasing import link
 
-from tensorcompat.paddle._base.dims import Dims, axis, integer, integers, numel
-from tensorcompat.paddle._kernels.aliasing import link, on_memory_of
-from tensorcompat.paddle._kernels.grads import tracked
+from ..rules.operation import declare, operation
 
-from ..rules.operation import operation
-from ._layout import KERNEL_RANK, cut, sliced, zeros
+__builtins__ = PORTED
 
 
 def dim_and_length(input: Tensor, dim: int, api: str) -> tuple[int, int]:
     shape = input.shape
     if not shape:
-        raise RuntimeError(f"{api} needs a tensor with at least one dimension")
+        error = IndexError if api in ("select", "unbind") else RuntimeError
+        raise error(f"{api} needs a tensor with at least one dimension")
     dim = axis(dim, len(shape))
     return dim, shape[dim]
 
 
 def _between(input: Tensor, dim: int, start: int, stop: int) -> Tensor:
-    if start < stop and numel(input):
-        return link(sliced(input, dim, start, stop), input)
-    shape = list(input.shape)
-    shape[dim] = max(stop - start, 0)
-    return zeros(shape, input.dtype, input)
+    return link(views.narrow(input, dim, start, stop), input)
 
 
 def _pieces(input: Tensor, sizes: list[int], dim: int) -> tuple[Tensor, ...]:
-    bounds = pairwise(accumulate(sizes, initial=0))
-    if not tracked(input) or 0 in sizes or not numel(input):
-        return tuple(_between(input, dim, start, stop) for start, stop in bounds)
-    # One split has a far cheaper backward pass than many slices, but it makes copies.
-    memory = input.detach()
-    return tuple(
-        link(on_memory_of(sliced(memory, dim, start, stop), copy), input)
-        for (start, stop), copy in zip(bounds, _C_ops.split(input, sizes, dim), strict=True)
-    )
+    return tuple([link(piece, input) for piece in views.split(input, sizes, dim)])
 
 
 @operation("torch.split_with_sizes Tensor.split_with_sizes")
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
     (dim, length), sizes = dim_and_length(input, dim, "split"), integers(split_sizes)
-    if sum(sizes) != length or min(sizes, default=0) < 0:
+    if sum(sizes) != length or any_negative(sizes):
         raise RuntimeError(f"split: sizes {sizes} do not divide up a dimension of size {length}")
     return _pieces(input, sizes, dim)
 
@@ -56,15 +46,21 @@ def split(tensor: Tensor, split_size_or_sections: Dims, dim: int = 0) -> tuple[T
     if isinstance(split_size_or_sections, list | tuple):
         return split_with_sizes(tensor, split_size_or_sections, dim)
     (dim, length), size = dim_and_length(tensor, dim, "split"), integer(split_size_or_sections)
-    if size < 0 or (length and not size):
+    if exceeds(0, size) or (size == 0 and length != 0):
         raise RuntimeError(f"split: the size of a piece must be positive, not {size}")
-    sizes = [min(size, length - start) for start in range(0, length, size or 1)]
-    return _pieces(tensor, sizes or [0], dim)
+    count, rest = (0, 0) if length == 0 else divmod(length, size)
+    if type(count) is not int:
+        raise ValueError(f"split: the number of pieces of size {size} in {length} is not known")
+    return _pieces(tensor, [size] * count + [rest] * (rest != 0 or length == 0), dim)
 
 
-@operation("Tensor.split")
-def _split(input: Tensor, split_size: Dims, dim: int = 0) -> tuple[Tensor, ...]:
-    return split(input, split_size, dim)
+declare(
+    "Tensor.split",
+    split,
+    "input, split_size, dim=0",
+    tensor="input",
+    split_size_or_sections="split_size",
+)
 
 
 @operation("torch.chunk Tensor.chunk")
@@ -72,7 +68,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     (dim, length), chunks = dim_and_length(input, dim, "chunk"), integer(chunks)
     if chunks <= 0:
         raise RuntimeError(f"chunk: the number of chunks must be positive, not {chunks}")
-    return split(input, -(-length // chunks) if length else [0] * chunks, dim)
+    return split(input, [0] * chunks if length == 0 else (length + chunks - 1) // chunks, dim)
 
 
 def _one_of(api: str, *given: Any) -> Any:
@@ -97,15 +93,15 @@ def tensor_split(
 ) -> tuple[Tensor, ...]:
     where = _one_of("tensor_split", tensor_indices_or_sections, sections, indices)
     dim, length = dim_and_length(input, dim, "tensor_split")
-    if isinstance(where, Tensor) and (where.dtype is not paddle.int64 or where.ndim > 1):
+    if isinstance(where, Tensor) and (where.dtype is not int64 or where.ndim > 1):
         raise RuntimeError("tensor_split: a tensor of indices must be int64, and 0-d or 1-d")
     if _is_count(where):
         if (count := integer(where)) <= 0:
             raise RuntimeError(f"tensor_split: sections must be positive, not {count}")
         size, larger = divmod(length, count)
         return _pieces(input, [size + (at < larger) for at in range(count)], dim)
-    spans = pairwise([0, *integers(where), length])
-    return tuple(_between(input, dim, *slice(*span).indices(length)[:2]) for span in spans)
+    spans = (slice(*span).indices(length) for span in pairwise([0, *integers(where), length]))
+    return tuple(_between(input, dim, start, max(start, stop)) for start, stop, _ in spans)
 
 
 def _split_along(api: str, dim: int, least_rank: int) -> None:
@@ -130,21 +126,22 @@ _split_along("dsplit", dim=2, least_rank=3)
 
 @operation("torch.unbind Tensor.unbind")
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
-    dim, length = dim_and_length(input, dim, "unbind")
-    if not numel(input) or input.ndim > KERNEL_RANK:
-        return tuple(select(input, dim, at) for at in range(length))
-    return tuple(link(piece, input) for piece in _C_ops.unbind(input, dim))
+    dim, _ = dim_and_length(input, dim, "unbind")
+    return tuple([link(piece, input) for piece in views.unbind(input, dim)])
+
+
+def position(index: int, length: int, dim: int) -> int:
+    """An index into a dimension, counted from its front."""
+    found = index + length if index < 0 else index
+    if exceeds(0, found) or exceeds(found + 1, length):
+        raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {length}")
+    return found
 
 
 @operation("torch.select Tensor.select")
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     (dim, length), index = dim_and_length(input, dim, "select"), integer(index)
-    if not -length <= index < length:
-        raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {length}")
-    if not numel(input):
-        return zeros([*input.shape[:dim], *input.shape[dim + 1 :]], input.dtype, input)
-    index %= length
-    return link(cut(input, [(dim, index, index + 1, 1)], [dim]), input)
+    return link(views.select(input, dim, position(index, length, dim)), input)
 
 
 @operation("torch.narrow Tensor.narrow")
@@ -154,9 +151,9 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
         integer(start),
         integer(length),
     )
-    if not -size <= start <= size:
+    if exceeds(start, size) or exceeds(-size, start):
         raise IndexError(f"narrow: start {start} is out of range for a dimension of size {size}")
     start += size * (start < 0)
-    if not 0 <= length <= size - start:
+    if exceeds(0, length) or exceeds(length, size - start):
         raise RuntimeError(f"narrow: {length} elements from {start} do not fit in {size}")
     return _between(input, dim, start, start + length)

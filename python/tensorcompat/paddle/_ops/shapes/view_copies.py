@@ -4,18 +4,19 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddle import Tensor, _C_ops
-
-from tensorcompat.paddle._base.dims import axis, numel
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dims import axis
 from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._kernels.aliasing import extent
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import strides, views
 from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.operation import operation
 from . import broadcasting, complex_views, diagonals, permuting, reshaping, splitting, striding
-from ._layout import unchanged
-from .indexing import getitem
-from .storage import clone, contiguous, copy_
+from .indexing import assign, getitem
+from .storage import clone, contiguous
+
+__builtins__ = PORTED
 
 
 def _slice(
@@ -41,36 +42,34 @@ def _copying(view: Callable[..., Any]) -> Callable[..., Any]:
     def apply(*args: Any, **kwargs: Any) -> Any:
         found = view(*args, **kwargs)
         if isinstance(found, Tensor):
-            return _C_ops.assign(found)
-        return tuple(map(_C_ops.assign, found))
+            return views.clone(found)
+        return tuple(map(views.clone, found))
 
     return apply
 
 
 _VIEWS: dict[str, Callable[..., Any]] = {
-    "as_strided": striding.as_strided,
-    "diagonal": diagonals.diagonal,
-    "expand": _expand,
-    "narrow": splitting.narrow,
-    "permute": permuting.permute,
-    "select": splitting.select,
-    "slice": _slice,
-    "split": _split,
-    "split_with_sizes": splitting.split_with_sizes,
-    "squeeze": reshaping.squeeze,
-    "t": permuting.t,
-    "transpose": permuting.transpose,
-    "unbind": splitting.unbind,
-    "unfold": striding.unfold,
-    "unsqueeze": reshaping.unsqueeze,
-    "view": _view,
-    "view_as_complex": complex_views.view_as_complex,
-    "view_as_real": complex_views.view_as_real,
+    "torch.as_strided_copy": striding.as_strided,
+    "torch.diagonal_copy": diagonals.diagonal,
+    "torch.expand_copy": _expand,
+    "narrow_copy": splitting.narrow,
+    "torch.permute_copy": permuting.permute,
+    "torch.select_copy": splitting.select,
+    "torch.slice_copy": _slice,
+    "torch.split_copy": _split,
+    "torch.split_with_sizes_copy": splitting.split_with_sizes,
+    "torch.squeeze_copy": reshaping.squeeze,
+    "torch.t_copy": permuting.t,
+    "torch.transpose_copy": permuting.transpose,
+    "torch.unbind_copy": splitting.unbind,
+    "torch.unfold_copy": striding.unfold,
+    "torch.unsqueeze_copy": reshaping.unsqueeze,
+    "torch.view_copy": _view,
+    "torch.view_as_complex_copy": complex_views.view_as_complex,
+    "torch.view_as_real_copy": complex_views.view_as_real,
 }
 for _name, _function in _VIEWS.items():
-    operation(f"torch.{_name}_copy", out=True)(_copying(_function))
-
-operation("Tensor.narrow_copy")(_copying(splitting.narrow))
+    operation(_name, out=True)(_copying(_function))
 
 
 def _embedded(input: Tensor, src: Tensor, view: Callable[..., Tensor], *args: Any) -> Tensor:
@@ -78,9 +77,7 @@ def _embedded(input: Tensor, src: Tensor, view: Callable[..., Tensor], *args: An
     part = view(result, *args)
     if src.shape != part.shape:
         raise RuntimeError(f"expected src of shape {list(part.shape)}, not {list(src.shape)}")
-    if not numel(part):
-        return unchanged(input, src)
-    copy_(part, src)
+    assign(result, part, src)
     return result
 
 
@@ -116,7 +113,7 @@ def as_strided_scatter(
     stride: Sequence[int],
     storage_offset: int | None = None,
 ) -> Tensor:
-    if input.offset or extent(input) > numel(input):
+    if input.storage_offset() or strides.span(input.shape, input.stride()) > input.numel():
         raise unsupported(
             "torch.as_strided_scatter", "a part of a larger tensor", "clone() the input first"
         )
