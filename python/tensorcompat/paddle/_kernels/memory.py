@@ -11,12 +11,14 @@ from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, float32, from_numpy_d
 
 from .buffers import buffer_of
 from .creation import empty
+from .kernel import kernel
 from .places import device_of
 
 _from_capsule = paddle.base.core.from_dlpack
 _Dense = paddle.base.core.DenseTensor
 
 
+@kernel
 def alias(tensor: Tensor) -> Tensor:
     """The same memory, with no history and with a shape and version counter of its own."""
     if 0 in tensor.shape:
@@ -32,6 +34,7 @@ def from_array(array: np.ndarray[Any, Any]) -> Tensor:
     return _over(_from_capsule(array.__dlpack__()))
 
 
+@kernel
 def to_array(tensor: Tensor) -> np.ndarray[Any, Any]:
     """An array over the memory of a tensor on the CPU."""
     dtype = NUMPY_DTYPES.get(id(tensor.dtype))
@@ -50,6 +53,7 @@ def from_dlpack(source: Any) -> Tensor:
     return paddle.from_dlpack(source)
 
 
+@kernel
 def to_dlpack(tensor: Tensor, **options: Any) -> Any:
     return alias(tensor).__dlpack__(**options)
 
@@ -59,11 +63,13 @@ def dlpack_device(tensor: Tensor) -> tuple[int, int]:
     return kind, index or 0
 
 
+@kernel
 def address(tensor: Tensor) -> int:
     """Where the first element lies, or 0 if there is none."""
     return 0 if 0 in tensor.shape else tensor.data_ptr()
 
 
+@kernel
 def storage_address(tensor: Tensor) -> int:
     """Where the memory begins that a tensor lies in: the same for a base and its views."""
     return 0 if 0 in tensor.shape else tensor.data_ptr() - tensor.offset
@@ -74,6 +80,7 @@ def version(tensor: Tensor) -> int:
     return tensor.inplace_version
 
 
+@kernel
 def storage_length(tensor: Tensor) -> int:
     """How many elements fit in the memory that a tensor lies in."""
     return 0 if 0 in tensor.shape else tensor._holder_size() // tensor.element_size()

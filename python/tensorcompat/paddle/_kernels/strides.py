@@ -17,10 +17,11 @@ from .places import device_of
 # The buffer protocol has no bfloat16 or float8, which go as "H" and "c".
 _FORMATS = {id(dtype): "c" for dtype in DTYPES.values()} | {
     id(DTYPES[name]): code
-    for name, code in dict(
-        bool="?", uint8="B", int8="b", int16="h", int32="i", int64="q", float16="e",
-        bfloat16="H", float32="f", float64="d", complex64="Zf", complex128="Zd",
-    ).items()
+    for name, code in {
+        "bool": "?", "uint8": "B", "int8": "b", "int16": "h", "int32": "i", "int64": "q",
+        "float16": "e", "bfloat16": "H", "float32": "f", "float64": "d",
+        "complex64": "Zf", "complex128": "Zd",
+    }.items()
 }  # fmt: skip
 
 
@@ -70,6 +71,7 @@ def same_place(x: Tensor, y: Tensor) -> bool:
     return (x.offset, x.shape, x.strides) == (y.offset, y.shape, y.strides)
 
 
+@kernel
 def restride(x: Tensor, shape: Sequence[int], strides: Sequence[int], start: int) -> Tensor:
     """Any view, with no history, from `start` elements after the first of `x`. Not checked."""
     if 0 in shape:

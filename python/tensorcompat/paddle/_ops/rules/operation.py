@@ -51,7 +51,7 @@ def operation(
 def declare(
     names: str, target: Callable[..., Any], signature: str, /, *, out: bool = False, **sources: Any
 ) -> None:
-    """Cover the names with a kernel or operation that differs from PyTorch's only in how it is called.
+    """Cover the names with a kernel or operation that is only called differently.
 
     `signature` and `sources` are those of `accepts`.
     """

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dispatch import tensors_in
 from tensorcompat.paddle._base.dtypes import info
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import storage, strides, views
@@ -25,7 +26,7 @@ def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]
     @functools.wraps(function)
     def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         source = input
-        if _any_tracked(input, *args, *kwargs.values()):
+        if tracked(input) or any(map(tracked, tensors_in(args, kwargs))):
             # The backward pass may need the values that are about to be overwritten.
             source = views.clone(input)
             args = tuple(_spared(value, input) for value in args)
@@ -80,13 +81,6 @@ def _fill(out: Tensor, result: Tensor) -> Tensor:
 def _spared(value: Any, target: Tensor) -> Any:
     shared = isinstance(value, Tensor) and strides.shares_memory(value, target)
     return views.clone(value) if shared else value
-
-
-def _any_tracked(*values: object) -> bool:
-    for value in values:
-        if isinstance(value, Tensor) and tracked(value):
-            return True
-    return False
 
 
 def _check_out(result: Tensor, out: Any, api: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.dtypes import Kind, float32, info, int32, int64
+from tensorcompat.paddle._base.dtypes import Kind, float32, info, int32, int64, kind
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation, views
 from tensorcompat.paddle._kernels.aliasing import link
@@ -64,6 +64,8 @@ def filler(value: Any, dtype: DType, api: str) -> Any:
         return _representable(value, dtype, api)
     if value.shape:
         raise RuntimeError(f"{api} takes a 0-d tensor as its value, not {list(value.shape)}")
+    if kind(value) == Kind.COMPLEX and info(dtype).kind < Kind.COMPLEX:
+        _representable(value.item(), dtype, api)
     return cast(value, dtype)
 
 

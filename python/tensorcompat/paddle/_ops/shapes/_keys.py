@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tensorcompat._core import Dim
+from tensorcompat._core import Dim, NativeMetaTensor
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dims import exceeds, integer
+from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.dtypes import Kind, bool_, int64, kind, uint8
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -86,24 +86,18 @@ def _dims_used(item: Any) -> int:
     return item.ndim if isinstance(item, Tensor) and item.dtype is bool_ else 1
 
 
-def _bound(given: Any, default: int, length: int) -> int:
-    """An end of a slice. A named size is taken to fit, as in `positions[:, :L]`."""
-    if given is None:
-        return default
-    if type(given := integer(given)) is Dim:
-        found = given + length if exceeds(0, given) else given
-        return 0 if exceeds(0, found) else length if exceeds(found, length) else found
-    return max(given + length, 0) if given < 0 else min(given, length)
-
-
 def _range(item: slice, length: int) -> tuple[int, int, int]:
     try:
         start, stop, step = item.indices(length)
         stop = max(start, stop)
-    except TypeError:  # for named sizes
-        start, stop = _bound(item.start, 0, length), _bound(item.stop, length, length)
-        stop = start if exceeds(start, stop) else stop
-        step = 1 if item.step is None else integer(item.step)
+    except TypeError:  # named sizes, for which the core has the rule
+        first, last = (end if end is None else integer(end) for end in (item.start, item.stop))
+        line: Any = NativeMetaTensor(shape=[length])
+        start = length - line[first:].shape[0]
+        stop, step = (
+            start + line[first:last].shape[0],
+            integer(1 if item.step is None else item.step),
+        )
     if step <= 0:
         raise ValueError("the step of a slice must be positive: use flip()")
     return start, stop, step

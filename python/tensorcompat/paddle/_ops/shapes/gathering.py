@@ -15,7 +15,7 @@ __builtins__ = PORTED
 
 
 def check_fits(index: Tensor, tensor: Tensor, free: int | None, api: str) -> None:
-    """An index of `gather` or `scatter` is no larger than a tensor, outside the `free` dimension."""
+    """An index of `gather` or `scatter` is no larger than a tensor, but for one dimension."""
     sizes, shape = index.shape, tensor.shape
     if len(sizes) == len(shape):
         for dim, size in enumerate(sizes):

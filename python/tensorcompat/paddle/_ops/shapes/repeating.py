@@ -75,6 +75,8 @@ def roll(input: Tensor, shifts: Dims, dims: Dims | None = ()) -> Tensor:
     shifts, dims, shape = integers(shifts), integers(() if dims is None else dims), input.shape
     if len(shifts) != max(len(dims), 1):
         raise RuntimeError(f"roll: there are {len(shifts)} shifts for {len(dims)} dimensions")
+    if dims and not shape:
+        raise IndexError("roll: a 0-d tensor has no dimensions to roll along")
     dims = [axis(dim, len(shape)) for dim in dims]
     if input.numel() in (0, 1):
         return views.clone(input)

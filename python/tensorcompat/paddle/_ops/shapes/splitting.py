@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import Dims, any_negative, axis, exceeds, integer, integers
-from tensorcompat.paddle._base.dtypes import int64
+from tensorcompat.paddle._base.dtypes import Kind, int64, kind
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import views
 from tensorcompat.paddle._kernels.aliasing import link
@@ -146,11 +146,10 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 
 @operation("torch.narrow Tensor.narrow")
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
-    (dim, size), start, length = (
-        dim_and_length(input, dim, "narrow"),
-        integer(start),
-        integer(length),
-    )
+    if isinstance(start, Tensor) and (start.shape or kind(start) != Kind.INTEGER):
+        raise RuntimeError("narrow: a tensor given as start must be 0-d and hold an integer")
+    dim, size = dim_and_length(input, dim, "narrow")
+    start, length = integer(start), integer(length)
     if exceeds(start, size) or exceeds(-size, start):
         raise IndexError(f"narrow: start {start} is out of range for a dimension of size {size}")
     start += size * (start < 0)

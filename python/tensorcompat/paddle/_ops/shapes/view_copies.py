@@ -12,6 +12,7 @@ from tensorcompat.paddle._kernels import strides, views
 from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.operation import operation
+from ..rules.writing import with_out
 from . import broadcasting, complex_views, diagonals, permuting, reshaping, splitting, striding
 from .indexing import assign, getitem
 from .storage import clone, contiguous
@@ -56,12 +57,9 @@ _VIEWS: dict[str, Callable[..., Any]] = {
     "torch.permute_copy": permuting.permute,
     "torch.select_copy": splitting.select,
     "torch.slice_copy": _slice,
-    "torch.split_copy": _split,
-    "torch.split_with_sizes_copy": splitting.split_with_sizes,
     "torch.squeeze_copy": reshaping.squeeze,
     "torch.t_copy": permuting.t,
     "torch.transpose_copy": permuting.transpose,
-    "torch.unbind_copy": splitting.unbind,
     "torch.unfold_copy": striding.unfold,
     "torch.unsqueeze_copy": reshaping.unsqueeze,
     "torch.view_copy": _view,
@@ -70,6 +68,22 @@ _VIEWS: dict[str, Callable[..., Any]] = {
 }
 for _name, _function in _VIEWS.items():
     operation(_name, out=True)(_copying(_function))
+
+
+def _copying_pieces(name: str, pieces: Callable[..., Any]) -> None:
+    """With `out=`, these return nothing."""
+    copies = with_out(_copying(pieces), name)
+
+    @operation(name)
+    @functools.wraps(copies)
+    def apply(*args: Any, **kwargs: Any) -> Any:
+        found = copies(*args, **kwargs)
+        return found if kwargs.get("out") is None else None
+
+
+_copying_pieces("torch.split_copy", _split)
+_copying_pieces("torch.split_with_sizes_copy", splitting.split_with_sizes)
+_copying_pieces("torch.unbind_copy", splitting.unbind)
 
 
 def _embedded(input: Tensor, src: Tensor, view: Callable[..., Tensor], *args: Any) -> Tensor:
