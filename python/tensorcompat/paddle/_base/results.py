@@ -6,6 +6,9 @@ from functools import cache
 from typing import Any
 
 from .declare import stored_as
+from .ported import PORTED
+
+__builtins__ = PORTED  # so that the tensors in a result print as PyTorch's
 
 
 @stored_as("port.named_result")

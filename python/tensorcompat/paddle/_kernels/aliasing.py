@@ -6,18 +6,14 @@ views, and a recorded write gives a new history to the base and to the views tha
 """
 
 from collections.abc import Sequence
-from typing import Any
 from weakref import ref
 
 import numpy as np
-import paddle
-from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, kind
 
 from . import creation, gradients, strided_views, views, writing
-from .places import CPU
 from .strides import is_contiguous, offset_of, shares_memory, span, strides_of
 
 # The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
@@ -190,18 +186,3 @@ def spliced(base: Tensor, part: Tensor, value: Tensor) -> Tensor:
 
 def on_memory_of(memory: Tensor, history: Tensor) -> Tensor:
     return views.on_memory_of(memory, history)
-
-
-def picked(base: Tensor, part: Tensor) -> Tensor:
-    return _Place(base, part).view_of(base)
-
-
-def extent(tensor: Tensor) -> int:
-    return span(tensor.shape, tensor.strides)
-
-
-def index_tensor(indices: Any) -> Tensor:
-    """A copy of an array of indices, at a fraction of the cost of `paddle.to_tensor`."""
-    tensor = _C_ops.empty([0], paddle.int64, CPU)
-    tensor.get_tensor().set(np.asarray(indices, np.int64, order="C"), CPU)
-    return tensor

@@ -45,7 +45,7 @@ def take(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool = True) 
         found = _C_ops.gather_nd(_swapped(table, dim, len(indices)), rows)
         found = views.contiguous(_swapped(found, 1, dim))
     found = casts.cast(views.reshape(found, shape), x.dtype)
-    return _with_read_gradient(found, x, take, put_, dim, indices, *indices)
+    return _with_read_gradient(found, x, take, put_, dim, indices)
 
 
 @on_cpu(take)
@@ -57,7 +57,7 @@ def _take_on_cpu(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool 
     copy_indexed("read", buffer(x), dim, tuple(map(buffer, indices)), end, buffer(found), from_end)
     if x.stop_gradient:
         return found
-    return _with_read_gradient(found, x, take, put_, dim, indices, *indices)
+    return _with_read_gradient(found, x, take, put_, dim, indices)
 
 
 @kernel
@@ -104,7 +104,7 @@ def put(
     """`put_` into a copy, with gradients."""
     result = views.clone(grads.detach(x))
     put_(result, dim, indices, values, action, from_end)
-    return _with_write_gradient(result, x, values, action, take, put, dim, indices, *indices)
+    return _with_write_gradient(result, x, values, action, take, put, dim, indices)
 
 
 def put_in_place(
@@ -120,7 +120,7 @@ def put_in_place(
     put_(x, dim, indices, values, action, from_end)
     if not recorded:
         return x
-    history = _with_write_gradient(x.detach(), x, values, action, take, put, dim, indices, *indices)
+    history = _with_write_gradient(x.detach(), x, values, action, take, put, dim, indices)
     return writing.record(x, history)
 
 
@@ -145,7 +145,7 @@ def gather(x: Tensor, dim: int, index: Tensor) -> Tensor:
     table, places = _along(x, dim, index)
     found = casts.cast(_C_ops.take_along_axis(casts.widen(table), places, dim), table.dtype)
     found = strided_views.as_complex(found) if kind(x) == Kind.COMPLEX else found
-    return _with_read_gradient(found, x, gather, scatter_, dim, index, index)
+    return _with_read_gradient(found, x, gather, scatter_, dim, index)
 
 
 @on_cpu(gather)
@@ -154,7 +154,7 @@ def _gather_on_cpu(x: Tensor, dim: int, index: Tensor) -> Tensor:
     _copy_along("read", x, dim, index, found)
     if x.stop_gradient:
         return found
-    return _with_read_gradient(found, x, gather, scatter_, dim, index, index)
+    return _with_read_gradient(found, x, gather, scatter_, dim, index)
 
 
 @kernel
@@ -185,7 +185,7 @@ def scatter(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> 
     scatter_(result, dim, index, values, action)
     if action not in ("write", "sum"):
         return result
-    return _with_write_gradient(result, x, values, action, gather, scatter, dim, index, index)
+    return _with_write_gradient(result, x, values, action, gather, scatter, dim, index)
 
 
 def scatter_in_place(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> Tensor:
@@ -194,9 +194,7 @@ def scatter_in_place(x: Tensor, dim: int, index: Tensor, values: Tensor, action:
     scatter_(x, dim, index, values, action)
     if not recorded:
         return x
-    history = _with_write_gradient(
-        x.detach(), x, values, action, gather, scatter, dim, index, index
-    )
+    history = _with_write_gradient(x.detach(), x, values, action, gather, scatter, dim, index)
     return writing.record(x, history)
 
 
@@ -314,19 +312,18 @@ def _with_read_gradient(
     write_: Callable[..., None],
     dim: int,
     index: Any,
-    *saved: Tensor,
 ) -> Tensor:
-    shape = x.shape
+    shape, single = x.shape, isinstance(index, Tensor)
 
     def read_again(grad: Tensor, needed: Any, *saved: Tensor) -> list[Tensor]:
-        return [read(grad, dim, index)]
+        return [read(grad, dim, saved[0] if single else saved)]
 
     def index_gradient(grad: Tensor, needed: Any, *saved: Tensor) -> list[Tensor]:
         total = creation.full(shape, 0, grad.dtype, device_of(grad))
-        write_(total, dim, index, grad, "sum")
+        write_(total, dim, saved[0] if single else saved, grad, "sum")
         return [gradients.with_gradient(total, [grad], read_again, *saved)]
 
-    return gradients.with_gradient(found, [x], index_gradient, *saved)
+    return gradients.with_gradient(found, [x], index_gradient, *([index] if single else index))
 
 
 def _with_write_gradient(
@@ -338,14 +335,14 @@ def _with_write_gradient(
     write: Callable[..., Tensor],
     dim: int,
     index: Any,
-    *saved: Tensor,
 ) -> Tensor:
-    shape = values.shape
+    shape, single = values.shape, isinstance(index, Tensor)
 
     def put_gradient(grad: Tensor, needed: Sequence[bool], *saved: Tensor) -> list[Tensor | None]:
-        kept = grad
+        kept, index = grad, saved[0] if single else saved
         if needed[0] and action == "write":
             kept = write(grad, dim, index, views.broadcast(creation.scalar(0, grad), shape), action)
         return [kept, read(grad, dim, index) if needed[1] else None]
 
+    saved = [index] if single else index
     return gradients.with_gradient(result, [x, values], put_gradient, *saved)
