@@ -53,7 +53,7 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             relative = 1e-9  # which shows a constant that went through float32
         smallest = 2**-24 if dtype == "float16" else np.finfo(b.dtype).tiny
         rounding = 4 * np.finfo(b.dtype).eps
-        a, b = _wide(a), _wide(b)
+        narrow, a, b = b.dtype, _wide(a), _wide(b)
         same = np.isclose(a, b, relative, smallest, equal_nan=True)
         if same.all():
             return same
@@ -77,8 +77,9 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
         same = same | (np.isfinite(b) & (abs(a - b) <= slack))
         for truth in exact:  # To be nearer the truth than torch is no fault.
             same = same | (np.isfinite(b - truth) & (abs(a - truth) <= abs(b - truth)))
+            rounded = _wide(truth.astype(narrow))  # infinite, if it is too large for the dtype
             same = same | (
-                ~np.isfinite(b) & np.isfinite(truth) & np.isclose(a, truth, 4 * limit, 0)
+                ~np.isfinite(b) & np.isfinite(truth) & np.isclose(a, rounded, 4 * limit, 0)
             )
         return same
 

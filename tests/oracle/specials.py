@@ -72,6 +72,8 @@ SPECIALS = {
     "fft.ihfft2": Special(canonical=_unless_left_empty),
     "fft.ihfftn": Special(canonical=_unless_left_empty),
     "nn.functional.hardsigmoid": Special(tolerance=1e-6),  # torch's 1/6 is a float32 in float64 too
+    # Its ends are 0, which torch's sum in float32 misses by 1.5e-8.
+    "signal.windows.blackman": Special(tolerance=1e-6),
     "matrix_exp": Special(tolerance=1e-3),  # torch squares in float32, and is the less exact
     # Against float64, torch's gradient is off by up to 2e-2 here, and ours by 2e-4.
     "linalg.householder_product": Special(tolerance=5e-3),

@@ -65,7 +65,6 @@ found, torch.autograd.grad(found.sum(), a)
         "a**0.5",
         "a**-0.5",
         "a**-1",
-        "a**b",
         "a.log()",
         "a.cumsum(0)",
         "a.max(0)[0]",

@@ -65,6 +65,7 @@ def _lowest_exponent(x: Tensor) -> float:
 
 
 _floored_exp, _rough_sqrt, _slow_log = _C_ops.exp, _C_ops.sqrt, _C_ops.log
+_flat_tanh = _C_ops.tanh
 
 abs = unary("abs", _C_ops.abs)
 sign = unary("sign", stepwise(_sign))
@@ -80,7 +81,7 @@ rsqrt = unary("rsqrt", _rsqrt)
 sigmoid = unary("sigmoid", _C_ops.sigmoid)
 sin = unary("sin", _C_ops.sin)
 cos = unary("cos", _C_ops.cos)
-tanh = unary("tanh", _C_ops.tanh)
+tanh = unary("tanh", _flat_tanh)
 acos = unary("acos", _C_ops.acos)
 
 reciprocal = _smooth(_C_ops.reciprocal, lambda y: arithmetic.negative(square(y)), of_result=True)
@@ -135,6 +136,19 @@ def _sqrt_on_cpu(x: Tensor) -> Tensor:
     if x._holder_size() > arrays.LARGE and not grads.tracked(x):
         return arrays.compute(np.sqrt, x.shape, float32, x)
     return arrays.overwrite(_rough_sqrt(x), np.sqrt, x)
+
+
+@_real_on_cpu(tanh)
+def _tanh_on_cpu(x: Tensor) -> Tensor:
+    """Paddle's reaches 1 too early, and from there on the gradient would be 0."""
+    result = _flat_tanh(x)
+    if x.stop_gradient or not (values := arrays.read(x)).size:
+        return result
+    return (
+        arrays.overwrite(result, np.tanh, values)
+        if max(values.max(), -values.min()) > 5
+        else result
+    )
 
 
 _numpy_log = with_formulas(

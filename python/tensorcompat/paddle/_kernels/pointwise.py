@@ -145,11 +145,13 @@ def broadcast_all(*tensors: Tensor) -> list[Tensor]:
     return [broadcast(x, shape) for x in tensors]
 
 
-def with_formulas(native: Native, *formulas: Formula, saves_result: bool = False) -> Native:
+def with_formulas(
+    native: Native, *formulas: Formula, saves: bool = True, saves_result: bool = False
+) -> Native:
     """A pointwise function with a gradient formula for each operand.
 
-    A formula gets the operands after the gradient, or with `saves_result` the result alone: as in
-    PyTorch, what is not saved may be changed in place.
+    A formula gets the operands after the gradient, or with `saves_result` the result alone, or
+    without `saves` neither: as in PyTorch, what is not saved may be changed in place.
     """
 
     def apply(*inputs: Tensor) -> Tensor:
@@ -164,7 +166,7 @@ def with_formulas(native: Native, *formulas: Formula, saves_result: bool = False
                 for formula, shape, wanted in zip(formulas, shapes, needed, strict=True)
             ]
 
-        saved = (result,) if saves_result else inputs
+        saved = (result,) if saves_result else inputs if saves else ()
         return gradients.with_gradient(result, inputs, pointwise, *saved)
 
     return apply

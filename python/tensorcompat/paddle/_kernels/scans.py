@@ -1,11 +1,23 @@
 """Running sums, products and extremes along an axis of a tensor that is not empty."""
 
+import math
+
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import float32, float64, info, int64
 
-from . import arithmetic, casts, comparisons, complex_numbers, creation, gradients, grads, views
+from . import (
+    arithmetic,
+    casts,
+    comparisons,
+    complex_numbers,
+    creation,
+    elementwise,
+    gradients,
+    grads,
+    views,
+)
 from .kernel import kernel, on_cpu
 from .places import device_of
 
@@ -36,21 +48,26 @@ def cumprod(x: Tensor, axis: int) -> Tensor:
         products = cumprod(x, axis)
         if not comparisons.may_hold(comparisons.is_zero(products)):
             return [arithmetic.divide(cumsum(arithmetic.multiply(grad, products), axis, True), x)]
-        # With no division: what each element owes those after it, over twice the reach each round.
-        factors, reach = _shifted(x, axis, -1, 0), 1
-        while reach < x.shape[axis]:
-            later = _shifted(grad, axis, -reach, 0)
-            grad = arithmetic.add(grad, arithmetic.multiply(factors, later))
-            factors = arithmetic.multiply(factors, _shifted(factors, axis, -reach, 0))
-            reach *= 2
-        return [arithmetic.multiply(grad, _shifted(products, axis, 1, 1))]
+        owed = _carried_back(grad, _shifted(x, axis, -1, 0), axis)  # with no division
+        return [arithmetic.multiply(owed, _shifted(products, axis, 1, 1))]
 
     wide = casts.widen(x)
     found = _C_ops.cumprod(grads.detach(wide), axis, False, False)
     return casts.cast(gradients.with_gradient(found, [wide], cumprod_gradient, wide), x.dtype)
 
 
-def _shifted(x: Tensor, axis: int, steps: int, fill: int) -> Tensor:
+def _carried_back(terms: Tensor, factors: Tensor, axis: int) -> Tensor:
+    """`total[i] = terms[i] + factors[i] * total[i + 1]`, over twice the reach in each round."""
+    reach = 1
+    while reach < terms.shape[axis]:
+        later = _shifted(terms, axis, -reach, 0)
+        terms = arithmetic.add(terms, arithmetic.multiply(factors, later))
+        factors = arithmetic.multiply(factors, _shifted(factors, axis, -reach, 0))
+        reach *= 2
+    return terms
+
+
+def _shifted(x: Tensor, axis: int, steps: int, fill: float) -> Tensor:
     """The elements moved towards the end of an axis, or with negative steps towards its start."""
     shape = list(x.shape)
     size, shape[axis] = shape[axis], abs(steps)
@@ -65,7 +82,16 @@ def _shifted(x: Tensor, axis: int, steps: int, fill: int) -> Tensor:
 @kernel
 def logcumsumexp(x: Tensor, axis: int) -> Tensor:
     """Of finite float32 or float64 numbers: Paddle mistakes all others."""
-    return _C_ops.logcumsumexp(x, axis, False, False, False)
+
+    def logcumsumexp_gradient(
+        grad: Tensor, needed: list[bool], x: Tensor, y: Tensor
+    ) -> list[Tensor]:
+        shrinking = elementwise.exp(arithmetic.subtract(y, _shifted(y, axis, -1, math.inf)))
+        share = elementwise.exp(arithmetic.subtract(x, y))
+        return [arithmetic.multiply(share, _carried_back(grad, shrinking, axis))]
+
+    found = _C_ops.logcumsumexp(grads.detach(x), axis, False, False, False)
+    return gradients.with_gradient(found, [x], logcumsumexp_gradient, x, found)
 
 
 @kernel

@@ -8,6 +8,7 @@ from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.results import named_result
 from tensorcompat.paddle._kernels.gradients import with_gradient
+from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.operation import operation
 from ._matrices import (
@@ -75,6 +76,8 @@ def pinv(
 ) -> Tensor:
     check_matrices("linalg.pinv", input, square=hermitian)
     _one_tolerance("linalg.pinv: rcond", rcond, atol, rtol)
+    if any(isinstance(limit, Tensor) and tracked(limit) for limit in (rcond, atol, rtol)):
+        raise RuntimeError("linalg.pinv has no gradient for its tolerances: detach() them")
     X = _pinv(input.detach(), atol, rtol if rcond is None else rcond, hermitian)
     return with_gradient(X, [input], _pinv_gradient, input, X)
 

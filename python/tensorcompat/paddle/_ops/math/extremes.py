@@ -18,6 +18,7 @@ from tensorcompat.paddle._kernels.reductions import reduced_shape
 from ..rules.operation import operation
 from ..rules.pointwise import Function, tensor_argument
 from ..rules.reduction import flag, ordered, reduce
+from ..rules.writing import store
 from .selection import maximum, minimum
 
 __builtins__ = PORTED
@@ -61,10 +62,20 @@ def amin(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tenso
     return reduce(reductions.amin, ordered(input), dim, keepdim)
 
 
-@operation("aminmax", out=True)
+@operation("Tensor.aminmax")
 def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> Any:
     result = named_result("aminmax", "min max")
     return result(amin(input, dim, keepdim), amax(input, dim, keepdim))
+
+
+@operation("torch.aminmax")
+def _aminmax_function(
+    input: Tensor, *, dim: int | None = None, keepdim: bool = False, out: Any = None
+) -> Any:
+    result = aminmax(input, dim=dim, keepdim=keepdim)
+    if out is not None and any(tensor_argument(x).dtype is not input.dtype for x in out):
+        raise RuntimeError(f"torch.aminmax: out must have the dtype of the input, {input.dtype}")
+    return result if out is None else store(result, out, "torch.aminmax")
 
 
 def gathered(input: Tensor, dim: int, index: Tensor) -> Tensor:

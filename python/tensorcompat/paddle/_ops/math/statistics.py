@@ -13,7 +13,7 @@ from tensorcompat.paddle._kernels.reductions import reduced_shape
 
 from ..rules.operation import operation
 from ..rules.pointwise import Function, tensor_argument
-from ..rules.promotion import as_tensor, operand, result_type
+from ..rules.promotion import as_tensor, operand, promote_types, result_type
 from ..rules.reduction import flag, reduced_axes, rows
 
 __builtins__ = PORTED
@@ -108,12 +108,13 @@ def cov(
 
 @operation("corrcoef")
 def corrcoef(input: Tensor) -> Tensor:
-    covariance = cov(input)
-    c = widen(covariance)
+    # In double precision, as the gradient of a coefficient near 1 is a difference of near equals.
+    dtype = floating(tensor_argument(input).dtype)
+    c = cov(input if kind(input) == Kind.BOOL else cast(input, promote_types(dtype, float64)))
     if not c.shape:
-        return cast(c / c, covariance.dtype)
+        return cast(c / c, dtype)
     spread = complex_numbers.real(c.diagonal()).sqrt()
     c = c / spread[:, None] / spread
     if c.is_complex():  # rounding may leave a coefficient just outside its range
-        return torch.complex(c.real.clamp(-1, 1), c.imag.clamp(-1, 1))
-    return cast(c.clamp(-1, 1), covariance.dtype)
+        return cast(torch.complex(c.real.clamp(-1, 1), c.imag.clamp(-1, 1)), dtype)
+    return cast(c.clamp(-1, 1), dtype)

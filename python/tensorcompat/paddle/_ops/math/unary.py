@@ -47,9 +47,13 @@ def _sinc(x: Tensor) -> Tensor:
 
 
 def _sinc_gradient(grad: Tensor, x: Tensor) -> Tensor:
-    angle = where(is_zero(x), 1, x) * math.pi
-    derivative = (angle * angle.cos() - angle.sin()) / (angle * angle / math.pi)
-    return grad * where(is_zero(x), x * (-(math.pi**2) / 3), derivative).conj()
+    """Near 0 the two terms of the derivative cancel, so there it is the Taylor series."""
+    near = x.abs() < 0.03
+    small, angle = where(near, x, 0) * math.pi, where(near, 1, x) * math.pi
+    square = small * small
+    series = small * (square * (1 / 30 - square * (1 / 840 - square / 45360)) - 1 / 3)
+    derivative = where(near, series, (angle * angle.cos() - angle.sin()) / (angle * angle))
+    return grad * derivative.conj() * math.pi
 
 
 def _whole(kernel: Function) -> Function:

@@ -91,7 +91,9 @@ class SparseTensor(Tensor):
         return object.__getattribute__(self, name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if isinstance(SPARSE.get(name), property):
+        if sys._getframe(1).f_builtins is not PORTED:
+            object.__setattr__(self, name, value)
+        elif isinstance(SPARSE.get(name), property):
             SPARSE[name].__set__(self, value)
         else:
             TENSOR["__setattr__"](self, name, value)
