@@ -202,12 +202,11 @@ def _unwatched_on_cpu(x: Tensor) -> Tensor:
         return x
     if math.prod(shape := x.shape) <= arrays.LARGE or not x.is_contiguous():
         return views.clone(x)
-    return aliasing.on_memory_of(memory.alias(x), views.reshape(x, shape))
+    return views.on_memory_of(memory.alias(x), views.reshape(x, shape))
 
 
 # Last, since these modules make their own kernels with the functions above.
 from . import (  # noqa: E402
-    aliasing,
     arrays,
     casts,
     creation,
