@@ -32,7 +32,7 @@ def sections() -> Iterator[Section]:
         )
         for name, code in OPERATIONS.items()
     ]
-    yield Section("NativeMetaTensor", rows, Floors(mean=2.5, worst=1.5))
+    yield Section("NativeMetaTensor", rows, Floors(mean=6, worst=1.5))
 
     # Paddle's class stops at rank 9, and ours at 64.
     rows = [

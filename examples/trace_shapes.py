@@ -1,8 +1,9 @@
-"""Trace two models with an unknown batch size, with no data and no framework."""
+"""Trace two models at every batch size and length at once, with no data and no framework."""
 
-from tensorcompat import MetaTensor, meta
+from tensorcompat import Dim, MetaTensor, meta
 
-BATCH = -1  # Unknown.
+B, L = Dim("B"), Dim("L")
+WORDS, WIDTH, HEADS = 1000, 512, 8
 
 
 def show(step: str, x: MetaTensor) -> MetaTensor:
@@ -11,7 +12,7 @@ def show(step: str, x: MetaTensor) -> MetaTensor:
 
 
 def linear(x: MetaTensor, inputs: int, outputs: int) -> MetaTensor:
-    return meta.elementwise(meta.matmul(x, meta.empty([inputs, outputs])), meta.empty([outputs]))
+    return meta.linear(x, meta.empty([outputs, inputs]), meta.empty([outputs]))
 
 
 def convolutional_network(x: MetaTensor) -> MetaTensor:
@@ -24,31 +25,37 @@ def convolutional_network(x: MetaTensor) -> MetaTensor:
     return show("logits", linear(x, 32 * 6 * 6, 10))
 
 
-def attention(x: MetaTensor, heads: int) -> MetaTensor:
-    batch, length, width = show("tokens", x).shape
+def attention(x: MetaTensor, merge_order: list[int]) -> MetaTensor:
+    batch, length, _ = x.shape
+    query, key, value = (
+        meta.transpose(meta.reshape(part, [batch, length, HEADS, -1]), 1, 2)
+        for part in meta.chunk(linear(x, WIDTH, 3 * WIDTH), 3, -1)
+    )
+    scores = show("scores", show("query", query) @ meta.transpose(key, -2, -1) / 8)
+    scores = meta.masked_fill(scores, meta.empty([length, length], "bool"), float("-inf"))
+    mixed = show("mixed values", meta.softmax(scores, -1) @ value)
+    return linear(meta.flatten(meta.permute(mixed, merge_order), 2), WIDTH, WIDTH)
 
-    def project() -> MetaTensor:
-        split = meta.reshape(linear(x, width, width), [batch, length, heads, width // heads])
-        return meta.transpose(split, [0, 2, 1, 3])
 
-    query, key, value = show("query", project()), project(), project()
-    scores = show("scores", meta.matmul(query, meta.transpose(key, [0, 1, 3, 2])))
-    scores = show("masked", meta.elementwise(scores, meta.empty([length, length], "bool")))
-    mixed = show("mixed values", meta.matmul(scores, value))
-    merged = meta.reshape(meta.transpose(mixed, [0, 2, 1, 3]), [batch, length, width])
-    return show("residual", meta.elementwise(x, linear(merged, width, width)))
+def transformer(tokens: MetaTensor, merge_order: list[int]) -> MetaTensor:
+    x = show("embedded", meta.embedding(tokens, meta.empty([WORDS, WIDTH])))
+    x = x + attention(meta.layer_norm(x, [WIDTH]), merge_order)
+    hidden = linear(meta.layer_norm(x, [WIDTH]), WIDTH, 4 * WIDTH)
+    x = show("residual", x + linear(hidden, 4 * WIDTH, WIDTH))
+    return show("rows", meta.reshape(linear(x, WIDTH, WORDS), [-1, WORDS]))
 
 
 def main() -> None:
     print("A convolutional network")
-    convolutional_network(meta.empty([BATCH, 3, 32, 32]))
+    convolutional_network(meta.empty([B, 3, 32, 32]))
 
-    print("\nAn attention block")
-    attention(meta.empty([BATCH, 128, 512]), heads=8)
+    print("\nA transformer")
+    tokens = meta.empty([B, L], "int64")
+    transformer(tokens, merge_order=[0, 2, 1, 3])
 
-    print("\nA mistake: the same network on smaller images")
+    print("\nA swapped axis, which a test with as many rows as tokens would miss")
     try:
-        convolutional_network(meta.empty([BATCH, 3, 28, 28]))
+        transformer(tokens, merge_order=[2, 0, 1, 3])
     except ValueError as error:
         print(f"  ValueError: {error}")
 

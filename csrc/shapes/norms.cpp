@@ -87,6 +87,9 @@ MetaTensor group_norm(const MetaTensor& x, int64_t groups, const Affine& affine)
     fail(Fault::kValue, "the channels at axis 1 of ", x.shape, " do not make ", groups,
          " equal groups");
   }
+  if (numel(result.shape) == groups) {
+    fail(Fault::kValue, "each of the ", groups, " groups of ", x.shape, " has only one value");
+  }
   return result;
 }
 

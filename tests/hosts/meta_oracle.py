@@ -27,6 +27,8 @@ def with_dtype(function):
 
 
 def attention(*args):
+    if args[7] and any(0 in x.shape for x in args[:3]):
+        raise ValueError("torch would divide by a number of heads that is 0")
     # The fused kernels take some calls that the definition does not.
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
         return functional.scaled_dot_product_attention(*args[:6], enable_gqa=args[7])
@@ -80,6 +82,8 @@ def ask_torch(name, args, device="cpu"):
         make = torch.ones if name.startswith("binary") else torch.zeros
         return make(tensor.shape, dtype=dtype_of(str(tensor.dtype)), device=device)
 
+    if name in ("gru", "lstm") and not (ask_us(name, args) or device == "meta"):
+        return None  # The CPU's kernels check no sizes, and crash.
     try:
         return described(IN_TORCH[name](*map_tensors(real, args)))
     except (RuntimeError, IndexError, ValueError, TypeError, AssertionError) as error:
@@ -105,8 +109,23 @@ def results_in(result):
     return list(result) if isinstance(result, tuple) else [result]
 
 
+# Given an empty tensor, torch skips some of its checks.
+UNCHECKED_WHEN_EMPTY = {
+    *("amax", "amin", "batch_norm", "instance_norm", "log_softmax", "softmax"),
+    *("interpolate", "scaled_dot_product_attention", "scatter"),
+}
+
+
 def is_comparable(name, args):
     """False for the calls under "Where it differs from PyTorch" in docs/meta.md."""
+    if name.startswith("adaptive") and args[0].ndim > int(name[-2]) + 2:
+        return False
+    if name == "binary pow":
+        return any(x is not True and str(getattr(x, "dtype", "")) != "bool" for x in args)
+    if name in UNCHECKED_WHEN_EMPTY or name.startswith(("conv_transpose", "adaptive")):
+        return not any(0 in x.shape for x in args if isinstance(x, MetaTensor))
+    if name == "linear":
+        return args[1].ndim != 1 or args[2] is None
     if name.startswith("conv"):
         return args[1].shape[1:2] != [0] and not (args[5] == 0 and 0 in args[0].shape)
     if name == "expand":

@@ -12,7 +12,8 @@ def test_the_example_traces_both_models_with_no_framework():
         runpy.run_path({str(EXAMPLE)!r}, run_name="__main__")
     """
     output = " ".join(run_isolated(code).split())
-    assert "logits [-1, 10] float32" in output
-    assert "scores [-1, 8, 128, 128] float32" in output
-    assert "residual [-1, 128, 512] float32" in output
-    assert "ValueError: matmul(): cannot multiply [-1, 800] by [1152, 10]: axis 1" in output
+    assert "logits [B, 10] float32" in output
+    assert "scores [B, 8, L, L] float32" in output
+    assert "residual [B, L, 512] float32" in output
+    assert "rows [B*L, 1000] float32" in output
+    assert "ValueError: add(): cannot broadcast [B, L, 512] with [L, B, 512]" in output

@@ -9,6 +9,14 @@ from tensorcompat import ConflictError, MetaTensor, meta
 
 x, y = MetaTensor("int8", [2, 1, 3]), MetaTensor("int8", [3, 1])
 index, weight = MetaTensor("int64", [5]), MetaTensor("int8", [4, 2, 1, 1])
+mask, real = MetaTensor("bool", [3]), MetaTensor(shape=[2, 1, 3])
+one, state = MetaTensor(shape=[1]), MetaTensor(shape=[1, 1, 5])
+ALONG = "cumsum log_softmax softmax sort unbind"
+KEEP = "all amax amin any argmax argmin logsumexp max mean min prod"
+
+
+def cell(gates):
+    return [MetaTensor(shape=[5 * gates, *inputs]) for inputs in ([3], [5], [], [])]
 
 
 def call(*args, **kwargs):
@@ -56,7 +64,46 @@ FORMS = {
         call(input=x, kernel_size=1, stride=2, return_indices=False),
         call(x, 1, 2, 0, 1, False, False),
     ],
+    "arange": [call(0, 5), call(5, device="meta"), call(end=5), call(start=0, end=5, step=1)],
+    "cast": [call(x, "half"), call(input=x, dtype="half", copy=True)],
+    "unflatten": [call(x, 2, [3, 1]), call(input=x, dim=2, sizes=(3, -1))],
+    "permute": [call(x, [2, 0, 1]), call(x, 2, 0, 1), call(input=x, dims=(2, 0, 1))],
+    "split": [call(x, 2, 2), call(tensor=x, split_size_or_sections=[2, 1], dim=2)],
+    "chunk": [call(x, 2, 2), call(input=x, chunks=2, dim=2)],
+    "narrow": [call(x, 2, 1, 2), call(input=x, dim=2, start=1, length=2)],
+    "gather": [call(index, index, 0), call(index, 0, index, sparse_grad=False)],
+    "scatter": [call(index, index, 1, 0), call(index, 0, index, 1), call(index, 0, index, value=1)],
+    "where": [call(mask, x, 1), call(mask, input=x, other=1)],
+    "masked_fill": [call(x, mask, 1), call(input=x, mask=mask, value=1)],
+    "topk": [call(x, 2, 2), call(x, 2, 2, False), call(input=x, k=2, dim=2, sorted=False)],
+    "linear": [call(x, x[0]), call(input=x, weight=x[0], bias=None)],
+    "embedding": [call(index, y), call(input=index, weight=y, max_norm=1.0)],
+    "scaled_dot_product_attention": [
+        call(real, real, real),
+        call(real, real, real, is_causal=True),
+    ],
+    "lstm": [call(real, [state] * 2, cell(4)), call(input=real, hx=[state] * 2, params=cell(4))],
+    "gru": [call(real, state, cell(3)), call(input=real, hx=state, params=cell(3))],
+    "layer_norm": [call(real, [3]), call(input=real, normalized_shape=3, eps=0.1)],
+    "rms_norm": [call(real, [3]), call(real, [3], None, 0.1)],
+    "group_norm": [call(real, 1), call(input=real, num_groups=1, eps=0.1)],
+    "batch_norm": [call(real, one, one), call(real, one, one, None, None, False, 0.1, 0.1)],
+    "instance_norm": [call(real), call(input=real, momentum=0.1)],
+    "interpolate": [call(real, 6), call(input=real, scale_factor=2, mode="linear")],
+    "pad": [call(x, [1, 1]), call(input=x, pad=(1, 1), value=2)],
+    **{name: [call(real, 2), call(input=real, dim=2)] for name in ALONG.split()},
+    **{
+        name: [call(real, 2, True), call(input=real, dim=2, keepdims=True)] for name in KEEP.split()
+    },
+    **{name: [call(real, 2), call(input=real, dim=2, correction=0)] for name in ("std", "var")},
 }
+for rank in (1, 2, 3):
+    image = MetaTensor(shape=[1, 1, *[2] * rank])
+    for name in ("conv", "conv_transpose"):
+        FORMS.setdefault(f"{name}{rank}d", [call(image, image), call(input=image, weight=image)])
+    for name in ("max_pool", "avg_pool"):
+        FORMS.setdefault(f"{name}{rank}d", [call(image, 2), call(input=image, kernel_size=2)])
+        FORMS[f"adaptive_{name}{rank}d"] = [call(image, 1), call(input=image, output_size=1)]
 
 
 def test_every_function_is_covered():

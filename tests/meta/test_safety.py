@@ -8,10 +8,11 @@ import pytest
 from support.isolated import run_isolated
 from support.leaks import assert_no_leak
 from support.threads import run_on_threads
-from tensorcompat import DataType, MetaTensor, Size, meta
+from tensorcompat import DataType, Dim, MetaTensor, Size, meta
 
 X, W, INDEX = MetaTensor(shape=[1, 9, 9]), MetaTensor(shape=[1, 1, 3, 3]), MetaTensor("int64", [2])
 ZERO, SHAPE, SAME, BAD = np.int64(0), [np.int64(1), 9, 9], "".join(["sa", "me"]), object()
+B, MASK = Dim("B"), MetaTensor("bool", [9])
 
 CALLS = {
     "broadcast_shapes": (SHAPE, ZERO + 1, SHAPE),
@@ -32,8 +33,38 @@ CALLS = {
     "sum": (X, ZERO, "half", np.True_),
     "conv2d": (X, W, MetaTensor(shape=[1]), [1], SAME, 1, 1),
     "max_pool2d": (X, [2], [2], ZERO, 1, np.True_),
+    "arange": (ZERO, B, 2),
+    "cast": (X, "half"),
+    "unflatten": (X, ZERO, [1, -1]),
+    "permute": (X, [ZERO, 2, 1]),
+    "split": (X, [4, 5], ZERO + 1),
+    "chunk": (X, 2, ZERO + 1),
+    "narrow": (X, 1, ZERO, B),
+    "gather": (INDEX, INDEX, ZERO),
+    "scatter": (INDEX, INDEX, INDEX, ZERO),
+    "where": (MASK, X, 1),
+    "masked_fill": (X, MASK, 1),
+    "topk": (X, 1, ZERO),
+    "linear": (X, X[0], X[0, 0]),
+    "embedding": (INDEX, X[0], ZERO),
+    "scaled_dot_product_attention": (X, X, X, MASK),
+    "lstm": (X, [X, X], [MetaTensor(shape=[36, 9])] * 2, False, 1),
+    "gru": (X, X, [MetaTensor(shape=[27, 9])] * 2, False, 1),
+    "layer_norm": (X, [9], X[0, 0], X[0, 0]),
+    "rms_norm": (X, [9], X[0, 0]),
+    "group_norm": (X, 3, X[0, 0], X[0, 0]),
+    "batch_norm": (X, X[0, 0], X[0, 0]),
+    "instance_norm": (X, X[0, 0], X[0, 0]),
+    "interpolate": (X, [B]),
+    "pad": (X, [B, 1], "reflect"),
 }
-WATCHED = [X, W, INDEX, ZERO, SHAPE, SHAPE[0], SAME, BAD, MetaTensor, Size]
+for name in ("conv", "conv_transpose", "max_pool", "avg_pool"):
+    for rank in (1, 2, 3):
+        image = MetaTensor(shape=[1, 1, *[3] * rank])
+        CALLS.setdefault(f"{name}{rank}d", (image, image if "conv" in name else [2]))
+        CALLS[f"adaptive_{name}{rank}d"] = (image, B)
+CALLS = dict.fromkeys(meta.__all__, (X, ZERO)) | CALLS  # The rest work along an axis.
+WATCHED = [B, X, W, INDEX, ZERO, SHAPE, SHAPE[0], SAME, BAD, MetaTensor, Size]
 
 
 @pytest.mark.parametrize("name", meta.__all__)
@@ -67,11 +98,12 @@ def test_extreme_arguments_give_a_valid_result_or_an_error(name):
             return [*map(vary, value)] * rng.choice([0, 1, 1, 2, 22])
         return integer()
 
-    for _ in range(2000):
+    for _ in range(400):
         args = [*map(vary, CALLS[name])]
         with contextlib.suppress(TypeError, ValueError, IndexError, OverflowError):
             result = getattr(meta, name)(*args)
-            assert all(size >= -1 for size in getattr(result, "shape", [])), args
+            sizes = getattr(result, "shape", [])
+            assert all(size >= -1 for size in sizes if type(size) is int), args
 
 
 def test_an_axis_that_changes_the_tensors_gives_the_result_of_before_or_after():

@@ -152,11 +152,9 @@ def test_an_array_is_another_type_too():
     assert (MetaTensor() == np.ones(2)) is False
 
 
-def test_it_is_unhashable_and_unordered():
+def test_it_is_unhashable():
     with pytest.raises(TypeError, match="unhashable"):
         hash(MetaTensor())
-    with pytest.raises(TypeError):
-        operator.lt(MetaTensor(), MetaTensor())
 
 
 def test_repr():

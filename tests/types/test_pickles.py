@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 from support.isolated import run_isolated
-from tensorcompat import DataType, NativeMetaTensor, Size
+from tensorcompat import DataType, Dim, NativeMetaTensor, Size
 
+B, L = Dim("B"), Dim("L")
 SAMPLES = Path(__file__).parent / "samples"
 every_protocol = pytest.mark.parametrize("protocol", range(6))
 
@@ -22,6 +23,11 @@ STORED = {
     "size": [Size(), Size(2, -1, 2**70), unchecked_size()],
     "data_type": list(DataType),
     "meta_tensor": [NativeMetaTensor(), NativeMetaTensor("bfloat16", [None, 0, 2**63 - 1])],
+    "dim": [
+        *(B, B * L**2 - 3, (L - 1) // 2 + 1, B % L, Size([B, 3])),
+        NativeMetaTensor("int8", [B, L + 1, None]),
+        NativeMetaTensor(shape=[1024])[:L],
+    ],
 }
 
 
@@ -124,10 +130,11 @@ def test_damaged_state_is_refused(good, bad, error):
 def test_no_damaged_byte_crashes():
     code = """
         import pickle, random
-        from tensorcompat import DataType, NativeMetaTensor, Size
+        from tensorcompat import DataType, Dim, NativeMetaTensor, Size
 
         rng, refused = random.Random(0), 0
-        data = pickle.dumps([Size(2, 3), DataType.INT8, NativeMetaTensor("int8", [2])], 2)
+        tensor = NativeMetaTensor("int8", [2, (Dim("L") + 1) // 2])
+        data = pickle.dumps([Size(2, 3), DataType.INT8, tensor], 2)
         for _ in range(3000):
             damaged = bytearray(data)
             damaged[rng.randrange(len(data))] = rng.choice(b"()]}NKRab\\x81\\x85\\x86\\x88")
