@@ -15,6 +15,7 @@ PyTypeObject* tensor_type = nullptr;
 PyTypeObject* parameter_type = nullptr;
 PyObject* dtype_getter = nullptr;
 PyObject* usual_dtype = nullptr;
+PyObject* meta_device = nullptr;
 
 // Bits whose meaning is Python's. A mode is on when either word has its bit.
 thread_local unsigned long thread_modes = 0;
@@ -42,16 +43,16 @@ bool is_subclass_instance(PyObject* value) {
          PyType_IsSubtype(Py_TYPE(value), tensor_type);
 }
 
-// Looks one level into lists and tuples, as for `cat`. Runs no Python code, so they stay as they
-// are.
-bool holds_subclass_instance(PyObject* const* values, Py_ssize_t count) {
+// For a tensor of a subclass, or the meta device, where a call has no tensor yet. Looks one level
+// into lists and tuples, as for `cat`. Runs no Python code, so they stay as they are.
+bool needs_route(PyObject* const* values, Py_ssize_t count) {
   for (Py_ssize_t at = 0; at < count; ++at) {
     PyObject* value = values[at];
     if (PyList_Check(value) || PyTuple_Check(value)) {
       for (Py_ssize_t item = 0; item < PySequence_Fast_GET_SIZE(value); ++item) {
         if (is_subclass_instance(PySequence_Fast_GET_ITEM(value, item))) return true;
       }
-    } else if (is_subclass_instance(value)) {
+    } else if (value == meta_device || is_subclass_instance(value)) {
       return true;
     }
   }
@@ -99,7 +100,7 @@ PyObject* dispatch(PyObject* object, PyObject* const* args, size_t nargsf, PyObj
     if (usual < 0) return nullptr;
     if (usual) return PyObject_Vectorcall(Ref::borrow(self->shortcut).get(), args, nargsf, nullptr);
   }
-  if ((modes & self->modes) || holds_subclass_instance(args, count + named)) {
+  if ((modes & self->modes) || needs_route(args, count + named)) {
     return routed(self, args, count, names);
   }
   return PyObject_Vectorcall(Ref::borrow(self->function).get(), args, nargsf, names);
@@ -189,7 +190,8 @@ PyType_Slot dispatcher_slots[] = {
     {Py_tp_doc,
      const_cast<char*>("Dispatcher(function, route, modes, /)\n--\n\n"
                        "Calls function, unless one of the modes is on or an argument is of a "
-                       "tensor subclass: then route(self, args, kwargs). With no mode on at all, "
+                       "tensor subclass or is the meta device: then route(self, args, kwargs). "
+                       "With no mode on at all, "
                        "a call of just `operands` usual tensors goes to `shortcut`.")},
     slot(Py_tp_new, dispatcher_new),
     slot(Py_tp_dealloc, dispatcher_dealloc),
@@ -211,9 +213,9 @@ PyType_Spec dispatcher_spec = {"tensorcompat._core.Dispatcher", sizeof(Dispatche
 
 PyObject* describe_tensors(PyObject*, PyObject* args) {
   PyTypeObject *tensor, *parameter;
-  PyObject *getter, *usual;
-  if (!PyArg_ParseTuple(args, "O!O!OO:describe_tensors", &PyType_Type, &tensor, &PyType_Type,
-                        &parameter, &getter, &usual)) {
+  PyObject *getter, *usual, *meta;
+  if (!PyArg_ParseTuple(args, "O!O!OOO:describe_tensors", &PyType_Type, &tensor, &PyType_Type,
+                        &parameter, &getter, &usual, &meta)) {
     return nullptr;
   }
   if (!Py_TYPE(getter)->tp_descr_get) {
@@ -226,6 +228,7 @@ PyObject* describe_tensors(PyObject*, PyObject* args) {
   parameter_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(parameter));
   dtype_getter = Py_NewRef(getter);
   usual_dtype = Py_NewRef(usual);
+  meta_device = Py_NewRef(meta);
   tensor_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(tensor));
   Py_RETURN_NONE;
 }
@@ -253,8 +256,9 @@ PyObject* set_process_mode(PyObject*, PyObject* args) {
 
 PyMethodDef functions[] = {
     {"describe_tensors", describe_tensors, METH_VARARGS,
-     "describe_tensors(tensor, parameter, dtype_descriptor, usual_dtype, /)\n--\n\n"
-     "Tell dispatchers which two classes are plain tensors, and which dtype is the usual one."},
+     "describe_tensors(tensor, parameter, dtype_descriptor, usual_dtype, meta_device, /)\n--\n\n"
+     "Tell dispatchers which two classes are plain tensors, which dtype is the usual one, and "
+     "which object is the meta device."},
     {"active_modes", active_modes, METH_NOARGS, "The modes that are on for this thread, as bits."},
     {"set_thread_mode", set_thread_mode, METH_VARARGS,
      "set_thread_mode(mode, on, /)\n--\n\nSwitch a mode for this thread. Returns how it was."},

@@ -167,7 +167,12 @@ class Dispatcher:
     def __get__(self, instance: object, owner: type | None = None, /) -> Any: ...
 
 def describe_tensors(
-    tensor: type, parameter: type, dtype_descriptor: object, usual_dtype: object, /
+    tensor: type,
+    parameter: type,
+    dtype_descriptor: object,
+    usual_dtype: object,
+    meta_device: object,
+    /,
 ) -> None: ...
 def memory_at(address: int, shape: list[int], strides: list[int], format: str, /) -> memoryview: ...
 def copy_strided(target: memoryview, source: memoryview, /) -> None: ...

@@ -11,15 +11,16 @@ from .registry import PORT, TENSOR, find
 
 # A key in the `__dict__` of a parameter, which then copies and pickles as ours for any caller.
 MADE_BY_PORT = "_is_ported"
-_PADDLE_CLASSES = frozenset(ParameterBase.__mro__)
+# Ported code does not see the members of these.
+PADDLE_CLASSES: set[type] = set(ParameterBase.__mro__)
 # `isinstance`, `vars` and NumPy ask for these often, and no family needs to be loaded to answer.
 _PYTHONS_OWN = frozenset({"__class__", "__dict__", "__array_struct__", "__array_interface__"})
 
 
 def _overridden(tensor: Tensor, name: str) -> bool:
-    if type(tensor) in _PADDLE_CLASSES:
+    if type(tensor) in PADDLE_CLASSES:
         return False
-    return any(name in vars(cls) for cls in type(tensor).__mro__ if cls not in _PADDLE_CLASSES)
+    return any(name in vars(cls) for cls in type(tensor).__mro__ if cls not in PADDLE_CLASSES)
 
 
 def get_attribute(tensor: Tensor, name: str) -> Any:
@@ -38,7 +39,7 @@ def get_attribute(tensor: Tensor, name: str) -> Any:
 
 
 def set_attribute(tensor: Tensor, name: str, value: object) -> None:
-    if type(tensor) not in _PADDLE_CLASSES and _overridden(tensor, name):
+    if type(tensor) not in PADDLE_CLASSES and _overridden(tensor, name):
         object.__setattr__(tensor, name, value)
     elif (name in TENSOR or find(f"torch.Tensor.{name}")) and hasattr(TENSOR[name], "__set__"):
         TENSOR[name].__set__(tensor, value)

@@ -1,6 +1,7 @@
-"""PyTorch's devices. Ported code runs on the CPU."""
+"""PyTorch's devices. Ported code runs on the CPU, or with no data on the meta device."""
 
 import operator
+import threading
 from typing import Any
 
 from .errors import unsupported
@@ -11,7 +12,7 @@ _TYPES = """cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla laz
 
 
 class device(Frozen):
-    """`torch.device`. Any device can be named, but tensors live only on the CPU."""
+    """`torch.device`. Any device can be named, but tensors live only on the CPU and on meta."""
 
     type: str
     index: int | None
@@ -34,11 +35,11 @@ class device(Frozen):
         vars(self).update(type=name, index=int(number) if colon else index)
 
     def __enter__(self) -> "device":
-        check_device("with torch.device", self)
+        _Default.stack.append(as_device("with torch.device", self))
         return self
 
     def __exit__(self, *error: object) -> None:
-        pass
+        _Default.stack.pop()
 
     def __str__(self) -> str:
         return self.type if self.index is None else f"{self.type}:{self.index}"
@@ -48,7 +49,17 @@ class device(Frozen):
         return f"device(type={self.type!r}{index})"
 
 
-CPU_DEVICE = device("cpu")
+CPU_DEVICE, META_DEVICE = device("cpu"), device("meta")
+
+
+class _DefaultDevices(threading.local):
+    """What `set_default_device` chose, and then each `with` block that is open."""
+
+    def __init__(self) -> None:
+        self.stack: list[Any] = [CPU_DEVICE]
+
+
+_Default = _DefaultDevices()
 
 
 def as_device(api: str, value: Any) -> device | None:
@@ -57,13 +68,22 @@ def as_device(api: str, value: Any) -> device | None:
         return value
     if (type(value) is str and value == "cpu") or device(value).type == "cpu":
         return CPU_DEVICE
+    if device(value).type == "meta":
+        return META_DEVICE
     raise unsupported(api, f"device={value!r}", "ported code runs on the CPU only")
 
 
 def check_device(api: str, value: Any) -> None:
-    as_device(api, value)
+    """For a `device=` argument of what must hold data."""
+    if as_device(api, value) is META_DEVICE:
+        raise unsupported(api, "device='meta'", "this needs a device that holds data")
 
 
 def default_device() -> device:
     """Where a tensor is made when neither an argument nor another tensor says."""
-    return CPU_DEVICE
+    where: device = _Default.stack[-1]
+    return where
+
+
+def set_default_device(device: Any) -> None:
+    _Default.stack[0] = as_device("torch.set_default_device", device) or CPU_DEVICE

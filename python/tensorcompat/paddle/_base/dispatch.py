@@ -1,7 +1,8 @@
 """How a call of an operation or a kernel is dispatched.
 
 Both are `Dispatcher`s (csrc/dispatcher.cpp), which call their function straight from C. A call
-comes to Python's routes only while a mode is on, or when it has an instance of a tensor subclass.
+comes to Python's routes only while a mode is on, or when it has an instance of a tensor subclass
+or the meta device.
 """
 
 import functools
@@ -12,17 +13,19 @@ from typing import Any
 from tensorcompat._core import Dispatcher, describe_tensors
 
 from .classes import ParameterBase, Tensor
+from .devices import META_DEVICE
 from .dtypes import float32
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
 Route = Callable[[Any, Arguments, Keywords], Any]
 
-describe_tensors(Tensor, ParameterBase, vars(Tensor)["dtype"], float32)
+describe_tensors(Tensor, ParameterBase, vars(Tensor)["dtype"], float32, META_DEVICE)
 
 
 class Mode(IntFlag):
     ACCELERATOR = 1  # for kernels: Paddle has a device besides the CPU
+    AUTOCAST = 64  # for operations: an autocast region is open
 
 
 def dispatched(function: Callable[..., Any], route: Route, modes: int) -> Any:

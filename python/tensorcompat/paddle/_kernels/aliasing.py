@@ -14,6 +14,7 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, kind
 
 from . import creation, gradients, strided_views, views, writing
+from .kernel import kernel
 from .strides import is_contiguous, offset_of, shares_memory, span, strides_of
 
 # The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
@@ -112,6 +113,7 @@ def _alive(base: Tensor, entries: Sequence["ref[Tensor]"]) -> list[Tensor]:
     return [view for view in found.values() if base_of(view) is base and 0 not in view.shape]
 
 
+@kernel
 def take_history(tensor: Tensor, history: Tensor) -> None:
     """Make gradients of `tensor` flow as those of `history`, a new tensor, would."""
     tensor.reconstruct_from_(views.on_memory_of(tensor, history), False)

@@ -1,11 +1,13 @@
-"""Tensors in another dtype."""
+"""Tensors in another dtype, or on another device."""
 
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.devices import device
 from tensorcompat.paddle._base.dtypes import Kind, info
 
 from .kernel import kernel
+from .places import device_of, place_of
 
 
 @kernel
@@ -26,3 +28,14 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
 def widen(x: Tensor) -> Tensor:
     """The tensor in a dtype that Paddle has kernels for. Cast the result back."""
     return cast(x, info(x.dtype).wide)
+
+
+@kernel
+def move(x: Tensor, where: device) -> Tensor:
+    """A copy on another device."""
+    return x._copy_to(place_of(where), True)
+
+
+def on_device(x: Tensor, where: device | None) -> Tensor:
+    """The tensor itself if it is there, or if no device is named."""
+    return x if where is None or where is device_of(x) else move(x, where)

@@ -7,6 +7,7 @@ CPU kernel is wrong or slow, a correction under `on_cpu` stands beside it, and m
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, TypeVar
 
+from tensorcompat.paddle._base.devices import META_DEVICE
 from tensorcompat.paddle._base.dispatch import (
     Arguments,
     Keywords,
@@ -15,6 +16,7 @@ from tensorcompat.paddle._base.dispatch import (
     subclass_hook,
 )
 
+from . import meta_device
 from .places import all_on_cpu
 
 P = ParamSpec("P")
@@ -49,4 +51,6 @@ def on_cpu(corrected: Kernel[..., Any]) -> Callable[[Function], Function]:
 def _route(called: Kernel[..., Any], args: Arguments, kwargs: Keywords) -> Any:
     if hook := subclass_hook("_run_kernel", args, kwargs):
         return hook(called, args, kwargs)
+    if any(value is META_DEVICE for value in (*args, *kwargs.values())):
+        return meta_device.run_kernel(called, args, kwargs)
     return (called.function if all_on_cpu(args, kwargs) else called.portable)(*args, **kwargs)

@@ -3,6 +3,8 @@
 from tensorcompat.paddle._base.attributes import MADE_BY_PORT
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 
+from .kernel import kernel
+
 # What Paddle keeps in the `__dict__` of each parameter.
 PADDLE_SETTINGS = (
     "optimize_attr",
@@ -13,9 +15,10 @@ PADDLE_SETTINGS = (
 )
 
 
+@kernel
 def parameter(data: Tensor, requires_grad: bool, cls: type[Tensor] = ParameterBase) -> Tensor:
     """A leaf on the memory of `data`."""
-    made = ParameterBase.__new__(cls)
+    made = ParameterBase.__new__(getattr(cls, "_class_with_data", cls))  # see MetaParameter
     ParameterBase.__init__(made, list(data.shape), data.dtype)
     made.get_tensor()._share_data_nocheck_with(data.get_tensor())
     made.stop_gradient = not requires_grad

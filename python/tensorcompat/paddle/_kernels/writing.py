@@ -68,7 +68,7 @@ def check_writable(target: Tensor) -> None:
 def check_distinct(target: Tensor) -> None:
     if target.is_contiguous() or 0 not in (strides := target.strides) or 0 in target.shape:
         return
-    if any(size > 1 and not stride for size, stride in zip(target.shape, strides, strict=True)):
+    if any(size != 1 and stride == 0 for size, stride in zip(target.shape, strides, strict=True)):
         raise RuntimeError(
             "several elements of the tensor written to share one memory location, as after "
             "expand(): clone() it first"
@@ -86,6 +86,7 @@ def write(target: Tensor, value: Tensor) -> Tensor:
     return record(overwrite(target, value), value)
 
 
+@kernel
 def record(target: Tensor, value: Tensor) -> Tensor:
     """Enter in the history that `target` now holds `value`."""
     base, shape = aliasing.base_of(target), target.shape
@@ -105,7 +106,7 @@ def record(target: Tensor, value: Tensor) -> Tensor:
 def fill(target: Tensor, value: Tensor | complex) -> Tensor:
     """`write` of a number or a 0-d tensor, which is allowed after `expand` too."""
     part = target
-    if repeated := [dim for dim, step in enumerate(strides_of(target)) if not step]:
+    if repeated := [dim for dim, step in enumerate(strides_of(target)) if step == 0]:
         part = aliasing.link(views.cut(target, [(dim, 0, 1, 1) for dim in repeated]), target)
     write(part, value if isinstance(value, Tensor) else creation.scalar(value, target))
     return target

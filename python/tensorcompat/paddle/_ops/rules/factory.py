@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.devices import as_device, check_device
+from tensorcompat.paddle._base.devices import as_device
 from tensorcompat.paddle._base.dtypes import as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
@@ -69,8 +69,8 @@ def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 
 def check_placement(api: str, layout: Any, device: Any, pin_memory: bool = False) -> None:
-    """Check the options that have only one value here: strided, on the CPU, not pinned."""
-    check_device(api, device)
+    """Check the options that have only one value here: strided, and not pinned."""
+    as_device(api, device)
     if layout is not None and layout is not layouts.layout.strided:
         if not isinstance(layout, layouts.layout):
             raise TypeError(f"{api}: expected a layout such as torch.strided, not {layout!r}")

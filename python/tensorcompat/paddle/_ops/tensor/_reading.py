@@ -15,7 +15,7 @@ from tensorcompat.paddle._base.dims import packed
 from tensorcompat.paddle._base.dtypes import Default, Kind, float32, from_numpy_dtype, info, uint8
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation, host, views
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.casts import cast, on_device
 
 from ..rules.promotion import Number, number_dtype, operand, promote_types
 
@@ -40,7 +40,7 @@ def sizes(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
     if not values and keyword is None:
         raise TypeError("the size is missing: give integers, or () for a 0-d tensor")
     shape = packed(values, keyword)
-    if shape and min(shape) < 0:
+    if [size for size in shape if type(size) is int and size < 0]:
         raise RuntimeError(f"a tensor cannot have a negative size: got {shape}")
     return shape
 
@@ -78,7 +78,7 @@ def filled(shape: Sequence[int], value: Number, dtype: DType, where: device) -> 
 def read(data: Any, dtype: DType = None, where: device | None = None) -> Tensor:
     """A new tensor, as `torch.tensor` makes it."""
     if isinstance(data, Tensor):
-        tensor = views.clone(data.detach())
+        tensor = on_device(views.clone(data.detach()), where)
     elif isinstance(data, _NUMPY):
         plain = data.dtype.newbyteorder("=")
         if dtype is not None and plain.kind == "u" and plain.itemsize > 1:

@@ -15,7 +15,8 @@ from tensorcompat.paddle._base.paths import PREFIX, stored_value
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.registry import TENSOR
 from tensorcompat.paddle._kernels import creation
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.casts import cast, on_device
+from tensorcompat.paddle._kernels.meta_device import MetaTensor
 
 from ..rules.layouts import in_format, layout
 from ._reading import read, sizes
@@ -61,7 +62,7 @@ def construct(
             raise TypeError(f"expected a {info(dtype).name} tensor, not {info(data.dtype).name}")
         return data[...]
     if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
-        return cast(from_numpy(data), dtype)
+        return on_device(cast(from_numpy(data), dtype), where)
     if not hasattr(data, "__len__"):
         raise TypeError(f"expected sizes or a sequence of numbers, not {type(data).__name__}")
     return read(data, dtype, where)
@@ -92,7 +93,7 @@ class _TensorClass(type):
         )
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or (cls is STAND_IN and other is Tensor)
+        return other is cls or (cls is STAND_IN and (other is Tensor or other is MetaTensor))
 
     def __hash__(cls) -> int:
         return hash(Tensor)
@@ -191,6 +192,7 @@ def _type(
     if dtype is None:
         name = info(self.dtype).name
         module = "torch" if self.layout is layout.strided else "torch.sparse"
+        module = "torch.meta" if self.is_meta else module
         return f"{module}.{WORDS.get(name, name.capitalize())}Tensor"
     dtype = as_dtype(dtype) if isinstance(dtype, DType) else _dtype_of(dtype)
     return in_format(cast(self, dtype), memory_format)
@@ -198,7 +200,7 @@ def _type(
 
 @covers("Tensor.new")
 def new(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    return construct(self.dtype, *args, **kwargs)
+    return construct(self.dtype, *args, **{"device": self.device, **kwargs})
 
 
 @covers("torch.set_default_tensor_type")

@@ -1,4 +1,4 @@
-"""A tensor in another dtype, or as Python and NumPy values."""
+"""A tensor in another dtype or on another device, or as Python and NumPy values."""
 
 import math
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from tensorcompat.paddle._base.dtypes import DTYPES, Kind, as_dtype, kind, uint8
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import host
-from tensorcompat.paddle._kernels.casts import cast, convert
+from tensorcompat.paddle._kernels.casts import cast, convert, on_device
 from tensorcompat.paddle._kernels.grads import tracked
 from tensorcompat.paddle._kernels.memory import to_array
 
@@ -57,27 +57,30 @@ def to(self: Tensor, *args: Any, memory_format: Any = None, **kwargs: Any) -> Te
             return cast(self, as_dtype(first))
         if first is self.device:
             return self
-    if isinstance(first, Tensor) or "tensor" in kwargs:
-        dtype, copy = _to_tensor(*args, **kwargs)
-    elif isinstance(first, DType | type):
-        dtype, copy = _to_device(None, *args, **kwargs)
-    else:
-        dtype, copy = _to_device(*args, **kwargs)
-    result = in_format(self if dtype is None else cast(self, dtype), memory_format)
+    where, dtype, copy = read_destination(*args, **kwargs)
+    result = on_device(self, where)
+    result = in_format(result if dtype is None else cast(result, dtype), memory_format)
     return self.clone() if copy and result is self else result
+
+
+def read_destination(*args: Any, **kwargs: Any) -> tuple[Any, DType, bool]:
+    """The device, dtype and `copy` in the arguments of `to`. The first two may be None."""
+    first = args[0] if args else None
+    if isinstance(first, Tensor) or "tensor" in kwargs:
+        return _to_tensor(*args, **kwargs)
+    return _to_device(*[None] * isinstance(first, DType | type), *args, **kwargs)
 
 
 def _to_device(
     device: Any = None, dtype: Any = None, non_blocking: bool = False, copy: bool = False
-) -> tuple[DType, bool]:
-    devices.check_device("Tensor.to", device)
-    return as_dtype(dtype), copy
+) -> tuple[Any, DType, bool]:
+    return devices.as_device("Tensor.to", device), as_dtype(dtype), copy
 
 
 def _to_tensor(
     tensor: Tensor, non_blocking: bool = False, copy: bool = False
-) -> tuple[DType, bool]:
-    return tensor.dtype, copy
+) -> tuple[Any, DType, bool]:
+    return tensor.device, tensor.dtype, copy
 
 
 _to_device.__qualname__ = _to_tensor.__qualname__ = "to"
@@ -85,12 +88,12 @@ _to_device.__qualname__ = _to_tensor.__qualname__ = "to"
 
 @operation("Tensor.type_as")
 def type_as(self: Tensor, other: Tensor) -> Tensor:
-    return cast(self, other.dtype)
+    return on_device(cast(self, other.dtype), other.device)
 
 
 @covers("Tensor.cpu")
 def cpu(self: Tensor, memory_format: Any = None) -> Tensor:
-    return in_format(self, memory_format)
+    return in_format(on_device(self, devices.CPU_DEVICE), memory_format)
 
 
 @covers("Tensor.cuda")
@@ -168,4 +171,6 @@ def is_nonzero(input: Tensor) -> bool:
 def _length(self: Tensor) -> int:
     if not (shape := self.shape):
         raise TypeError("len() of a 0-d tensor")
+    if type(shape[0]) is not int:
+        raise TypeError(f"len() cannot give the named size {shape[0]}: use size(0)")
     return shape[0]

@@ -44,7 +44,7 @@ def _deepcopy(self: Tensor, memo: dict[Any, Any]) -> Tensor:
         settings = {name: vars(self)[name] for name in PADDLE_SETTINGS}
         vars(made).update(copy.deepcopy(settings, memo))
         return made
-    has_storage = self.layout is torch.strided and self.numel()
+    has_storage = self.layout is torch.strided and not self.is_meta and self.numel()
     made = _on_copied_storage(self.detach(), memo) if has_storage else self.detach().clone()
     memo[id(self)] = made
     if self.requires_grad:
@@ -87,6 +87,8 @@ class _Data:
 
     def __reduce__(self) -> tuple[Any, ...]:
         tensor, strides = self.tensor, self.tensor.stride()
+        if tensor.is_meta:
+            return _rebuild_meta, (tuple(tensor.shape), strides, info(tensor.dtype).name)
         order = list(range(tensor.ndim))
         if not tensor.is_contiguous() and 0 not in strides:
             order.sort(key=lambda dim: -strides[dim])
@@ -103,6 +105,11 @@ def _rebuild_data(bits: Any, dtype: str, order: list[int]) -> Tensor:
     if order == sorted(order):
         return tensor
     return memory.alias(views.permute(tensor, np.argsort(order).tolist()))
+
+
+@stored_as("port._rebuild_meta")
+def _rebuild_meta(shape: Any, strides: Any, dtype: str) -> Tensor:
+    return torch.empty_strided(shape, strides, dtype=DTYPES[dtype], device="meta")
 
 
 @stored_as("port._rebuild_tensor")

@@ -98,7 +98,7 @@ def scalar_tensor(s: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
 @factory
 def empty_strided(size: Any, stride: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
     shape, strides = sizes((size,)), integers(stride)
-    if len(shape) != len(strides) or min(strides, default=0) < 0:
+    if len(shape) != len(strides) or any(stride < 0 for stride in strides):
         raise RuntimeError(f"{strides} are not the strides of a tensor of shape {shape}")
     if 0 in shape or not shape:
         return torch.zeros(shape, dtype=dtype, device=device)

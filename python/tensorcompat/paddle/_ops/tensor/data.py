@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.devices import as_device, check_device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device, check_device, default_device
 from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.dtypes import (
     DTYPES,
@@ -19,7 +19,7 @@ from tensorcompat.paddle._base.dtypes import (
 )
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import memory
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.casts import cast, on_device
 from tensorcompat.paddle._kernels.grads import detach, set_requires_grad
 from tensorcompat.paddle._kernels.memory import from_array
 
@@ -29,10 +29,15 @@ from ._reading import read
 __builtins__ = PORTED
 
 
+def _chosen_default() -> Any:
+    """The default device, if one was chosen. Else a tensor stays where it is."""
+    return None if (where := default_device()) is CPU_DEVICE else where
+
+
 @covers("torch.tensor")
 @factory
 def tensor(data: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
-    return read(data, dtype, device)
+    return read(data, dtype, device or _chosen_default())
 
 
 @covers("Tensor.new_tensor")
@@ -58,11 +63,13 @@ def from_numpy(ndarray: Any, /) -> Tensor:
 
 @covers("torch.as_tensor")
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
-    where = as_device("torch.as_tensor", device)
+    where = as_device("torch.as_tensor", device) or _chosen_default()
     dtype = as_dtype(dtype)
     if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
         data = from_numpy(data)
-    return cast(data, dtype or data.dtype) if isinstance(data, Tensor) else read(data, dtype, where)
+    if not isinstance(data, Tensor):
+        return read(data, dtype, where)
+    return on_device(cast(data, dtype or data.dtype), where)
 
 
 @covers("torch.asarray")
@@ -74,10 +81,10 @@ def asarray(
     copy: bool | None = None,
     requires_grad: bool | None = None,
 ) -> Tensor:
-    where = as_device("torch.asarray", device)
+    where = as_device("torch.asarray", device) or _chosen_default()
     dtype = as_dtype(dtype)
     shared = _shared(obj, dtype)
-    result = read(obj, dtype, where) if shared is None else cast(shared, dtype or shared.dtype)
+    result = read(obj, dtype, where) if shared is None else as_tensor(shared, dtype, where)
     if result is not shared and copy is not None and not copy:
         raise ValueError("torch.asarray: this object cannot become such a tensor without a copy")
     if result is shared and copy:

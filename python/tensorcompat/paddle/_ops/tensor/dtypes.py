@@ -5,7 +5,7 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import DType
 from tensorcompat.paddle._base.declare import covers, define, leave_out
-from tensorcompat.paddle._base.devices import check_device, default_device, device
+from tensorcompat.paddle._base.devices import default_device, device, set_default_device
 from tensorcompat.paddle._base.dtypes import DTYPES, Default, Kind, as_dtype, info
 from tensorcompat.paddle._base.paths import stored_value
 from tensorcompat.paddle._base.ported import PORTED
@@ -59,6 +59,7 @@ define("torch.get_default_dtype", lambda: Default.dtype)
 define("torch.types.Number", int | float | bool)
 define("torch.types.Device", device | str | int | None)
 define("torch.get_default_device", lambda: default_device())
+define("torch.set_default_device", set_default_device)
 
 
 @covers("torch.set_default_dtype")
@@ -66,11 +67,6 @@ def set_default_dtype(d: Any, /) -> None:
     if not isinstance(d, DType) or info(d).kind != Kind.FLOAT or info(d).itemsize < 2:
         raise TypeError(f"the default dtype must be a floating point dtype, not {d!r}")
     Default.dtype = as_dtype(d)
-
-
-@covers("torch.set_default_device")
-def set_default_device(device: Any) -> None:
-    check_device("torch.set_default_device", device)
 
 
 @covers("torch.promote_types")

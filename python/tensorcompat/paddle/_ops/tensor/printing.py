@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.devices import default_device
 from tensorcompat.paddle._base.dtypes import Default, Kind, bool_, complex_of, info, int64
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -148,12 +149,14 @@ def _part(name: str, tensor: Tensor) -> str:
 
 def _notes(tensor: Tensor) -> Iterator[str]:
     dense, empty = tensor.layout is torch.strided, 0 in tensor.shape
-    if not dense or (empty and len(tensor.shape) != 1):
+    if not tensor.is_cpu or default_device().type != "cpu":
+        yield f"device='{tensor.device}'"
+    if not dense or tensor.is_meta or (empty and len(tensor.shape) != 1):
         yield f"size={tuple(tensor.shape)}"
     if not dense:
         yield f"nnz={tensor._nnz()}"
     implied = [Default.dtype]
-    if not (dense and empty):
+    if not ((dense and empty) or tensor.is_meta):
         implied += [complex_of(Default.dtype), int64, bool_]
     if not any(tensor.dtype is dtype for dtype in implied):
         yield f"dtype=torch.{info(tensor.dtype).name}"
@@ -166,7 +169,9 @@ def _notes(tensor: Tensor) -> Iterator[str]:
 @covers("Tensor.__repr__ Tensor.__str__")
 def text(self: Tensor) -> str:
     indent = len(_OPENING)
-    if self.layout is torch.strided:
+    if self.is_meta:
+        body = "..."
+    elif self.layout is torch.strided:
         body = _values(self, indent)
     else:
         if self.is_sparse:

@@ -11,6 +11,7 @@ from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation
+from tensorcompat.paddle._kernels.meta_device import MetaParameter
 from tensorcompat.paddle._kernels.parameters import parameter
 
 __builtins__ = PORTED
@@ -26,7 +27,9 @@ class _ParameterClass(type):
         return type.__subclasscheck__(ParameterBase if cls is Parameter else cls, subclass)
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or (cls is Parameter and other is ParameterBase)
+        return other is cls or (
+            cls is Parameter and (other is ParameterBase or other is MetaParameter)
+        )
 
     def __hash__(cls) -> int:
         return type.__hash__(ParameterBase if cls is Parameter else cls)
@@ -75,7 +78,7 @@ def empty_parameter(shape: int | Sequence[int], device: Any = None, dtype: Any =
     """A parameter for a layer to initialise, given the layer's `device` and `dtype` arguments."""
     where = as_device("a layer of torch.nn", device) or default_device()
     sizes = integers(shape)
-    if min(sizes, default=0) < 0:
+    if any(size < 0 for size in sizes):
         raise RuntimeError(f"a parameter cannot have a negative size: {sizes}")
     return Parameter(creation.empty(sizes, as_dtype(dtype, Default.dtype), where))
 

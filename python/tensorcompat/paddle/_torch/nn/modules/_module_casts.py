@@ -5,9 +5,10 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import DType, Layer, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.dtypes import DTYPES, Kind, float32, float64, info
+from tensorcompat.paddle._base.dtypes import DTYPES, Kind, info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._ops.tensor.conversion import read_destination
 
 __builtins__ = PORTED
 
@@ -17,12 +18,15 @@ def _apply(self: Layer, fn: Callable[[Tensor], Tensor], recurse: bool = True) ->
     for child in self.children() if recurse else ():
         child._apply(fn)
     # Parameters stay the same objects, as optimizers and tied weights rely on.
-    for parameter in self._parameters.values():
+    for name, parameter in self._parameters.items():
         if parameter is not None:
             with torch.no_grad():
                 data, grad = fn(parameter), parameter.grad
                 grad = None if grad is None else fn(grad)
-            if data is not parameter:
+            if data.is_meta != parameter.is_meta:  # but none moves to or from the meta device
+                self._parameters[name] = torch.nn.Parameter(data, parameter.requires_grad)
+                self._parameters[name].grad = grad
+            elif data is not parameter:
                 parameter.grad = None
                 parameter.data = data
                 parameter.grad = grad
@@ -36,18 +40,13 @@ def _apply(self: Layer, fn: Callable[[Tensor], Tensor], recurse: bool = True) ->
 def to(self: Layer, *args: Any, **kwargs: Any) -> Layer:
     if "copy" in kwargs:
         raise RuntimeError("Module.to() takes no copy argument: use copy.deepcopy")
-    # `Tensor.to` reads the arguments; two dtypes come out as one only if the call names one.
-    first, second = (
-        torch.empty(0, dtype=dtype).to(*args, **{**kwargs, "memory_format": None}).dtype
-        for dtype in (float32, float64)
-    )
-    if first is second and info(first).kind < Kind.FLOAT:
-        raise TypeError(f"Module.to() takes floating point and complex dtypes, not {first}")
-    memory_format = kwargs.get("memory_format")
+    memory_format = kwargs.pop("memory_format", None)
+    where, dtype, _ = read_destination(*args, **kwargs)
+    if dtype is not None and info(dtype).kind < Kind.FLOAT:
+        raise TypeError(f"Module.to() takes floating point and complex dtypes, not {dtype}")
 
     def convert(tensor: Tensor) -> Tensor:
-        if first is second and info(tensor.dtype).kind >= Kind.FLOAT:
-            tensor = tensor.to(first)
+        tensor = tensor.to(where, dtype if info(tensor.dtype).kind >= Kind.FLOAT else None)
         if memory_format is not None and tensor.dim() in (4, 5):
             tensor = tensor.to(memory_format=memory_format)
         return tensor

@@ -1,5 +1,6 @@
 """Saving and loading the state of a module."""
 
+import warnings
 from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
@@ -90,6 +91,11 @@ def _load_tensor(self: Layer, name: str, target: Tensor, value: Any, assign: boo
     if value.shape != target.shape:
         return (
             f"the checkpoint has the shape {list(value.shape)}, and the model {list(target.shape)}"
+        )
+    if target.is_meta and not value.is_meta and not assign:
+        warnings.warn(
+            f"copying {name} to a meta tensor does nothing: pass assign=True, or call to_empty first",
+            stacklevel=2,
         )
     with torch.no_grad():
         if not assign:
