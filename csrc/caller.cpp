@@ -6,8 +6,14 @@
 namespace tensorcompat {
 namespace {
 
-// Code is ported when its frame has this very dict as its builtins. Made once and never freed.
+// The port's own code has this very dict as its builtins. Made once and never freed.
 PyObject* ported_builtins = nullptr;
+
+// What `judge_callers` was given, for all other code. Set once and never freed.
+PyObject* verdicts = nullptr;
+PyObject* judge = nullptr;
+PyObject* file_key = nullptr;
+PyObject* name_key = nullptr;
 
 // What `attribute_hook` was given. A slot function has no closure, so there is one hook a process.
 PyTypeObject* hooked_type = nullptr;
@@ -15,7 +21,44 @@ PyTypeObject* hooked_subclass = nullptr;
 PyObject* hooked_table = nullptr;
 PyObject* hooked_fallback = nullptr;
 
-bool caller_is_ported() { return PyEval_GetBuiltins() == ported_builtins; }
+// Empty if the key is missing, and then an error may be set.
+Ref lookup(PyObject* dict, PyObject* key) {
+#if PY_VERSION_HEX >= 0x030D0000
+  PyObject* found;
+  return Ref(PyDict_GetItemRef(dict, key, &found) > 0 ? found : nullptr);
+#else
+  return Ref::borrow(PyDict_GetItemWithError(dict, key));
+#endif
+}
+
+// 1 if the running Python code is ported, 0 if not, and -1 for an error.
+int caller_is_ported() {
+  if (PyEval_GetBuiltins() == ported_builtins) return 1;
+  PyObject* globals = judge ? PyEval_GetGlobals() : nullptr;
+  if (!globals) return 0;
+  Ref source = lookup(globals, file_key);
+  if (!source && !PyErr_Occurred()) source = lookup(globals, name_key);
+  if (source && PyUnicode_CheckExact(source.get())) {
+    Ref verdict = lookup(verdicts, source.get());
+    if (verdict && PyBool_Check(verdict.get())) return verdict.get() == Py_True;
+  }
+  if (PyErr_Occurred()) return -1;
+  Ref verdict(PyObject_CallNoArgs(judge));
+  return verdict ? PyObject_IsTrue(verdict.get()) : -1;
+}
+
+PyObject* judge_callers(PyObject*, PyObject* args) {
+  PyObject *table, *function;
+  if (!PyArg_ParseTuple(args, "O!O:judge_callers", &PyDict_Type, &table, &function)) return nullptr;
+  if (judge) return PyErr_Format(PyExc_RuntimeError, "callers already have a judge");
+  if (!(file_key = PyUnicode_InternFromString("__file__")) ||
+      !(name_key = PyUnicode_InternFromString("__name__"))) {
+    return nullptr;
+  }
+  verdicts = Py_NewRef(table);
+  judge = Py_NewRef(function);
+  Py_RETURN_NONE;
+}
 
 // What `attribute` would give for `instance` (null for the class itself) if it stood in `type`.
 PyObject* bind(const Ref& attribute, PyObject* instance, PyObject* type) {
@@ -68,8 +111,9 @@ void switch_dealloc(PyObject* object) {
 // The choice is made on lookup, not on call, so a bound method keeps its meaning wherever it goes.
 PyObject* switch_get(PyObject* object, PyObject* instance, PyObject* type) {
   auto* self = reinterpret_cast<Switch*>(object);
-  if (caller_is_ported())
-    return bind(Ref(PyObject_GetItem(self->table, self->name)), instance, type);
+  int ported = caller_is_ported();
+  if (ported < 0) return nullptr;
+  if (ported) return bind(Ref(PyObject_GetItem(self->table, self->name)), instance, type);
   if (self->native) return bind(Ref::borrow(self->native), instance, type);
   return PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute '%U'",
                       instance ? Py_TYPE(instance)->tp_name : "type", self->name);
@@ -91,7 +135,8 @@ PyType_Spec switch_spec = {"tensorcompat._core.Switch", sizeof(Switch), 0,
                            switch_slots};
 
 PyObject* hooked_getattro(PyObject* self, PyObject* name) {
-  if (!caller_is_ported()) return PyObject_GenericGetAttr(self, name);
+  int ported = caller_is_ported();
+  if (ported <= 0) return ported ? nullptr : PyObject_GenericGetAttr(self, name);
   // A subclass may override the name, which is for the fallback to see.
   if (Py_IS_TYPE(self, hooked_type) || Py_IS_TYPE(self, hooked_subclass)) {
     int known = PyDict_Contains(hooked_table, name);
@@ -137,6 +182,10 @@ PyMethodDef functions[] = {
      "attribute_hook(cls, table, fallback, subclass=..., /)\n--\n\n"
      "A __getattribute__ for cls. Ported code gets table[name], or else fallback(self, name). "
      "Instances of other subclasses than the given one always go to the fallback."},
+    {"judge_callers", judge_callers, METH_VARARGS,
+     "judge_callers(verdicts, judge, /)\n--\n\n"
+     "Let code without the ported builtins be ported too. The bool in verdicts under its __file__, "
+     "or else its __name__, says whether it is. Where there is none, judge() does."},
     {nullptr, nullptr, 0, nullptr},
 };
 

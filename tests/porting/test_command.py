@@ -38,6 +38,25 @@ def test_the_script_and_its_folder_are_ported_and_get_arguments_and_status(tmp_p
     assert done.returncode == 7
 
 
+def test_code_that_is_not_installed_is_ported_wherever_it_lies(tmp_path):
+    done = run(
+        tmp_path,
+        "job/train.py",
+        job__train="""
+            import multiprocessing, runpy, sys
+            sys.path.append("lib")
+            import sibling
+
+            if __name__ == "__main__":
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    print(sibling.best(), runpy.run_path("lib/sibling.py")["best"](), pool.apply(sibling.best))
+        """,
+        job__dl="raise SystemExit('dl.py was run')",
+        lib__sibling="import torch\ndef best(): return hasattr(torch.ones(1), '_use_gpudnn'), torch.ones(1, 2).max(1).indices.item()",
+    )
+    assert (done.stdout, done.stderr) == ("(True, 0) (True, 0) (True, 0)\n", "")
+
+
 def test_a_traceback_starts_in_the_users_file(tmp_path):
     done = run(tmp_path, "train.py", train="import torch\ntorch.no_such_name")
     _, traceback = done.stderr.split("Traceback (most recent call last):\n")

@@ -1,10 +1,14 @@
+import builtins
 import importlib
 import inspect
+import re
 import subprocess
 import sys
 import textwrap
 import threading
 from collections.abc import Iterable
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import paddle
@@ -87,11 +91,11 @@ def test_what_is_no_package_name_is_refused(name, error):
     ("source", "error"),
     [
         ("torch.no_such_name", AttributeError),
-        ("torch.optim.LBFGS", AttributeError),
+        ("torch.optim.Absent", AttributeError),
         ("torch.to_tensor", AttributeError),
         ("x.astype", AttributeError),
-        ("from torch import quantization; 0", ImportError),
-        ("import torch.quantization; 0", ModuleNotFoundError),
+        ("from torch import absent; 0", ImportError),
+        ("import torch.absent; 0", ModuleNotFoundError),
     ],
 )
 def test_a_name_that_is_not_covered_says_so(source, error):
@@ -99,14 +103,69 @@ def test_a_name_that_is_not_covered_says_so(source, error):
         run_ported(source)
 
 
-def test_ported_code_sees_its_own_change_to_the_builtins():
-    found = run_ported("""
-        import builtins
-        original, builtins.ascii = builtins.ascii, str.upper
-        changed, builtins.ascii = ascii("a"), original
-        changed, ascii("a")
-    """)
-    assert found["value"] == ("A", "'a'")
+def test_ported_code_sees_changes_to_the_builtins(write, monkeypatch):
+    write("reader.py", "import torch\ndef read(): return open('absent').read(), _('text')")
+    install(torch_for="reader")
+    read = importlib.import_module("reader").read
+    monkeypatch.setitem(vars(builtins), "_", str.upper)
+    with mock.patch("builtins.open", mock.mock_open(read_data="mocked")):
+        assert read() == ("mocked", "TEXT")
+
+
+def test_a_module_stays_ported_after_the_next_install(write):
+    write("stays.py", "def best(x): return x.max(1).indices.tolist()")
+    install(torch_for="stays")
+    best = importlib.import_module("stays").best
+    uninstall()
+    install()
+    assert best(paddle.to_tensor([[1.0, 2.0]])) == [1]
+
+
+def test_a_whole_process_is_refused_once_a_real_torch_is_imported():
+    with pytest.raises(RuntimeError, match="real torch is already imported"):
+        install(whole_process=True)
+    assert sys.modules["torch"] is torch
+
+
+@pytest.mark.parametrize(
+    ("module", "release"), [(paddle, "3.3.0"), (paddle, "3.4.0"), (np, "1.24.4"), (np, "3.0.0")]
+)
+def test_a_release_outside_the_declared_range_is_refused(monkeypatch, module, release):
+    monkeypatch.setattr(module, "__version__", release)
+    with pytest.raises(RuntimeError, match=f"and this is {release}") as refusal:
+        install()
+    needed = re.search(r"needs (\S+),", str(refusal.value))[1]
+    assert f'{needed}"' in (Path(__file__).parents[2] / "pyproject.toml").read_text()
+
+
+COMPILED = """
+    import torch
+    def best(x): return x.max(1)[0]
+    class Best(torch.nn.Module):
+        def forward(self, x): return best(x)
+"""
+
+
+@pytest.mark.parametrize("full_graph", [True, False])
+def test_paddles_compilers_refuse_ported_code_and_take_native_code(write, tmp_path, full_graph):
+    write("compiled.py", COMPILED)
+    install(torch_for="compiled")
+    ported, x = importlib.import_module("compiled"), paddle.to_tensor([[1.0, 2.0], [4.0, 3.0]])
+
+    def calls_ported(x):
+        return ported.best(x) + 1
+
+    def native(x):
+        x.numpy() if not full_graph else None  # the rest is compiled apart
+        return x.max(1) + 1
+
+    for code in (ported.best, ported.Best(), calls_ported, paddle.nn.Sequential(ported.Best())):
+        with pytest.raises(Exception, match=r"tensorcompat\.paddle\.export"):
+            paddle.jit.to_static(code, full_graph=full_graph)(x)
+    with pytest.raises(NotImplementedError, match=r"tensorcompat\.paddle\.export"):
+        paddle.jit.save(ported.Best(), str(tmp_path / "saved"), [x])
+    assert paddle.jit.to_static(native, full_graph=full_graph)(x).tolist() == [3, 5]
+    assert ported.best(x).tolist() == [2, 4]
 
 
 def test_a_method_keeps_the_meaning_of_the_code_that_looked_it_up():
@@ -207,6 +266,6 @@ def test_ported_and_native_code_run_in_two_threads_at_once():
 def test_the_public_names_and_signatures():
     assert tensorcompat.paddle.__all__ == ["install", "uninstall"]
     assert [list(inspect.signature(f).parameters) for f in (install, uninstall)] == [
-        ["torch_for"],
+        ["torch_for", "whole_process", "native"],
         [],
     ]

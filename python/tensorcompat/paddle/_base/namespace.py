@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, partial
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -10,7 +11,7 @@ from . import registry
 from .index import INDEX
 from .modules import IMPORT_PATHS
 
-__all__ = ["NAMESPACES", "namespace", "torch"]
+__all__ = ["COVERED_MODULES", "NAMESPACES", "namespace", "torch"]
 
 
 def _modules_of(path: str) -> Iterator[str]:
@@ -31,6 +32,7 @@ NAMESPACES: dict[str, tuple[str, ...]] = {
         for child in children.split()
     },
 }
+COVERED_MODULES = tuple(NAMESPACES)
 
 
 @cache
@@ -71,3 +73,4 @@ def _names(owner: str) -> list[str]:
 
 
 torch: Any = namespace("torch")
+torch.__file__ = str(Path(__file__).parents[1] / "_torch" / "__init__.py")

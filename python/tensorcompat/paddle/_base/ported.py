@@ -1,22 +1,59 @@
-"""The builtins of ported code, in which every way to import `torch` finds our namespace.
+"""Which code is ported, and so has PyTorch's meaning.
 
-A function is ported when its module had `__builtins__ = PORTED` as it was defined. Families that
-are best written in PyTorch's terms, such as layers, start with that line themselves.
+The port's own modules start with `__builtins__ = PORTED`, which one pointer comparison tells. All
+other code keeps the real builtins, and a rule from `install` is asked once about each file.
 """
 
 import builtins
 import importlib
 import importlib.util
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
-from tensorcompat._core import ported_builtins
+from tensorcompat._core import judge_callers, ported_builtins
 
 from .namespace import NAMESPACES, namespace
 
 PORTED: Any = ported_builtins  # a type checker expects `__builtins__` to be a module
+
+Globals = Mapping[str, Any]
+# Whether the code with these globals is ported. None if it takes the meaning of its caller.
+Rule = Callable[[Globals], bool | None]
+
+# The rule's answers, by `__file__` or else `__name__`. csrc/caller.cpp reads them.
+VERDICTS: dict[str, bool | None] = {}
+_rule: Rule = lambda scope: False  # noqa: E731
+
+
+def set_rule(rule: Rule) -> None:
+    global _rule
+    _rule = rule
+    VERDICTS.clear()
+
+
+def verdict(scope: Globals) -> bool | None:
+    if scope.get("__builtins__") is PORTED:
+        return True
+    source = scope.get("__file__", scope.get("__name__"))
+    if not isinstance(source, str):
+        return _rule(scope)
+    try:
+        return VERDICTS[source]
+    except KeyError:
+        pass
+    return VERDICTS.setdefault(source, _rule(scope))
+
+
+def is_ported(frame: FrameType | None) -> bool:
+    while frame:
+        found = frame.f_builtins is PORTED or verdict(frame.f_globals)
+        if found is not None:
+            return found
+        frame = frame.f_back
+    return bool(_rule({"__name__": "__main__"}))  # a thread works for the main program
 
 
 class _View(ModuleType):
@@ -30,9 +67,6 @@ class _View(ModuleType):
 
     def __setattr__(self, name: str, value: object) -> None:
         setattr(self.__wrapped__, name, value)
-        # Ported code has a copy of the builtins, which must follow `builtins.print = ...`.
-        if self.__wrapped__ is builtins and name != "__import__":
-            PORTED[name] = value
 
     def __delattr__(self, name: str) -> None:
         delattr(self.__wrapped__, name)
@@ -41,18 +75,19 @@ class _View(ModuleType):
         return dir(self.__wrapped__)
 
 
-def _is_torch(name: str) -> bool:
+def is_torch(name: str) -> bool:
     return name.partition(".")[0] == "torch"
 
 
-def _import(
+def ported_import(
     name: str,
     globals: Mapping[str, object] | None = None,
     locals: Mapping[str, object] | None = None,
     fromlist: Sequence[str] | None = (),
     level: int = 0,
 ) -> ModuleType:
-    if level or not _is_torch(name):
+    """`__import__` for ported code beside a real torch, which keeps its place in `sys.modules`."""
+    if level or not is_torch(name):
         module = builtins.__import__(name, globals, locals, fromlist or (), level)
         # C code imports with an empty list here, and reads its module from sys.modules.
         return _VIEWS.get(id(module), module)
@@ -68,22 +103,21 @@ def _import(
 
 def _import_module(name: str, package: str | None = None) -> ModuleType:
     name = importlib.util.resolve_name(name, package)
-    return namespace(name) if _is_torch(name) else importlib.import_module(name)
+    return namespace(name) if is_torch(name) else importlib.import_module(name)
 
 
 def _find_spec(name: str, package: str | None = None) -> ModuleSpec | None:
-    if _is_torch(name):
+    if is_torch(name):
         return namespace(name).__spec__ if name in NAMESPACES else None
     return importlib.util.find_spec(name, package)
 
 
 _util = _View(importlib.util, find_spec=_find_spec)
 _VIEWS = {
-    id(view.__wrapped__): view
-    for view in (
-        _View(builtins, __import__=_import),
-        _View(importlib, import_module=_import_module, __import__=_import, util=_util),
-        _util,
-    )
+    id(importlib): _View(
+        importlib, import_module=_import_module, __import__=ported_import, util=_util
+    ),
+    id(importlib.util): _util,
 }
-PORTED.update(vars(builtins), __import__=_import)
+PORTED.update(vars(builtins), __import__=ported_import)
+judge_callers(VERDICTS, lambda: is_ported(sys._getframe(1)))

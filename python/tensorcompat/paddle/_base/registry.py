@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from .index import INDEX
 
 PORT = "tensorcompat.paddle"
+TORCH_VERSION = "2.13.0+cpu"
 
 
 class Definition(NamedTuple):
@@ -26,6 +27,7 @@ UNLISTED: dict[str, Any] = {}
 def find(path: str) -> Definition | None:
     """The definition of a name such as "torch.nn.Linear", once its module has been imported."""
     if path not in DEFINITIONS and path in INDEX:
+        importlib.import_module("paddle")  # first, as patching it needs our modules whole
         importlib.import_module(f"{PORT}.{INDEX[path]}")
     return DEFINITIONS.get(path)
 

@@ -1,67 +1,83 @@
-"""Which modules are ported: they are run with the builtins of ported code."""
+"""The hooks on `import`: they give our `torch`, and patch Paddle as soon as it is loaded."""
 
+import builtins
+import functools
+import importlib
 import sys
 from collections.abc import Sequence
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat._core import Switch
+from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base.namespace import COVERED_MODULES, NAMESPACES, namespace
+from tensorcompat.paddle._base.ported import is_torch, ported_import
+
+from .paddle_import import PATCHES, PaddleLoader
 
 
-class _Finder(MetaPathFinder):
-    packages: frozenset[str] = frozenset()
-    folder: Path | None = None
+def switched_import() -> Any:
+    """A `builtins.__import__` that is another function to ported code, and adds no frame."""
+    call = Switch(
+        "__call__", {"__call__": staticmethod(ported_import)}, staticmethod(builtins.__import__)
+    )
+    return functools.update_wrapper(type("Import", (), {"__call__": call})(), builtins.__import__)
 
-    def names(self, module: str) -> bool:
-        return any(module == name or module.startswith(name + ".") for name in self.packages)
+
+class Finder:
+    """An entry of `sys.meta_path`, and the loader of our `torch`."""
+
+    whole_process = False
 
     def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        named = self.names(name)
-        if not named and self.folder is None:
+        if name in PATCHES:
+            others = (other for other in sys.meta_path if other is not self)
+            spec = next(filter(None, (other.find_spec(name, path) for other in others)), None)
+            if spec and spec.loader:
+                spec.loader = PaddleLoader(spec.loader, hide_torch=self.whole_process)
+            return spec
+        if not (self.whole_process and is_torch(name)):
             return None
-        specs = (
-            other.find_spec(name, path, target) for other in sys.meta_path if other is not self
-        )
-        spec = next(filter(None, specs), None)
-        if spec and spec.loader and (named or self._in_folder(spec)):
-            spec.loader = _PortingLoader(spec.loader)
-        return spec
+        if name in NAMESPACES:
+            origin = vars(namespace(name)).get("__file__")
+            return ModuleSpec(name, self, origin=origin, is_package=True)  # type: ignore[arg-type]
+        # An import is told why, and `importlib.util.find_spec` only that there is no such module.
+        # The error has no `name`, or `from torch import x` would put a vaguer one in its place.
+        if sys._getframe(2).f_code.co_name == "_find_and_load_unlocked":
+            raise ModuleNotFoundError(str(registry.not_covered(name)))
+        return None
 
-    def _in_folder(self, spec: ModuleSpec) -> bool:
-        if not (self.folder and spec.origin and spec.has_location):
-            return False
-        file = Path(spec.origin).absolute()
-        if not file.is_relative_to(self.folder) or spec.name.partition(".")[0] in _NEVER:
-            return False
-        # A virtual environment is often kept beside the script, and is not the user's code.
-        return _INSTALLED.isdisjoint(file.relative_to(self.folder).parts) and not any(
-            file.is_relative_to(prefix) and not self.folder.is_relative_to(prefix)
-            for prefix in (sys.prefix, sys.base_prefix)
-        )
-
-
-class _PortingLoader(Loader):
-    """Another loader, with one step before it runs the module."""
-
-    def __init__(self, loader: Loader) -> None:
-        self._loader = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        return self._loader.create_module(spec)
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return namespace(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__builtins__"] = PORTED
-        self._loader.exec_module(module)
+        if module.__name__ == "torch":
+            importlib.import_module("paddle")
+            sys.modules.update({name: namespace(name) for name in COVERED_MODULES})
+
+    def find_distributions(self, context: Any = None) -> list[Any]:
+        """Asked by `importlib.metadata`."""
+        name = getattr(context, "name", None) or "torch"
+        return [_distribution()] if self.whole_process and name.lower() == "torch" else []
 
 
-_NEVER = frozenset({"paddle", "tensorcompat"})
-_INSTALLED = frozenset({"site-packages", "dist-packages"})
-FINDER = _Finder()
+@functools.cache
+def _distribution() -> Any:
+    from importlib.metadata import Distribution  # slow to import, and here the caller has done so
+
+    class Torch(Distribution):
+        def read_text(self, filename: str) -> str | None:
+            metadata = f"Metadata-Version: 2.1\nName: torch\nVersion: {registry.TORCH_VERSION}\n"
+            return {"METADATA": metadata, "top_level.txt": "torch\n"}.get(filename)
+
+        def locate_file(self, path: Any) -> Any:
+            return Path(namespace("torch").__file__ or "").parent / path
+
+    return Torch()
+
+
+FINDER = Finder()

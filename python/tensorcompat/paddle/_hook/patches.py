@@ -10,17 +10,15 @@ from tensorcompat.paddle._base.attributes import CopySwitch, get_attribute
 from tensorcompat.paddle._base.classes import LAYER_NAMES, ParameterBase
 from tensorcompat.paddle._base.registry import DTYPE, MODULE, TENSOR
 
-_ABSENT = object()
+from .changes import replace
+
 _BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _OTHER = """eq ne lt le gt ge neg pos abs invert getitem setitem len bool int float complex index
     repr str format array array_ufunc setattr delattr"""
 
-# Each change in order: the class, the name, and what the class itself held under it.
-_changes: list[tuple[type, str, object]] = []
-
 
 def apply() -> None:
-    _replace(
+    replace(
         paddle.Tensor,
         "__getattribute__",
         attribute_hook(paddle.Tensor, TENSOR, get_attribute, ParameterBase),
@@ -28,7 +26,7 @@ def apply() -> None:
     # Python looks operators up on the class, past the hook.
     _switch(paddle.Tensor, TENSOR, _special(_OTHER) + _special(_BINARY) + _special(_BINARY, "r"))
     for name in _special(_BINARY.replace("matmul", ""), "i"):
-        _replace(paddle.Tensor, name, Switch(name, TENSOR, _not_in_place))
+        replace(paddle.Tensor, name, Switch(name, TENSOR, _not_in_place))
     _switch(ParameterBase, TENSOR, _special("repr str setattr delattr"))
     _switch(paddle.nn.Layer, MODULE, LAYER_NAMES)
     _switch(paddle.dtype, DTYPE, _special("repr str"))
@@ -36,15 +34,6 @@ def apply() -> None:
     _switch(paddle.Tensor, TENSOR, _special("deepcopy reduce_ex"), CopySwitch)
     _switch(ParameterBase, TENSOR, _special("deepcopy"), CopySwitch)
     _switch(paddle.dtype, DTYPE, _special("reduce_ex"), CopySwitch)
-
-
-def undo() -> None:
-    while _changes:
-        cls, name, original = _changes.pop()
-        if original is _ABSENT:
-            delattr(cls, name)
-        else:
-            setattr(cls, name, original)
 
 
 def _special(names: str, prefix: str = "") -> list[str]:
@@ -61,9 +50,4 @@ def _switch(
 ) -> None:
     for name in names:
         native = [vars(base)[name] for base in cls.__mro__ if name in vars(base)]
-        _replace(cls, name, switch(name, table, *native[:1]))
-
-
-def _replace(cls: type, name: str, value: object) -> None:
-    _changes.append((cls, name, vars(cls).get(name, _ABSENT)))
-    setattr(cls, name, value)
+        replace(cls, name, switch(name, table, *native[:1]))

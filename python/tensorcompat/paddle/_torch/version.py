@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcompat.paddle._base.declare import define, stored_as
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._base.registry import TORCH_VERSION
 
 __builtins__ = PORTED
 
@@ -38,6 +39,6 @@ class Version(str):
     __gt__, __ge__ = _by_release(operator.gt), _by_release(operator.ge)
 
 
-define("torch.__version__", Version("2.13.0+cpu"))
-define("torch.version.__version__", "2.13.0+cpu")
+define("torch.__version__", Version(TORCH_VERSION))
+define("torch.version.__version__", TORCH_VERSION)
 define("torch.version.cuda torch.version.hip torch.version.xpu", None)
