@@ -4,9 +4,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from tensorcompat._core import ported_builtins
-
 from .classes import ParameterBase, Tensor
+from .ported import is_ported
 from .registry import PORT, TENSOR, find
 
 # A key in the `__dict__` of a parameter, which then copies and pickles as ours for any caller.
@@ -73,7 +72,7 @@ class CopySwitch:
 def _outer_caller_is_ported() -> bool:
     """Whether the nearest code outside the standard library is."""
     frame = sys._getframe(1).f_back
-    while frame and frame.f_builtins is not ported_builtins:
+    while frame and not is_ported(frame):
         if frame.f_globals.get("__name__", "").partition(".")[0] not in sys.stdlib_module_names:
             return False
         frame = frame.f_back
