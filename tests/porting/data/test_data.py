@@ -1,8 +1,13 @@
+import gc
+import multiprocessing
+import os
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
-from oracle.snippets import agree, both_refuse, run_ported, snippet_test
+from oracle.snippets import agree, agree_seeded, both_refuse, port, snippet_test
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
@@ -83,6 +88,10 @@ test_bad_input_is_refused = with_data(
     D.default_collate([None])
     D.default_collate([np.array(["a"])])
     D.DataLoader(pairs, 0)
+    D.DataLoader(pairs).batch_size = 2; 0
+    D.DataLoader(pairs, multiprocessing_context="fork")
+    D.DataLoader(pairs, num_workers=1, multiprocessing_context="spoon")
+    D.StackDataset(pairs, [1])
     D.DataLoader(pairs, shuffle=True, sampler=[0])
     D.DataLoader(pairs, 2, batch_sampler=[[0]])
     D.DataLoader(Stream(), shuffle=True)
@@ -93,23 +102,98 @@ test_bad_input_is_refused = with_data(
 )
 
 
-def test_a_seed_repeats_the_order_and_epochs_differ():
-    first, second, again = run_ported("""
-        loader = torch.utils.data.DataLoader(range(50), None, shuffle=True)
-        torch.manual_seed(1)
-        epochs = list(loader), list(loader)
-        torch.manual_seed(1)
-        *epochs, list(loader)
-    """)["value"]
-    assert first == again != second
+test_a_seed_gives_the_order_of_torch = with_data(
+    """
+    [list(D.RandomSampler(range(9), r, n, g)) for r in (False, True) for n in (None, 4, 64, 70) for g in (None, torch.default_generator)]
+    list(D.SubsetRandomSampler(range(3, 19))), [list(D.WeightedRandomSampler(range(9), 5, r)) for r in (True, False)]
+    [part.indices for part in D.random_split(range(11), [0.3, 0.7])]
+    s = D.DistributedSampler(range(11), 3, 1, seed=4); s.set_epoch(2); list(s)
+    [list(loader) for n in (0, 2) for loader in [D.DataLoader(range(9), 2, True, num_workers=n)] * 2]
+    g = torch.Generator(); loader = D.DataLoader(range(9), 2, True, generator=g); [*loader, *loader], g.get_state()
+    loader = D.DataLoader(range(9), 2, True, num_workers=2, persistent_workers=True); next(iter(loader)), [*loader, *loader]
+    import random; draw = lambda _: (torch.rand(()), np.random.rand(), random.random(), D.get_worker_info().seed); list(D.DataLoader(range(5), num_workers=2, collate_fn=draw))
+    """,
+    check=agree_seeded,
+)
+
+test_what_libraries_use_of_a_loader = with_data("""
+    loader = D.DataLoader(pairs, 2); sorted(vars(loader)), loader.multiprocessing_context, loader._index_sampler is loader.batch_sampler
+    loader = D.DataLoader(Stream(), 2); isinstance(loader.sampler, D.dataloader._InfiniteConstantSampler), loader._dataset_kind == D._DatasetKind.Iterable
+    epoch = iter(D.DataLoader(pairs, 2)); next(epoch); epoch._num_yielded, next(epoch._sampler_iter), isinstance(epoch, D.dataloader._SingleProcessDataLoaderIter), isinstance(epoch, D.dataloader._BaseDataLoaderIter)
+    loader = D.DataLoader(pairs, num_workers=1, persistent_workers=True); epoch = iter(loader); before = epoch._workers[0].is_alive(); loader._iterator._shutdown_workers(); before, epoch._workers[0].is_alive(), isinstance(epoch, D.dataloader._MultiProcessingDataLoaderIter)
+    D._utils.fetch._MapDatasetFetcher(pairs, True, D.default_collate, False).fetch([1, 0]), D._utils.fetch._IterableDatasetFetcher(Stream(), True, list, False).fetch([None] * 2)
+    list(D.DataLoader(range(2), num_workers=1, collate_fn=lambda _: isinstance(D.get_worker_info(), D._utils.worker.WorkerInfo)))
+    C = D._utils.collate; C.collate([(1j, 2, x)] * 2, collate_fn_map={**C.default_collate_fn_map, complex: lambda batch, collate_fn_map: len(batch)}), C.collate_tensor_fn([x])
+    callable(D.dataloader._collate_fn_t), callable(D.dataloader._worker_init_fn_t)
+    list(D.DataLoader(D.StackDataset(a=pairs, c=range(4)), 3)), D.StackDataset(pairs, "abcd")[1], list(D.DataLoader(D.Subset(D.StackDataset(pairs), [2, 0]), 2))
+""")
 
 
-def test_workers_draw_different_numbers():
-    drawn = run_ported("""
-        draw = lambda _: (torch.rand(()).item(), np.random.rand())
-        list(torch.utils.data.DataLoader(range(2), num_workers=2, collate_fn=draw))
-    """)["value"]
-    assert len({number for pair in drawn for number in pair}) == 4
+class Picky(Exception):
+    def __init__(self, path, line):
+        super().__init__(f"bad record in {path}:{line}")
+
+
+class Fixed(Exception):
+    def __init__(self, *ignored):
+        super().__init__("bad record")
+
+
+def loader(collate, **options):
+    return port.utils.data.DataLoader(range(4), None, collate_fn=collate, **options)
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        (ValueError("bad record"), ValueError),
+        (KeyError("bad record"), KeyError),
+        (Fixed(), Fixed),
+        (Picky("a.csv", 3), RuntimeError),
+        (type("Unpicklable", (Exception,), {})("bad record"), RuntimeError),
+    ],
+)
+def test_an_exception_in_a_worker_keeps_its_message(error, raised):
+    def fail(_):
+        raise error
+
+    with pytest.raises(raised, match=r"(?s)worker process 0\.\n.*in fail.*bad record"):
+        list(loader(fail, num_workers=1))
+
+
+def test_a_batch_that_cannot_be_pickled_is_an_error():
+    with pytest.raises(TypeError, match="pickle"):
+        list(loader(lambda _: threading.Lock(), num_workers=1))
+
+
+def test_a_timeout_is_an_error_and_the_stuck_worker_is_ended():
+    epoch = iter(loader(lambda _: time.sleep(600), num_workers=1, timeout=0.1))
+    with pytest.raises(RuntimeError, match="timed out"):
+        next(epoch)
+    (worker,) = epoch._workers
+    del epoch
+    gc.collect()
+    assert not worker.is_alive()
+
+
+def test_a_killed_worker_is_an_error():
+    with pytest.raises(RuntimeError, match="exited unexpectedly: killed by signal 9"):
+        list(loader(lambda _: os.kill(os.getpid(), 9), num_workers=2))
+
+
+def test_workers_start_before_the_first_batch_is_asked_for():
+    fetched = multiprocessing.get_context("fork").Event()
+    epoch = iter(loader(lambda _: fetched.set(), num_workers=1))
+    assert fetched.wait(30)
+    assert len(list(epoch)) == 4
+
+
+def test_out_of_order_a_slow_batch_holds_no_other_up():
+    released = multiprocessing.get_context("fork").Event()
+    epoch = iter(loader(lambda n: n or (released.wait(30) and 0), num_workers=2, in_order=False))
+    first = [next(epoch), next(epoch)]
+    released.set()
+    assert [*first, *epoch] == [1, 3, 0, 2]
 
 
 def test_workers_end_when_their_parent_is_killed(tmp_path):

@@ -1,8 +1,8 @@
-"""Each distribution against torch's: what it computes exactly, and its samples by their moments."""
+"""Each distribution against torch's: what it computes exactly, and what it draws."""
 
 import pytest
 import torch
-from oracle.snippets import _run_real, agree, both_refuse, snippet_test
+from oracle.snippets import _run_real, agree, agree_seeded, both_refuse, snippet_test
 
 # The parameters are `a` (any real), `s` and `r` (positive), `c` (in the unit interval), all of
 # shape (2, 3), and `S`, two covariance matrices.
@@ -113,18 +113,32 @@ if isinstance(m, D.Kumaraswamy):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_samples_have_the_moments_and_gradients_of_torchs(case):
-    """Through bounded functions, as some have no moments. Each mean is good to about 0.01."""
-    agree(
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_samples_are_those_of_torch(case, dtype):
+    agree_seeded(source(f"m = D.{case}; m.sample(), m.sample([9])", dtype), tolerance=1e-4)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_samples_have_the_gradients_of_torchs(case):
+    """Torch's own for gamma and beta samples are approximations, good to about three digits."""
+    agree_seeded(
         source(f"""
-torch.manual_seed(0)
 m = D.{case}
 extra = {{"max_try_correction": 0}} if isinstance(m, D.Wishart) else {{}}  # torch's has no gradient
-draws = (m.rsample if m.has_rsample else m.sample)([6000], **extra)
-seen = [(draws / 2).tanh().mean(0), (draws - 1.0).cos().mean(0), (draws.flip(-1) * draws / 4).tanh().mean(0)]
-seen, m.has_rsample and slopes(seen[0]), m.support.check(draws).float().mean()
+m.has_rsample and slopes(m.rsample([5], **extra).sin())
 """),
-        tolerance=0.06,
+        tolerance=3e-3,
+    )
+
+
+@pytest.mark.parametrize("scale", [0.1, 1, 30, 1000])
+def test_dirichlet_gradients_hold_at_any_concentration(scale):
+    agree_seeded(
+        f"""
+        a = ((rand(50, 3, dtype="float64").abs() + 0.5) * {scale}).requires_grad_()
+        torch.autograd.grad(torch.distributions.Dirichlet(a).rsample()[:, 0].sum() * {scale}, a)
+        """,
+        tolerance=1e-2,
     )
 
 

@@ -61,7 +61,7 @@ class Categorical(Odds):
         return -(self.probs * self.logits.clamp(min=torch.finfo(self.logits.dtype).min)).sum(-1)
 
     def enumerate_support(self, expand: bool = True) -> Tensor:
-        return self._enumerated(torch.arange(self._num_events), expand)
+        return self._enumerated(torch.arange(self._num_events, device=self._param.device), expand)
 
 
 class OverCategories(Odds):
@@ -81,7 +81,9 @@ class OverCategories(Odds):
     _param = property(lambda self: self._categorical._param)
 
     def _one_hot(self, index: Tensor) -> Tensor:
-        return (index.unsqueeze(-1) == torch.arange(*self._event_shape)).to(self._param.dtype)
+        return (index.unsqueeze(-1) == torch.arange(*self._event_shape, device=index.device)).to(
+            self._param.dtype
+        )
 
 
 @public
@@ -141,7 +143,7 @@ class Multinomial(OverCategories):
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         draws = self._categorical.sample([self.total_count, *sample_shape]).movedim(0, -1)
-        counts = torch.zeros(self._extended_shape(sample_shape), dtype=torch.int64)
+        counts = draws.new_zeros(self._extended_shape(sample_shape))
         return counts.scatter_add(-1, draws, torch.ones_like(draws)).to(self._param.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:

@@ -35,6 +35,7 @@ class _LocationScale(Parametric):
     _log_density: Callable[[Tensor], Tensor]
     _below: Callable[[Tensor], Tensor]
     _quantile: Callable[[Tensor], Tensor]
+    _fill: Callable[[Tensor], Tensor]  # with draws
     _entropy: float
 
     def __init__(self, loc: Any, scale: Any, validate_args: bool | None = None) -> None:
@@ -43,7 +44,8 @@ class _LocationScale(Parametric):
     mean = mode = property(lambda self: self.loc)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        return self.icdf(open_uniform(self._extended_shape(sample_shape), self.loc))
+        noise = self._fill(self.loc.new_empty(self._extended_shape(sample_shape)))
+        return self.loc + self.scale * noise
 
     def log_prob(self, value: Tensor) -> Tensor:
         return self._log_density((self._checked(value) - self.loc) / self.scale) - self.scale.log()
@@ -63,15 +65,10 @@ class Normal(_LocationScale, ExponentialFamily):
     _log_density = staticmethod(lambda z: -(z * z + LOG_2PI) / 2)
     _below = staticmethod(lambda z: (1 + (z / math.sqrt(2)).erf()) / 2)
     _quantile = staticmethod(lambda p: (2 * p - 1).erfinv() * math.sqrt(2))
+    _fill = staticmethod(lambda empty: empty.normal_())
     _entropy = (1 + LOG_2PI) / 2
     stddev = property(lambda self: self.scale)
     variance = property(lambda self: self.scale**2)
-
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        noise = torch.randn(
-            self._extended_shape(sample_shape), dtype=self.loc.dtype, device=self.loc.device
-        )
-        return self.loc + self.scale * noise
 
 
 @public
@@ -83,12 +80,18 @@ class Laplace(_LocationScale):
     stddev = property(lambda self: math.sqrt(2) * self.scale)
     variance = property(lambda self: 2 * self.scale**2)
 
+    @staticmethod
+    def _fill(empty: Tensor) -> Tensor:
+        signed = empty.uniform_(torch.finfo(empty.dtype).eps - 1, 1)
+        return -signed.sign() * (-signed.abs()).log1p()
+
 
 @public
 class Cauchy(_LocationScale):
     _log_density = staticmethod(lambda z: -(z * z).log1p() - math.log(math.pi))
     _below = staticmethod(lambda z: z.atan() / math.pi + 0.5)
     _quantile = staticmethod(lambda p: (math.pi * (p - 0.5)).tan())
+    _fill = staticmethod(lambda empty: empty.cauchy_())
     _entropy = math.log(4 * math.pi)
     mean = property(lambda self: torch.full_like(self.loc, math.nan))
     variance = property(lambda self: torch.full_like(self.loc, math.inf))
@@ -152,7 +155,7 @@ class Exponential(Parametric, ExponentialFamily):
     variance = property(lambda self: self.rate**-2)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        return self.icdf(open_uniform(self._extended_shape(sample_shape), self.rate))
+        return self.rate.new_empty(self._extended_shape(sample_shape)).exponential_() / self.rate
 
     def log_prob(self, value: Tensor) -> Tensor:
         return self.rate.log() - self.rate * self._checked(value)
@@ -265,12 +268,14 @@ class VonMises(Parametric):
         """By rejection from a wrapped Cauchy distribution, after Best and Fisher."""
         shape, kappa = self._extended_shape(sample_shape), self.concentration.detach().double()
         r = (1 + (1 + 4 * kappa**2).sqrt()) / (2 * kappa)
-        angle, waiting = torch.zeros(shape, dtype=torch.float64), kappa.isfinite().expand(shape)
+        angle, waiting = kappa.new_zeros(shape), kappa.isfinite().expand(shape)
         while waiting.any():
-            turn, chance = torch.rand((2, *shape), dtype=torch.float64)
-            z = (2 * math.pi * turn).cos()
+            half_turn, chance, side = kappa.new_empty((3, *shape)).uniform_()
+            z = (math.pi * half_turn).cos()
             cosine = ((1 + r * z) / (r + z)).clamp(-1, 1)
             c = kappa * (r - cosine)
-            angle = torch.where(waiting, cosine.acos() * (0.5 - turn).sign(), angle)
-            waiting = waiting & (chance > c * (1 - c).exp())
+            accepted = chance <= c * (1 - c).exp()
+            # As in PyTorch, a later round replaces what an earlier one accepted.
+            angle = torch.where(accepted, cosine.acos() * (side - 0.5).sign(), angle)
+            waiting = waiting & ~accepted
         return ((angle + self.loc.detach() + math.pi) % (2 * math.pi) - math.pi).to(self.loc.dtype)

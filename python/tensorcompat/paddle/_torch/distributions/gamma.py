@@ -36,6 +36,28 @@ def standard_gamma(concentration: Tensor) -> Tensor:
     return with_gradient(sample.clone(), [wide], _sample_gradient, wide, sample)
 
 
+def _share_gradient(grad: Tensor, needed: Any, a: Tensor, x: Tensor) -> Any:
+    """How a Dirichlet sample `x` moves with its concentrations `a`.
+
+    Each share is beta distributed and holds its quantile, while the others keep their proportions.
+    The derivative of its distribution function is an integral over the tail beyond it, taken here
+    in logits by a double exponential rule.
+    """
+    total = a.sum(-1, keepdim=True)
+    share = x.clamp(max=1 - torch.finfo(x.dtype).eps)
+    slope = a - total * share  # of the log density
+    width = 1 / (slope.abs() + (total * share * (1 - share)).sqrt())
+    step = 0.2
+    nodes = torch.arange(-3, 8, step, dtype=x.dtype, device=x.device).view(-1, *[1] * x.ndim)
+    offsets = (nodes - (-nodes).exp()).exp() * torch.where(slope > 0, -width, width)
+    logits = share.logit() + offsets
+    log_share = torch.nn.functional.logsigmoid(logits)
+    density = (total * (log_share - share.log()) - (total - a) * offsets).exp()
+    score = log_share - a.digamma() + total.digamma()
+    speed = share * (score * density * offsets * (1 + (-nodes).exp())).sum(0) * step
+    return (speed * (grad - (x * grad).sum(-1, keepdim=True)),)
+
+
 def _positive(sample: Tensor, like: Tensor, high: float | None = None) -> Tensor:
     """The sample in the parameters' dtype, kept inside the support without losing its gradient."""
     sample = sample.to(like.dtype)
@@ -108,7 +130,7 @@ class Dirichlet(Parametric, ExponentialFamily):
     def mode(self) -> Tensor:
         excess = (self.concentration - 1).clamp(min=0)
         flat = (self.concentration < 1).all(-1, keepdim=True)
-        corner = (torch.arange(excess.shape[-1]) == 0).to(excess.dtype)
+        corner = (torch.arange(excess.shape[-1], device=excess.device) == 0).to(excess.dtype)
         return torch.where(flat, corner, excess / excess.sum(-1, keepdim=True))
 
     def _log_volume(self) -> Tensor:
@@ -118,9 +140,12 @@ class Dirichlet(Parametric, ExponentialFamily):
         return self.concentration.digamma() - self._total.digamma()
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        gammas = standard_gamma(self.concentration.expand(self._extended_shape(sample_shape)))
+        wide = self.concentration.expand(self._extended_shape(sample_shape))
+        gammas = standard_gamma(wide.detach())
+        wide, shares = wide.double(), gammas / gammas.sum(-1, keepdim=True)
+        sample = with_gradient(shares.clone(), [wide], _share_gradient, wide, shares)
         below_one = 1 - torch.finfo(self.concentration.dtype).eps / 2
-        return _positive(gammas / gammas.sum(-1, keepdim=True), self.concentration, below_one)
+        return _positive(sample, self.concentration, below_one)
 
     def log_prob(self, value: Tensor) -> Tensor:
         return (self.concentration - 1).xlogy(self._checked(value)).sum(-1) - self._log_volume()
@@ -196,7 +221,7 @@ class StudentT(Parametric):
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         half = (self.df * 0.5).expand(self._extended_shape(sample_shape))
-        noise = torch.randn_like(half) * (half / standard_gamma(half)).sqrt()
+        noise = half.new_empty(half.shape).normal_() * (half / standard_gamma(half)).sqrt()
         return self.loc + self.scale * noise.to(half.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:

@@ -178,9 +178,9 @@ class LowRankMultivariateNormal(Gaussian):
         return scaled.square().sum((-2, -1)) - whitened(self._capacitance, self._scaled.mT @ scaled)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        shape, dtype = self._extended_shape(sample_shape), self.loc.dtype
-        shared = torch.randn(*shape[:-1], self.cov_factor.shape[-1], 1, dtype=dtype)
-        own = torch.randn(shape, dtype=dtype) * self.cov_diag.sqrt()
+        shape = self._extended_shape(sample_shape)
+        shared = self.loc.new_empty(*shape[:-1], self.cov_factor.shape[-1], 1).normal_()
+        own = self.loc.new_empty(shape).normal_() * self.cov_diag.sqrt()
         return self.loc + (self.cov_factor @ shared).squeeze(-1) + own
 
 
@@ -223,21 +223,26 @@ class Wishart(_Covariance, ExponentialFamily):
         return self.df * spread + (self.df / 2).mvlgamma(self._size)
 
     def _half_degrees(self) -> Tensor:
-        return (self.df.unsqueeze(-1) - torch.arange(self._size)) / 2
+        return (self.df.unsqueeze(-1) - torch.arange(self._size, device=self.df.device)) / 2
 
     def rsample(
         self, sample_shape: Sequence[int] = (), max_try_correction: int | None = None
     ) -> Tensor:
         """By Bartlett's decomposition. Samples that round to singular ones are drawn again."""
         shape, dtype = self._extended_shape(sample_shape), self._factor.dtype
+        rows, columns = torch.tril_indices(self._size, self._size, -1, device=self.df.device)
 
         def draw() -> Tensor:
             lengths = (2 * standard_gamma(self._half_degrees().expand(shape[:-1]))).sqrt().to(dtype)
-            root = self._factor @ (torch.randn(shape, dtype=dtype).tril(-1) + lengths.diag_embed())
+            triangle = lengths.diag_embed()
+            triangle[..., rows, columns] = lengths.new_empty(*shape[:-2], len(rows)).normal_()
+            root = self._factor @ triangle
             return root @ root.mT
 
-        sample = draw()
-        for _ in range(10 if max_try_correction is None else max_try_correction):
+        sample, tries = draw(), 10 if max_try_correction is None else max_try_correction
+        if tries:  # PyTorch spends the first on drawing every sample again
+            sample = draw()
+        for _ in range(tries - 1):
             if (regular := self.support.check(sample)).all():
                 break
             sample = torch.where(regular[..., None, None], sample, draw())
@@ -285,13 +290,14 @@ class LKJCholesky(Parametric):
         return half, self.concentration.unsqueeze(-1) + (self.dim - 1) / 2 - half
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        shares = Beta(*self._rows()).sample(sample_shape)
-        noise = torch.randn(
-            *shares.shape, self.dim, dtype=shares.dtype, device=shares.device
-        ).tril()
-        rows = noise * (shares.sqrt() / noise.norm(dim=-1)).unsqueeze(-1)
+        # With PyTorch's parameters, which from the third row on are not those of `log_prob`.
+        half, rest = self._rows()
+        rows = [0, *range(self.dim - 1)]  # the first has a draw too, which goes unused
+        shares = Beta(2 * half[rows] - 0.5, rest[..., rows]).sample(sample_shape)[..., 1:]
+        noise = shares.new_empty(self._extended_shape(sample_shape)).normal_().tril(-1)[..., 1:, :]
+        below = noise * (shares.sqrt() / noise.norm(dim=-1)).unsqueeze(-1)
         diagonal = torch.cat([torch.ones_like(shares[..., :1]), (1 - shares).sqrt()], -1)
-        return torch.cat([torch.zeros_like(rows[..., :1, :]), rows], -2) + diagonal.diag_embed()
+        return torch.cat([torch.zeros_like(below[..., :1, :]), below], -2) + diagonal.diag_embed()
 
     def log_prob(self, value: Tensor) -> Tensor:
         half, rest = self._rows()

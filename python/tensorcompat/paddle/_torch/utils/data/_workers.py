@@ -1,118 +1,72 @@
-"""The processes that load batches. They are forked, so the user's code stays ported in them."""
+"""The processes that load batches, as the loader's own process sees them."""
 
-import multiprocessing
+import contextlib
 import os
-import random
-import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from itertools import islice
-from typing import Any, NamedTuple
+import pickle
+import time
+from collections.abc import Sequence
+from multiprocessing.connection import wait
+from typing import Any
 
-import numpy as np
-
-from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+
+from ._worker_loop import Signal, work
 
 __builtins__ = PORTED
 
-# From a request to a list of one batch, or an empty list once a stream has ended.
-Fetch = Callable[[Any], list[Any]]
+_GRACE = 1.0  # seconds, for workers to finish their batches before they are killed
 
 
-class WorkerInfo(NamedTuple):
-    id: int
-    num_workers: int
-    seed: int
-    dataset: Any
+class Worker:
+    """It answers each index that it is sent, in order."""
+
+    def __init__(self, context: Any, *settings: Any) -> None:
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=work, args=(theirs, *settings), daemon=True)
+        self.owner = os.getpid()
+        with theirs:
+            self.process.start()
+
+    def send(self, request: Any) -> None:
+        with contextlib.suppress(ConnectionError):  # a death is reported when an answer is due
+            self.connection.send_bytes(pickle.dumps(request))
+
+    def receive(self) -> Any:
+        try:
+            answer = self.connection.recv_bytes()
+        except (EOFError, OSError):
+            raise self.death() from None
+        return pickle.loads(answer)
+
+    def death(self) -> RuntimeError:
+        self.process.join(_GRACE)
+        code = self.process.exitcode
+        cause = f"killed by signal {-code}" if code and code < 0 else f"exit code {code}"
+        return RuntimeError(
+            f"DataLoader worker (pid {self.process.pid}) exited unexpectedly: {cause}. It may have "
+            "run out of memory; num_workers=0 runs the dataset in this process"
+        )
 
 
-class _ThisWorker:
-    info: WorkerInfo | None = None
-    initialise: Callable[[int], None] | None
-    begin_epoch: Callable[[], Fetch]
-    fetch: Fetch
+def first_ready(awaited: Sequence[Worker], pool: Sequence[Worker], timeout: float | None) -> Worker:
+    """The first of `awaited` that has an answer. The death of any in `pool` ends the wait."""
+    ends = {worker.process.sentinel: worker for worker in pool}
+    ready = wait([*{worker.connection for worker in awaited}, *ends], timeout)
+    if not ready:
+        raise RuntimeError(f"DataLoader timed out after {timeout} seconds")
+    for worker in awaited:
+        if worker.connection in ready:
+            return worker
+    raise ends[ready[0]].death()
 
 
-_this = _ThisWorker()
-
-
-@covers("torch.utils.data.get_worker_info")
-def get_worker_info() -> WorkerInfo | None:
-    return _this.info
-
-
-class Workers:
-    """One pool for each worker, so that requests go round in turn and a run can be repeated.
-
-    The processes end when this object is collected.
-    """
-
-    def __init__(
-        self,
-        count: int,
-        dataset: Any,
-        seed: int,
-        initialise: Callable[[int], None] | None,
-        begin_epoch: Callable[[], Fetch],
-    ) -> None:
-        context = multiprocessing.get_context("fork")
-        self._pools = [
-            ProcessPoolExecutor(
-                1,
-                context,
-                _start,
-                (WorkerInfo(n, count, seed + n, dataset), initialise, begin_epoch),
-            )
-            for n in range(count)
-        ]
-
-    def run(
-        self, requests: Iterator[Any], ahead: int, timeout: float | None
-    ) -> Iterator[Future[list[Any]]]:
-        """Each request in order, once it has a batch or has failed."""
-        for begun in [pool.submit(_begin_epoch) for pool in self._pools]:
-            begun.result(timeout)
-        pending: deque[tuple[ProcessPoolExecutor, Future[list[Any]]]] = deque()
-
-        def ask(pool: ProcessPoolExecutor) -> None:
-            pending.extend((pool, pool.submit(_fetch, request)) for request in islice(requests, 1))
-
-        for pool in self._pools * ahead:
-            ask(pool)
-        while pending:
-            pool, future = pending.popleft()
-            if future.exception(timeout) or future.result():
-                ask(pool)
-                yield future
-
-
-def _start(
-    info: WorkerInfo, initialise: Callable[[int], None] | None, begin_epoch: Callable[[], Fetch]
-) -> None:
-    _this.info, _this.initialise, _this.begin_epoch = info, initialise, begin_epoch
-    random.seed(info.seed)
-    np.random.seed(info.seed % 2**32)
-    torch.manual_seed(info.seed)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A pool's worker would wait for ever after its parent was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _begin_epoch() -> None:
-    # The user's function runs here and not in _start, where its exception would be lost.
-    initialise, _this.initialise = _this.initialise, None
-    if initialise and _this.info:
-        initialise(_this.info.id)
-    _this.fetch = _this.begin_epoch()
-
-
-def _fetch(request: Any) -> list[Any]:
-    return _this.fetch(request)
+def stop(pool: Sequence[Worker]) -> None:
+    own = [worker for worker in pool if worker.owner == os.getpid()]  # not a forked child's copies
+    for worker in own:
+        worker.send(Signal.STOP)
+    deadline = time.monotonic() + _GRACE
+    for worker in own:
+        worker.process.join(max(deadline - time.monotonic(), 0))
+        worker.process.kill()
+        worker.process.join()
+        worker.connection.close()

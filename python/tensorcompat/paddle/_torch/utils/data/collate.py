@@ -1,6 +1,7 @@
 """Turning samples into batches of tensors."""
 
 import copy
+import functools
 import re
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any
@@ -43,24 +44,49 @@ def default_convert(data: Any) -> Any:
     return data
 
 
-@covers("torch.utils.data.default_collate")
-def default_collate(batch: Any) -> Any:
-    first = batch[0]
-    if isinstance(first, Tensor):
-        return torch.stack(list(batch))
-    if isinstance(first, str | bytes):
-        return batch
-    if _numeric(first):
-        return torch.as_tensor(np.stack(list(batch)))
-    if isinstance(first, int | float):
-        return torch.tensor(batch, dtype=torch.float64 if isinstance(first, float) else None)
+@covers("torch.utils.data._utils.collate.collate")
+def collate(batch: Any, *, collate_fn_map: Mapping[Any, Any] | None = None) -> Any:
+    """Containers are taken apart until `collate_fn_map` has a function for what is in them."""
+    first, known = batch[0], collate_fn_map or {}
+    for classes in (type(first), *known):
+        if classes in known and isinstance(first, classes):
+            return known[classes](batch, collate_fn_map=collate_fn_map)
+    inner = functools.partial(collate, collate_fn_map=collate_fn_map)
     if isinstance(first, Mapping):
-        return _rebuilt(
-            first, {key: default_collate([each[key] for each in batch]) for key in first}
-        )
-    if isinstance(first, Sequence):
+        return _rebuilt(first, {key: inner([each[key] for each in batch]) for key in first})
+    if isinstance(first, Sequence) and not isinstance(first, str):
         if any(len(sample) != len(first) for sample in batch):
             raise RuntimeError("the samples of a batch must all have the same length")
-        return _rebuilt(first, [default_collate(column) for column in zip(*batch, strict=True)])
-    found = first.dtype if isinstance(first, np.ndarray) else type(first).__name__
-    raise TypeError(f"cannot batch {found}: samples hold tensors, arrays, numbers, dicts or lists")
+        return _rebuilt(first, [inner(column) for column in zip(*batch, strict=True)])
+    raise _cannot_batch(type(first).__name__)
+
+
+def _cannot_batch(found: object) -> TypeError:
+    return TypeError(f"cannot batch {found}: samples hold tensors, arrays, numbers, dicts or lists")
+
+
+@covers("torch.utils.data._utils.collate.collate_tensor_fn")
+def collate_tensor_fn(batch: Any, *, collate_fn_map: Any = None) -> Tensor:
+    return torch.stack(list(batch))
+
+
+def _collate_arrays(batch: Any, *, collate_fn_map: Any = None) -> Tensor:
+    if not _numeric(batch[0]):
+        raise _cannot_batch(batch[0].dtype)
+    return torch.as_tensor(np.stack(list(batch)))
+
+
+# Users add their own classes to it.
+default_collate_fn_map: dict[Any, Any] = {
+    Tensor: collate_tensor_fn,
+    (str, bytes): lambda batch, collate_fn_map=None: batch,
+    (np.ndarray, np.generic): _collate_arrays,
+    float: lambda batch, collate_fn_map=None: torch.tensor(batch, dtype=torch.float64),
+    int: lambda batch, collate_fn_map=None: torch.tensor(batch),
+}
+define("torch.utils.data._utils.collate.default_collate_fn_map", default_collate_fn_map)
+
+
+@covers("torch.utils.data.default_collate")
+def default_collate(batch: Any) -> Any:
+    return collate(batch, collate_fn_map=default_collate_fn_map)

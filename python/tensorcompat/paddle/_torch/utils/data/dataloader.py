@@ -1,39 +1,49 @@
-"""The data loader."""
+"""The data loader. Its private names are PyTorch's, as libraries rebuild and subclass loaders."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future
-from itertools import islice, repeat, takewhile
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from multiprocessing.context import BaseContext
 from typing import Any, Generic
 
-from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
-from ._workers import Fetch, Workers
+from ._fetchers import _DatasetKind
+from ._iterators import (
+    _BaseDataLoaderIter,
+    _MultiProcessingDataLoaderIter,
+    _SingleProcessDataLoaderIter,
+)
 from .collate import default_collate, default_convert
 from .dataset import Item, IterableDataset
-from .sampler import BatchSampler, RandomSampler, SequentialSampler, batch_count, batches
+from .sampler import BatchSampler, RandomSampler, Sampler, SequentialSampler, batch_count
 
 __builtins__ = PORTED
 
+# The samplers were made from these, and would not follow a change.
+_FIXED = ("batch_size", "batch_sampler", "sampler", "drop_last", "dataset", "persistent_workers")
 
-class _Epoch(Iterator[Any]):
-    """Not a generator: it has a length, and goes on after a batch has raised."""
+define("torch.utils.data.dataloader._collate_fn_t", Callable[[list[Item]], Any])
+define("torch.utils.data.dataloader._worker_init_fn_t", Callable[[int], None])
 
-    def __init__(self, loader: Sized, fetched: Iterator[list[Any]]) -> None:
-        self._loader, self._fetched = loader, fetched
 
-    def __next__(self) -> Any:
-        return next(self._fetched)[0]
+@covers("torch.utils.data.dataloader._InfiniteConstantSampler")
+class _InfiniteConstantSampler(Sampler[None]):
+    """The sampler of an IterableDataset, which has no indices."""
 
-    def __len__(self) -> int:
-        return len(self._loader)
+    def __iter__(self) -> Iterator[None]:
+        return repeat(None)
 
 
 @covers("torch.utils.data.DataLoader")
 class DataLoader(Generic[Item]):
-    """With no accelerator nothing is pinned, as in PyTorch. Batches always come in order."""
+    """With no accelerator nothing is pinned, as in PyTorch."""
+
+    __initialized = False
 
     def __init__(
         self,
@@ -56,9 +66,8 @@ class DataLoader(Generic[Item]):
         pin_memory_device: str = "",
         in_order: bool = True,
     ) -> None:
-        self._streams = isinstance(dataset, IterableDataset)
-        ordered = bool(shuffle) + (sampler is not None) + (batch_sampler is not None)
-        if ordered > (not self._streams):
+        streams = isinstance(dataset, IterableDataset)
+        if bool(shuffle) + (sampler is not None) + (batch_sampler is not None) > (not streams):
             raise ValueError(
                 "give at most one of shuffle, sampler and batch_sampler, and none of them for an "
                 "IterableDataset"
@@ -67,73 +76,100 @@ class DataLoader(Generic[Item]):
             raise ValueError("batch_sampler takes the place of batch_size and drop_last")
         if batch_size is None and drop_last:
             raise ValueError("drop_last needs a batch_size")
-        if num_workers < 0 or timeout < 0:
-            raise ValueError("num_workers and timeout must not be negative")
-        if not num_workers and (prefetch_factor or persistent_workers or multiprocessing_context):
-            raise ValueError(
-                "prefetch_factor, persistent_workers and multiprocessing_context need num_workers"
-            )
-        if getattr(multiprocessing_context, "_name", multiprocessing_context) not in (None, "fork"):
-            raise unsupported(
-                "torch.utils.data.DataLoader",
-                f"multiprocessing_context={multiprocessing_context!r}",
-                "workers must be forked, as a new interpreter would not be ported",
-            )
-        if sampler is None and not self._streams:
-            sampler = (
-                RandomSampler(dataset, generator=generator)
-                if shuffle
-                else SequentialSampler(dataset)
-            )
+        if min(num_workers, timeout, prefetch_factor or 0) < 0:
+            raise ValueError("num_workers, timeout and prefetch_factor must not be negative")
+        if not num_workers and (prefetch_factor or persistent_workers):
+            raise ValueError("prefetch_factor and persistent_workers need num_workers > 0")
+        if streams:
+            sampler = _InfiniteConstantSampler()
+        elif shuffle:
+            sampler = RandomSampler(dataset, generator=generator)
+        elif sampler is None:
+            sampler = SequentialSampler(dataset)
         if batch_sampler is not None:
             batch_size = None
         elif batch_size is not None:
             batch_sampler = BatchSampler(sampler, batch_size, drop_last)
+        if collate_fn is None:
+            collate_fn = default_convert if batch_sampler is None else default_collate
         self.dataset, self.batch_size, self.drop_last = dataset, batch_size, drop_last
         self.sampler, self.batch_sampler, self.generator = sampler, batch_sampler, generator
-        self.collate_fn = collate_fn or (
-            default_convert if batch_sampler is None else default_collate
-        )
         self.num_workers, self.timeout, self.worker_init_fn = num_workers, timeout, worker_init_fn
+        self.collate_fn, self.multiprocessing_context = collate_fn, multiprocessing_context
         self.prefetch_factor = prefetch_factor or (2 if num_workers else None)
         self.persistent_workers, self.in_order = persistent_workers, in_order
         self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
-        self._workers: Workers | None = None
+        self._dataset_kind = _DatasetKind.Iterable if streams else _DatasetKind.Map
+        self._iterator: _BaseDataLoaderIter | None = None
+        self._IterableDataset_len_called: int | None = None
+        self.__initialized = True
 
-    def _requests(self) -> Any:
-        return self.sampler if self.batch_sampler is None else self.batch_sampler
+    @property
+    def multiprocessing_context(self) -> Any:
+        return self.__multiprocessing_context
+
+    @multiprocessing_context.setter
+    def multiprocessing_context(self, context: Any) -> None:
+        if context is not None:
+            if not self.num_workers:
+                raise ValueError("multiprocessing_context needs num_workers > 0")
+            context = multiprocessing.get_context(context) if isinstance(context, str) else context
+            if not isinstance(context, BaseContext):
+                raise TypeError(f"expected a start method or its context, not {context!r}")
+            if context.get_start_method() != "fork" and sys.modules.get("torch") is not torch:
+                raise unsupported(
+                    "torch.utils.data.DataLoader",
+                    f"multiprocessing_context={context.get_start_method()!r}",
+                    "a new interpreter is ported only under `tensorcompat run`",
+                )
+        self.__multiprocessing_context = context
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self.__initialized and name in _FIXED:
+            raise ValueError(f"{name} should not be set once the loader is made: make a new one")
+        super().__setattr__(name, value)
+
+    @property
+    def _auto_collation(self) -> bool:
+        return self.batch_sampler is not None
+
+    @property
+    def _index_sampler(self) -> Any:
+        return self.batch_sampler if self._auto_collation else self.sampler
 
     def __len__(self) -> int:
-        if self._streams:
-            return batch_count(len(self.dataset), self.batch_size or 1, self.drop_last)
-        return len(self._requests())
+        if self._dataset_kind == _DatasetKind.Map:
+            return len(self._index_sampler)
+        length = self._IterableDataset_len_called = len(self.dataset)
+        return batch_count(length, self.batch_size or 1, self.drop_last)
 
-    def __iter__(self) -> Iterator[Any]:
-        requests: Iterable[Any] = repeat(None) if self._streams else self._requests()
-        if not self.num_workers:
-            return _Epoch(self, takewhile(bool, map(self._begin_epoch(), requests)))
-        workers = self._workers or Workers(
-            self.num_workers,
-            self.dataset,
-            torch.randint(2**62, (), generator=self.generator).item(),
-            self.worker_init_fn,
-            self._begin_epoch,
-        )
-        self._workers = workers if self.persistent_workers else None
-        finished = workers.run(iter(requests), self.prefetch_factor or 2, self.timeout or None)
-        return _Epoch(self, map(Future.result, finished))
+    def _get_iterator(self) -> _BaseDataLoaderIter:
+        if self.num_workers:
+            return _MultiProcessingDataLoaderIter(self)
+        return _SingleProcessDataLoaderIter(self)
+
+    def __iter__(self) -> _BaseDataLoaderIter:
+        if not (self.persistent_workers and self.num_workers):
+            return self._get_iterator()
+        if self._iterator is None or self._iterator._shutdown:
+            self._iterator = self._get_iterator()
+        else:
+            self._iterator._reset(self)
+        return self._iterator
+
+    def check_worker_number_rationality(self) -> None:
+        """PyTorch warns here of more workers than processors."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_workers": None}
+        return vars(self) | {"_iterator": None}
 
-    def _begin_epoch(self) -> Fetch:
-        dataset, collate = self.dataset, self.collate_fn
-        if self._streams:
-            size = self.batch_size
-            stream = batches(dataset, size, self.drop_last) if size else iter(dataset)
-            return lambda _: [collate(samples) for samples in islice(stream, 1)]
-        if self.batch_sampler is None:
-            return lambda index: [collate(dataset[index])]
-        if getattr(dataset, "__getitems__", None):
-            return lambda indices: [collate(dataset.__getitems__(indices))]
-        return lambda indices: [collate([dataset[index] for index in indices])]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_streams" in state:  # stored by version 1, with none of the private attributes
+            streams = vars(self).pop("_streams")
+            if streams:
+                self.sampler = _InfiniteConstantSampler()
+                if self.batch_sampler is not None:
+                    self.batch_sampler.sampler = self.sampler
+            self._dataset_kind = _DatasetKind.Iterable if streams else _DatasetKind.Map
+            self._iterator = self._IterableDataset_len_called = self.multiprocessing_context = None

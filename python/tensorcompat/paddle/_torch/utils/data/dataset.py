@@ -46,6 +46,39 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
         return self.tensors[0].size(0)
 
 
+def samples_at(dataset: Any, indices: Sequence[Any]) -> Any:
+    """Several samples, in one call if the dataset offers that."""
+    if getattr(dataset, "__getitems__", None):
+        return dataset.__getitems__(indices)
+    return [dataset[index] for index in indices]
+
+
+@covers("torch.utils.data.StackDataset")
+class StackDataset(Dataset[Any]):
+    """Datasets side by side. A sample is a tuple, or a dict if they were given by keyword."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        lengths = {len(dataset) for dataset in args or kwargs.values()}
+        if len(lengths) != 1 or (args and kwargs):
+            raise ValueError("give datasets of one length, all by position or all by keyword")
+        self.datasets: Any = args or kwargs
+        self._length = lengths.pop()
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(self.datasets, dict):
+            return {key: dataset[index] for key, dataset in self.datasets.items()}
+        return tuple(dataset[index] for dataset in self.datasets)
+
+    def __getitems__(self, indices: Sequence[Any]) -> list[Any]:
+        keyed = isinstance(self.datasets, dict)
+        parts = self.datasets.values() if keyed else self.datasets
+        rows = zip(*(samples_at(part, indices) for part in parts), strict=True)
+        return [dict(zip(self.datasets, row, strict=True)) if keyed else row for row in rows]
+
+    def __len__(self) -> int:
+        return self._length
+
+
 @covers("torch.utils.data.ConcatDataset")
 class ConcatDataset(Dataset[Item]):
     def __init__(self, datasets: Iterable[Any]) -> None:
@@ -87,6 +120,11 @@ class Subset(Dataset[Item]):
         if isinstance(idx, list):
             return self.dataset[[self.indices[position] for position in idx]]
         return self.dataset[self.indices[idx]]
+
+    def __getitems__(self, indices: Sequence[int]) -> Any:
+        if type(self).__getitem__ is not Subset.__getitem__:
+            return [self[position] for position in indices]
+        return samples_at(self.dataset, [self.indices[position] for position in indices])
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -1,7 +1,7 @@
 """The orders in which a dataset is read."""
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from itertools import cycle, islice
 from typing import Any, Generic, TypeVar
 
@@ -24,6 +24,10 @@ def _positive(name: str, value: Any) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value <= 0:
         raise ValueError(f"{name} must be a positive integer, but is {value!r}")
     return operator.index(value)
+
+
+def new_seed(generator: Any = None) -> int:
+    return int(torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator))
 
 
 @covers("torch.utils.data.SequentialSampler")
@@ -57,11 +61,15 @@ class RandomSampler(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         size, count = len(self.data_source), self.num_samples
-        if self.replacement:
-            yield from torch.randint(size, (count,), generator=self.generator).tolist()
-            return
-        for left in range(count, 0, -size):
-            yield from torch.randperm(size, generator=self.generator).tolist()[:left]
+        generator = self.generator or torch.Generator().manual_seed(new_seed())
+        # PyTorch draws in these pieces, and then one more for the rest, even if none is left.
+        piece = 32 if self.replacement else size
+        for left in range(count, -1, -piece):
+            if self.replacement:
+                drawn = torch.randint(size, (min(left, piece),), generator=generator)
+            else:
+                drawn = torch.randperm(size, generator=generator)
+            yield from drawn.tolist()[:left]
 
     def __len__(self) -> int:
         return self.num_samples
@@ -101,13 +109,6 @@ class WeightedRandomSampler(Sampler[int]):
         return self.num_samples
 
 
-def batches(items: Iterable[Any], size: int, drop_last: bool) -> Iterator[list[Any]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        if len(batch) == size or not drop_last:
-            yield batch
-
-
 def batch_count(items: int, size: int, drop_last: bool) -> int:
     return items // size if drop_last else -(-items // size)
 
@@ -119,7 +120,10 @@ class BatchSampler(Sampler[list[int]]):
         self.sampler, self.drop_last = sampler, drop_last
 
     def __iter__(self) -> Iterator[list[int]]:
-        return batches(self.sampler, self.batch_size, self.drop_last)
+        remaining = iter(self.sampler)
+        while batch := list(islice(remaining, self.batch_size)):
+            if len(batch) == self.batch_size or not self.drop_last:
+                yield batch
 
     def __len__(self) -> int:
         return batch_count(len(self.sampler), self.batch_size, self.drop_last)
@@ -136,8 +140,13 @@ class DistributedSampler(Sampler[int]):
         seed: int = 0,
         drop_last: bool = False,
     ) -> None:
-        if num_replicas is None or rank is None or not 0 <= rank < num_replicas:
-            raise ValueError("there is no process group: give num_replicas, and a rank below it")
+        if torch.distributed.is_initialized():
+            num_replicas = num_replicas or torch.distributed.get_world_size()
+            rank = torch.distributed.get_rank() if rank is None else rank
+        if num_replicas is None or rank is None:
+            raise ValueError("there is no process group: give num_replicas and rank")
+        if not 0 <= rank < num_replicas:
+            raise ValueError(f"the rank must be from 0 to {num_replicas - 1}, not {rank}")
         self.dataset, self.num_replicas, self.rank = dataset, num_replicas, rank
         self.shuffle, self.seed, self.drop_last, self.epoch = shuffle, seed, drop_last, 0
         self.num_samples = batch_count(len(dataset), num_replicas, drop_last)
