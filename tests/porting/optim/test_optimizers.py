@@ -9,13 +9,13 @@ from oracle.snippets import PORTED, both_refuse, snippet_test
 from oracle.specials import Special
 from oracle.values import snapshot, to_port
 from oracle.verdicts import judge, report
-from tensorcompat.paddle._base import registry
 from tensorcompat.paddle._base.namespace import torch as port
 from torch.testing._internal.common_optimizers import optim_db
 
 __builtins__ = PORTED
 
-COVERED = [info for info in optim_db if registry.find(f"torch.optim.{info.name}")]
+# These two need a closure or a lookup: see test_training_tools.py.
+STEPWISE = [info for info in optim_db if info.name not in ("LBFGS", "SparseAdam")]
 
 
 def train(library, name, settings, dtype):
@@ -26,7 +26,8 @@ def train(library, name, settings, dtype):
     def noise(shape):
         return carry(torch.randn(shape, dtype=dtype, generator=generator))
 
-    params = [noise((3, 4)), noise((2, 3)).T, noise(()), noise((2,))]
+    last = [(1, 2), (2, 2)] if name == "Muon" else [(), (2,)]
+    params = [noise((3, 4)), noise((2, 3)).T, *map(noise, last)]
 
     def make():
         groups = [{"params": params[:2]}, {"params": params[2:], "lr": 0.05}]
@@ -45,23 +46,24 @@ def train(library, name, settings, dtype):
     return snapshot([params, {number: dict(sorted(state[number].items())) for number in state}])
 
 
-@pytest.mark.parametrize("info", COVERED, ids=lambda info: info.name)
+@pytest.mark.parametrize("info", STEPWISE, ids=lambda info: info.name)
 def test_samples(info):
     problems = []
-    for dtype in (torch.float32, torch.float64, torch.complex64):
+    special = Special(tolerance=2e-2) if info.name == "Muon" else Special()  # it works in bfloat16
+    for dtype in [torch.float32, torch.float64] + [torch.complex64] * info.supports_complex:
         for sample in pick(info.optim_inputs_func("cpu"), f"{info.name}{dtype}"):
             call = (info.name, sample.kwargs, dtype)
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 want = train(torch, *call)
             attempt = (f"torch.optim.{info.name}", lambda call=call: train(port, *call), want)
-            problems += [f"{found} <- {call}" for found in judge([attempt], Special())]
+            problems += [f"{found} <- {call}" for found in judge([attempt], special)]
     report(problems)
     assert f"torch.optim.{info.name}" in ledger.NAMES
 
 
 test_settings_are_pytorchs = snippet_test(
-    [f"o = torch.optim.{info.name}([x]); repr(o), o.state_dict()['state']" for info in COVERED]
+    [f"o = torch.optim.{info.name}([x]); repr(o), o.state_dict()['state']" for info in optim_db]
 )
 
 test_uses = snippet_test(

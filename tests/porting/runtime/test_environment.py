@@ -103,8 +103,6 @@ def test_functions_marked_for_autocast(owner, options):
 @pytest.mark.parametrize(
     "call",
     [
-        "torch.autocast('cpu')",
-        "torch.amp.GradScaler('cpu')",
         "torch.autograd.set_detect_anomaly(True)",
         "torch.compile(abs, backend=print)",
         "x.share_memory_()",

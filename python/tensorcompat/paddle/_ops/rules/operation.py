@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from tensorcompat._core import active_modes
 from tensorcompat._engine import accepts
 from tensorcompat.paddle._base.declare import paths_of, register
-from tensorcompat.paddle._base.dispatch import Arguments, Keywords, dispatched, subclass_hook
+from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode, dispatched, subclass_hook
 from tensorcompat.paddle._base.ported import PORTED
 
+from .autocast import run_with_autocast
 from .writing import in_place, with_out
 
 __builtins__ = PORTED
@@ -70,7 +72,7 @@ def _variant(function: Callable[..., Any], path: str, out: bool, shortcut: Short
         function, shortcut = in_place(function, path), None
     elif out and not path.startswith("torch.Tensor."):
         function = with_out(function, path)
-    made = dispatched(function if special else _with_numpy_names(function), _route, 0)
+    made = dispatched(function if special else _with_numpy_names(function), _route, Mode.AUTOCAST)
     made.path, made.__name__ = path, path.rpartition(".")[2]
     if shortcut:
         made.shortcut, made.operands = shortcut
@@ -92,4 +94,6 @@ def _with_numpy_names(function: Callable[..., Any]) -> Callable[..., Any]:
 def _route(called: Any, args: Arguments, kwargs: Keywords) -> Any:
     if hook := subclass_hook("_run_operation", args, kwargs):
         return hook(called, args, kwargs)
+    if active_modes() & Mode.AUTOCAST:
+        return run_with_autocast(called, args, kwargs)
     return called.function(*args, **kwargs)

@@ -29,14 +29,11 @@ class Stepwise(Optimizer):
     # The state that is one number, whatever the parameter.
     scalars: tuple[str, ...] = ("step",)
     counts_steps = True
+    takes_complex = True
 
     def __init__(self, params: Iterable[Any], **settings: Any) -> None:
-        for name in _NOT_NEGATIVE.split():
-            if not float(settings.get(name, 0)) >= 0:
-                raise ValueError(f"{name} must not be negative, but is {settings[name]}")
-        if not all(0 <= float(beta) < 1 for beta in settings.get("betas", ())):
-            raise ValueError(f"betas must be at least 0 and below 1, but are {settings['betas']}")
-        if settings["differentiable"] or settings.get("capturable"):
+        check_settings(settings)
+        if settings.get("differentiable") or settings.get("capturable"):
             raise unsupported(
                 f"torch.optim.{type(self).__name__}",
                 "differentiable=True or capturable=True",
@@ -65,11 +62,13 @@ class Stepwise(Optimizer):
         return loss
 
     def _step_one(self, param: Tensor, grad: Tensor, group: Group, start: dict[str, float]) -> None:
+        if not self.takes_complex and param.is_complex():
+            raise RuntimeError(f"{type(self).__name__} cannot optimize complex parameters")
         stateful = self.counts_steps or group["momentum"]
         state = self.state[param] if stateful else {}
         step = _count(state) if self.counts_steps else 0.0
         fill_in(state, param, start)
-        if group["maximize"]:
+        if group.get("maximize"):
             grad = -grad
         if param.dtype is float32 and param.is_contiguous():
             self.update(param, grad, state, step, group)
@@ -81,6 +80,18 @@ class Stepwise(Optimizer):
         for name, value in buffers.items():
             state[name] = value if name in self.scalars else _restored(value, param)
         param.copy_(_restored(working, param))
+
+
+def check_settings(settings: Group) -> None:
+    for name in _NOT_NEGATIVE.split():
+        value = settings.get(name, 0)
+        if isinstance(value, Tensor) and value.numel() != 1:
+            raise ValueError(f"a tensor given as {name} must hold one number, not {value.numel()}")
+        for number in value if isinstance(value, tuple | list) else [value]:
+            if number is not None and not float(number) >= 0:
+                raise ValueError(f"{name} must not be negative, but is {value}")
+    if not all(0 <= float(beta) < 1 for beta in settings.get("betas", ())):
+        raise ValueError(f"betas must be at least 0 and below 1, but are {settings['betas']}")
 
 
 def fill_in(state: State, param: Tensor, start: dict[str, float]) -> None:
@@ -106,9 +117,14 @@ def average(mean: Tensor, value: Tensor, keep: float) -> Tensor:
     return mean.mul_(keep).add_(value * (1 - keep))
 
 
+def scalar_state(value: float) -> Tensor:
+    """State that is one number. It stays on the CPU, where reading it is free."""
+    return torch.full((), value, dtype=float32, device="cpu")
+
+
 def _count(state: State) -> float:
     if not isinstance(state.get("step"), Tensor):  # older checkpoints hold a number
-        state["step"] = torch.full((), state.get("step", 0), dtype=float32, device="cpu")
+        state["step"] = scalar_state(state.get("step", 0))
     return host.item(optimizers.increment_(state["step"]))
 
 

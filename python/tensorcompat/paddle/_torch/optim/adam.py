@@ -6,12 +6,11 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.dtypes import float32
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.optimizers import adam_, descend_
 
-from ._stepwise import State, Stepwise, average, decayed
+from ._stepwise import State, Stepwise, average, decayed, scalar_state
 from .optimizer import Group
 
 __builtins__ = PORTED
@@ -176,9 +175,7 @@ class NAdam(Stepwise):
         now, then = (
             beta1 * (1 - 0.96 ** (t * group["momentum_decay"]) / 2) for t in (step, step + 1)
         )
-        state["mu_product"] = (
-            state.get("mu_product", torch.ones((), dtype=float32, device="cpu")) * now
-        )
+        state["mu_product"] = state.get("mu_product", scalar_state(1)) * now
         product = float(state["mu_product"])
         ahead = grad * ((1 - now) / (1 - product)) + mean * (then / (1 - product * then))
         descend_(param, ahead / ((squares / (1 - beta2**step)).sqrt() + group["eps"]), group["lr"])

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 
-from .optimizer import Optimizer
+from .optimizer import Group, Optimizer
 
 __builtins__ = PORTED
 
@@ -25,10 +26,10 @@ class LRScheduler:
         self.optimizer = checked(optimizer)
         for number, group in enumerate(optimizer.param_groups):
             if last_epoch == -1:
-                group.setdefault("initial_lr", _number(group["lr"]))
+                group.setdefault("initial_lr", _kept(group["lr"]))
             elif "initial_lr" not in group:
                 raise KeyError(f"to resume, parameter group {number} needs an 'initial_lr'")
-        self.base_lrs = [group["initial_lr"] for group in optimizer.param_groups]
+        self.base_lrs = [_kept(group["initial_lr"]) for group in optimizer.param_groups]
         self.last_epoch = last_epoch
         self._initial_step()
 
@@ -55,11 +56,11 @@ class LRScheduler:
 
     def _set(self, rates: Sequence[float]) -> None:
         for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate
+            set_rate(group, rate)
         self._last_lr = self._rates()
 
     def _rates(self) -> list[float]:
-        return [_number(group["lr"]) for group in self.optimizer.param_groups]
+        return [_kept(group["lr"]) for group in self.optimizer.param_groups]
 
     def state_dict(self) -> dict[str, Any]:
         state = {key: value for key, value in vars(self).items() if key != "optimizer"}
@@ -93,7 +94,18 @@ def for_each_group(name: str, value: Any, optimizer: Optimizer) -> list[Any]:
     return list(value)
 
 
-def _number(rate: Any) -> float:
+def set_rate(group: Group, rate: Any) -> None:
+    """A rate that was given as a tensor stays that tensor."""
+    if isinstance(group["lr"], Tensor):
+        group["lr"].fill_(float(rate))
+    else:
+        group["lr"] = rate
+
+
+def _kept(rate: Any) -> Any:
+    """A rate that later steps will not change."""
+    if isinstance(rate, Tensor):
+        return rate.clone()
     return rate if isinstance(rate, int | float) else float(rate)
 
 

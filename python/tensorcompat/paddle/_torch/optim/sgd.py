@@ -1,4 +1,4 @@
-"""Stochastic gradient descent."""
+"""Stochastic gradient descent, plain and averaged."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +10,7 @@ from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import views
 from tensorcompat.paddle._kernels.optimizers import descend_, momentum_
 
-from ._stepwise import State, Stepwise, decayed
+from ._stepwise import State, Stepwise, average, decayed, scalar_state
 from .optimizer import Group
 
 __builtins__ = PORTED
@@ -63,3 +63,44 @@ class SGD(Stepwise):
                 velocity.mul_(momentum).add_(grad * (1 - group["dampening"]))
             grad = grad + velocity * momentum if group["nesterov"] else velocity
         descend_(param, grad, group["lr"])
+
+
+@covers("torch.optim.ASGD")
+class ASGD(Stepwise):
+    buffers = ("ax",)
+    scalars = ("step", "eta", "mu")
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        lambd: float = 1e-4,
+        alpha: float = 0.75,
+        t0: float = 1e6,
+        weight_decay: float = 0,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        differentiable: bool = False,
+        capturable: bool = False,
+    ) -> None:
+        super().__init__(
+            params,
+            lr=lr,
+            lambd=lambd,
+            alpha=alpha,
+            t0=t0,
+            weight_decay=weight_decay,
+            foreach=foreach,
+            maximize=maximize,
+            differentiable=differentiable,
+            capturable=capturable,
+        )
+
+    def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
+        first_rate, decay = group["lr"], group["lambd"]
+        rate, grad = float(state.get("eta", first_rate)), decayed(grad, param, group)
+        descend_(param, grad + param * decay, rate)
+        average(state["ax"], param, 1 - float(state.get("mu", 1)))
+        rate = first_rate / (1 + decay * first_rate * step) ** group["alpha"]
+        state.setdefault("eta", scalar_state(0)).fill_(rate)
+        state.setdefault("mu", scalar_state(0)).fill_(1 / max(1, step - group["t0"]))
