@@ -143,7 +143,7 @@ MoveRow mover(std::string_view name, std::string_view format, Py_ssize_t size) {
   if (format == "d") return reduction<double>(name);
   if (format == "e") return reduction<Float16>(name);
   if (format == "H") return reduction<BFloat16>(name);
-  if (format == "q") return reduction<std::int64_t>(name);
+  if (format == "q" || format == "l") return reduction<std::int64_t>(name);
   if (format == "i") return reduction<std::int32_t>(name);
   if (format == "h") return reduction<std::int16_t>(name);
   if (format == "b") return reduction<std::int8_t>(name);

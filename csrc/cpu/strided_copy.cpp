@@ -1,8 +1,9 @@
-// Copying between strided buffers. Paddle's own copy divides for every element and dimension.
+// Copying and slicing strided buffers. Paddle's own copy divides for every element and dimension.
+#include <climits>
 #include <cstdlib>
-#include <string_view>
 
 #include "cpu/strided.h"
+#include "ref.h"
 
 namespace tensorcompat {
 namespace strided {
@@ -75,50 +76,93 @@ PyObject* copy_strided(PyObject*, PyObject* args) {
   Py_RETURN_NONE;
 }
 
-bool read_sizes(PyObject* list, Py_ssize_t scale, Py_ssize_t* sizes) {
+bool read_sizes(PyObject* list, Py_ssize_t* sizes) {
   for (Py_ssize_t dim = 0; dim < PyList_GET_SIZE(list); ++dim) {
     sizes[dim] = PyLong_AsSsize_t(PyList_GET_ITEM(list, dim));
     if (sizes[dim] == -1 && PyErr_Occurred()) return false;
-    sizes[dim] *= scale;
   }
   return true;
 }
 
-PyObject* memory_at(PyObject*, PyObject* args) {
-  static constexpr std::pair<std::string_view, int> formats[] = {
-      {"f", 4}, {"q", 8}, {"d", 8}, {"i", 4}, {"B", 1},  {"?", 1},  {"b", 1},
-      {"h", 2}, {"H", 2}, {"e", 2}, {"c", 1}, {"Zf", 8}, {"Zd", 16}};
-  Py_ssize_t address, shape[kMaxRank], strides[kMaxRank];
-  PyObject *sizes, *steps;
-  const char* name;
-  if (!PyArg_ParseTuple(args, "nO!O!s:memory_at", &address, &PyList_Type, &sizes, &PyList_Type,
-                        &steps, &name)) {
+Ref list_of(const Py_ssize_t* sizes, Py_ssize_t count) {
+  Ref list(PyList_New(count));
+  for (Py_ssize_t at = 0; list && at < count; ++at) {
+    PyObject* size = PyLong_FromSsize_t(sizes[at]);
+    if (!size) return Ref();
+    PyList_SET_ITEM(list.get(), at, size);
+  }
+  return list;
+}
+
+// Reads an exact int that Paddle's own indexing could hold. None leaves `value` as it is.
+bool read_small(PyObject* item, Py_ssize_t& value) {
+  if (item == Py_None) return true;
+  int overflow = 1;
+  if (PyLong_CheckExact(item)) value = PyLong_AsLongAndOverflow(item, &overflow);
+  return !overflow && -INT_MAX < value && value < INT_MAX;
+}
+
+PyObject* slice_layout(PyObject*, PyObject* args) {
+  PyObject *size_list, *step_list, *key;
+  if (!PyArg_ParseTuple(args, "O!O!O:slice_layout", &PyList_Type, &size_list, &PyList_Type,
+                        &step_list, &key)) {
     return nullptr;
   }
-  const auto format = std::find_if(std::begin(formats), std::end(formats),
-                                   [&](const auto& known) { return known.first == name; });
-  const Py_ssize_t rank = PyList_GET_SIZE(sizes);
-  if (format == std::end(formats) || rank > kMaxRank || rank != PyList_GET_SIZE(steps)) {
-    return misfit();
+  const bool several = PyTuple_CheckExact(key);
+  PyObject** items = several ? PySequence_Fast_ITEMS(key) : &key;
+  const Py_ssize_t count = several ? PyTuple_GET_SIZE(key) : 1, rank = PyList_GET_SIZE(size_list);
+  const auto ellipses = std::count(items, items + count, Py_Ellipsis);
+  const auto used = count - ellipses - std::count(items, items + count, Py_None);
+  if (rank + count > kMaxRank || rank != PyList_GET_SIZE(step_list) || ellipses > 1 ||
+      used > rank) {
+    Py_RETURN_NONE;
   }
-  if (!read_sizes(sizes, 1, shape) || !read_sizes(steps, format->second, strides)) return nullptr;
-  Py_buffer view{};
-  view.buf = reinterpret_cast<void*>(address);
-  view.len = view.itemsize = format->second;
-  for (Py_ssize_t dim = 0; dim < rank; ++dim) view.len *= shape[dim];
-  view.ndim = static_cast<int>(rank);
-  view.format = const_cast<char*>(format->first.data());
-  view.shape = shape;
-  view.strides = strides;
-  return PyMemoryView_FromBuffer(&view);  // which copies the shape and the strides
+  Py_ssize_t sizes[kMaxRank], steps[kMaxRank], shape[kMaxRank], strides[kMaxRank];
+  if (!read_sizes(size_list, sizes) || !read_sizes(step_list, steps)) return nullptr;
+  Py_ssize_t dim = 0, kept = 0, first = 0;
+  const auto keep = [&](Py_ssize_t size, Py_ssize_t stride) {
+    shape[kept] = size;
+    strides[kept++] = stride;
+  };
+  const auto keep_until = [&](Py_ssize_t end) {
+    for (; dim < end; ++dim) keep(sizes[dim], steps[dim]);
+  };
+  for (Py_ssize_t at = 0; at < count; ++at) {
+    PyObject* item = items[at];
+    Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX, step = 1;
+    if (item == Py_None) {
+      keep(1, dim < rank ? sizes[dim] * steps[dim] : 1);
+    } else if (item == Py_Ellipsis) {
+      keep_until(dim + rank - used);
+    } else if (PySlice_Check(item)) {
+      const auto* slice = reinterpret_cast<PySliceObject*>(item);
+      if (!read_small(slice->start, start) || !read_small(slice->stop, stop) ||
+          !read_small(slice->step, step) || step < 1) {
+        Py_RETURN_NONE;
+      }
+      const Py_ssize_t size = PySlice_AdjustIndices(sizes[dim], &start, &stop, step);
+      keep(size, size > 1 ? steps[dim] * step : steps[dim]);
+      first += start * steps[dim++];
+    } else {
+      if (!read_small(item, start) || start < -sizes[dim] || start >= sizes[dim]) Py_RETURN_NONE;
+      first += (start < 0 ? start + sizes[dim] : start) * steps[dim];
+      ++dim;
+    }
+  }
+  keep_until(rank);
+  if (std::count(shape, shape + kept, 0)) Py_RETURN_NONE;
+  const Ref new_shape = list_of(shape, kept);
+  const Ref new_strides = new_shape ? list_of(strides, kept) : Ref();
+  return new_strides ? Py_BuildValue("OOn", new_shape.get(), new_strides.get(), first) : nullptr;
 }
 
 PyMethodDef methods[] = {
     {"copy_strided", copy_strided, METH_VARARGS,
      "copy_strided(target, source, /)\n--\n\nCopy a buffer into another, broadcasting it."},
-    {"memory_at", memory_at, METH_VARARGS,
-     "memory_at(address, shape, strides, format, /)\n--\n\n"
-     "A view of memory that the caller keeps alive. Strides count elements."},
+    {"slice_layout", slice_layout, METH_VARARGS,
+     "slice_layout(shape, strides, key, /)\n--\n\n"
+     "The shape, strides and first element of x[key], for a key of ints, slices, None and an\n"
+     "ellipsis. None for any other key, a wrong one, or a view with no elements."},
     {}};
 
 }  // namespace

@@ -75,7 +75,7 @@ def exceeds(size: int, limit: int) -> bool:
 
 
 def any_negative(sizes: Sequence[int]) -> bool:
-    return any(type(size) is int and size < 0 for size in sizes)
+    return True in [type(size) is int and size < 0 for size in sizes]
 
 
 def resolved(shape: list[int], count: int) -> list[int]:
@@ -110,7 +110,7 @@ def packed(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
         if values:
             raise TypeError("the sizes or dimensions were given both by position and by keyword")
         return integers(keyword)
-    if len(values) == 1:
+    if len(values) == 1 and type(values[0]) is not int:
         return integers(values[0])
     return [value if type(value) is int else integer(value) for value in values]
 
@@ -127,7 +127,9 @@ def axis(dim: Any, rank: int) -> int:
 
 def axes(dims: Any, rank: int) -> list[int]:
     """One dimension or several, counted from the front, none of them twice."""
-    found = [axis(dim, rank) for dim in integers(dims)]
+    found = [
+        dim if type(dim) is int and 0 <= dim < rank else axis(dim, rank) for dim in integers(dims)
+    ]
     if len(set(found)) < len(found):
         raise RuntimeError(f"a dimension appears more than once in {dims}")
     return found

@@ -28,11 +28,15 @@ copyreg.pickle(_ResultClass, lambda cls: (named_result, (cls.__name__, " ".join(
 
 @cache
 def _result_class(name: str, fields: str) -> Any:
+    count = len(fields.split())
+
     class Result(namedtuple(name, fields), metaclass=_ResultClass):  # type: ignore[misc]
         __slots__ = ()
 
         def __new__(cls, iterable: Any = (), /, *items: Any, **named: Any) -> Any:
             # PyTorch's are made from one sequence, and code that rebuilds a namedtuple unpacks it.
+            if len(items) + 1 == count > 1 and not named:
+                return tuple.__new__(cls, (iterable, *items))
             return super().__new__(cls, *((iterable, *items) if items else iterable), **named)
 
         def __repr__(self) -> str:

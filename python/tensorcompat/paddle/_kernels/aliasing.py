@@ -6,6 +6,8 @@ views, and a recorded write gives a new history to the base and to the views tha
 """
 
 from collections.abc import Sequence
+from math import prod
+from operator import neg
 from weakref import ref
 
 import numpy as np
@@ -15,7 +17,7 @@ from tensorcompat.paddle._base.dtypes import Kind, kind
 
 from . import creation, gradients, strided_views, views, writing
 from .kernel import kernel
-from .strides import is_contiguous, offset_of, shares_memory, span, strides_of
+from .strides import is_contiguous, is_dense, offset_of, shares_memory, span, strides_of
 
 # The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
 BASE, VIEWS = "_base", "_views"
@@ -39,7 +41,8 @@ class _Boxes:
         self.steps = [*sorted(steps - {0, 1}, reverse=True), 1]  # in bytes, as dtypes may differ
         self.origin = base.offset
         self.views: list[ref[Tensor]] = []
-        self.corners = np.empty((0, 2, len(self.steps)), np.int64)
+        # A column for each view: its lowest coordinates, then its highest negated.
+        self.corners = np.empty((2 * len(self.steps), 0), np.int64)
         self.limit = 16
 
     def coordinates(self, distance: int) -> list[int]:
@@ -54,8 +57,8 @@ class _Boxes:
         low = self.coordinates(view.offset - self.origin)
         high = [*low[:-1], low[-1] + size - 1]
         for n, stride in zip(view.shape, view.strides, strict=True):
-            moves = self.coordinates(stride * size)
-            high = [at + (n - 1) * move for at, move in zip(high, moves, strict=True)]
+            for dim, move in enumerate(self.coordinates(stride * size)):
+                high[dim] += (n - 1) * move
         inner = 0
         for dim in range(len(high) - 1, 0, -1):
             inner += high[dim] * self.steps[dim]
@@ -67,15 +70,17 @@ class _Boxes:
 
     def add(self, found: Sequence[Tensor]) -> None:
         self.views += map(ref, found)
-        self.corners = np.concatenate([self.corners, [self.box(view) for view in found]])
+        added = [[*low, *map(neg, high)] for low, high in map(self.box, found)]
+        self.corners = np.hstack([self.corners, np.array(added).T.copy()])
         if len(self.views) > self.limit:
             alive = [at for at, entry in enumerate(self.views) if entry() is not None]
-            self.views, self.corners = [self.views[at] for at in alive], self.corners[alive]
+            self.views, self.corners = [self.views[at] for at in alive], self.corners[:, alive]
             self.limit = 2 * len(alive) + 16
 
     def near(self, part: Tensor) -> list["ref[Tensor]"]:
         low, high = self.box(part)
-        touching = ((self.corners[:, 0] <= high) & (self.corners[:, 1] >= low)).all(1)
+        limits = np.array([*high, *map(neg, low)])[:, None]
+        touching = np.logical_and.reduce(self.corners <= limits)
         return [self.views[at] for at in touching.nonzero()[0].tolist()]
 
 
@@ -127,7 +132,7 @@ def refresh_views(base: Tensor, written: Tensor) -> None:
     if known is None:
         return
     stale = []
-    if fresh := _alive(base, list(known.values())):
+    if known and (fresh := _alive(base, list(known.values()))):
         known.boxes = known.boxes or _Boxes(base)
         known.boxes.add(fresh)
         stale = [ref(view) for view in fresh if view.stop_gradient]
@@ -141,18 +146,22 @@ class _Place:
     """Where a view lies in its base. If only one is complex, both count as real pairs."""
 
     def __init__(self, base: Tensor, view: Tensor) -> None:
-        mixed = base.dtype is not view.dtype
+        self.mixed = mixed = base.dtype is not view.dtype
         self.splits_base = mixed and kind(base) == Kind.COMPLEX
         self.splits_view = mixed and not self.splits_base
         base = strided_views.as_real(base.detach()) if self.splits_base else base
         view = strided_views.as_real(view.detach()) if self.splits_view else view
         self.view = view.shape, strides_of(view), offset_of(view) - offset_of(base)
         self.base = None if is_contiguous(base) else (base.shape, base.strides, 0)
-        self.span = span(base.shape, strides_of(base))
+        self.span = prod(base.shape) if self.base is None else span(*self.base[:2])
         if not 0 <= self.view[2] <= self.span - span(*self.view[:2]):
             raise RuntimeError("gradients cannot flow through a view that reaches outside its base")
 
     def view_of(self, base: Tensor) -> Tensor:
+        shape, strides, start = self.view
+        if self.base is None and not self.mixed and is_dense(shape, strides):  # a faster way
+            run = views.narrow(views.paddle_reshape(base, [-1]), 0, start, start + prod(shape))
+            return views.paddle_reshape(run, shape)
         found = strided_views.as_strided(
             strided_views.as_real(base) if self.splits_base else base, *self.view
         )
@@ -184,7 +193,3 @@ class _Place:
 def spliced(base: Tensor, part: Tensor, value: Tensor) -> Tensor:
     """A new tensor on the memory of `base`, with the history of writing `value` to its view."""
     return gradients.with_gradient(base.detach(), [base, value], _Place(base, part).write_gradient)
-
-
-def on_memory_of(memory: Tensor, history: Tensor) -> Tensor:
-    return views.on_memory_of(memory, history)

@@ -16,8 +16,8 @@ Array: TypeAlias = np.ndarray[Any, Any]
 
 
 def _format(name: str, itemsize: int) -> tuple[str, int]:
-    """The floats that NumPy lacks are lent as their bits."""
-    dtype = f"u{itemsize}" if name.startswith(("bfloat", "float8")) else name
+    """bfloat16 is lent as its bits, and float8 as bytes, which no loop takes for numbers."""
+    dtype = "u2" if name == "bfloat16" else "S1" if name.startswith("float8") else name
     return np.empty(0, dtype).data.format, itemsize
 
 
@@ -25,10 +25,11 @@ _FORMATS = {id(dtype): _format(name, info(dtype).itemsize) for name, dtype in DT
 
 
 def buffer_of(x: Tensor, owner: object = None) -> Any:
-    """For a tensor that has elements. Valid while it has this memory, or `owner` keeps that."""
-    return Buffer(
-        x if owner is None else owner, x.data_ptr(), x.shape, x.strides, *_FORMATS[id(x.dtype)]
-    )
+    """Valid while the tensor has this memory, or `owner` keeps that."""
+    shape, (format, itemsize) = x.shape, _FORMATS[id(x.dtype)]
+    if 0 in shape:
+        return Buffer(x, 1, shape, shape, format, itemsize)
+    return Buffer(x if owner is None else owner, x.data_ptr(), shape, x.strides, format, itemsize)
 
 
 def array_of(x: Tensor) -> Array:

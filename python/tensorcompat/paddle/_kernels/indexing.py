@@ -6,20 +6,20 @@ touch only the elements that are named.
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from paddle import _C_ops
 
-from tensorcompat._core import copy_indexed
+from tensorcompat._core import copy_indexed, copy_strided
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape, numel
 from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, Kind, float32, int64, kind
 
-from . import arithmetic, casts, creation, gradients, grads, strided_views, views, writing
+from . import arithmetic, buffers, casts, creation, gradients, grads, strided_views, views, writing
 from .kernel import kernel, on_cpu
 from .places import device_of
-from .strides import buffer
 
 _PADDLE_ACTIONS = {"write": "assign", "sum": "add", "prod": "mul", "amax": "amax", "amin": "amin"}
 
@@ -52,9 +52,17 @@ def take(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool = True) 
 def _take_on_cpu(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool = True) -> Tensor:
     have = x.shape
     shape = taken_shape(have, dim, indices)
-    found = creation.empty(shape, x.dtype, device_of(x))
+    found = buffers.blank(shape, x.dtype)
     end = len(shape) - len(have) + dim + len(indices)
-    copy_indexed("read", buffer(x), dim, tuple(map(buffer, indices)), end, buffer(found), from_end)
+    copy_indexed(
+        "read",
+        buffers.buffer_of(x),
+        dim,
+        tuple(map(buffers.buffer_of, indices)),
+        end,
+        buffers.buffer_of(found),
+        from_end,
+    )
     if x.stop_gradient:
         return found
     return _with_read_gradient(found, x, take, put_, dim, indices)
@@ -88,8 +96,16 @@ def _put_on_cpu(
     from_end: bool = True,
 ) -> None:
     end = len(values.shape) - len(x.shape) + dim + len(indices)
-    values, *indices = (writing.apart_from(x, item) for item in (values, *indices))
-    copy_indexed(action, buffer(x), dim, tuple(map(buffer, indices)), end, buffer(values), from_end)
+    values, *indices = [writing.apart_from(x, item) for item in (values, *indices)]
+    copy_indexed(
+        action,
+        buffers.buffer_of(x),
+        dim,
+        tuple(map(buffers.buffer_of, indices)),
+        end,
+        buffers.buffer_of(values),
+        from_end,
+    )
     x._bump_inplace_version()
 
 
@@ -134,7 +150,7 @@ def take_masked(x: Tensor, mask: Tensor) -> Tensor:
 def _take_masked_on_cpu(x: Tensor, mask: Tensor) -> Tensor:
     if grads.tracked(x) or id(x.dtype) not in NUMPY_DTYPES:
         return take_masked.portable(x, mask)
-    return creation.from_host(np.asarray(buffer(x))[np.asarray(buffer(mask))], device_of(x))
+    return creation.from_host(buffers.array_of(x)[buffers.array_of(mask)], device_of(x))
 
 
 @kernel
@@ -150,7 +166,7 @@ def gather(x: Tensor, dim: int, index: Tensor) -> Tensor:
 
 @on_cpu(gather)
 def _gather_on_cpu(x: Tensor, dim: int, index: Tensor) -> Tensor:
-    found = creation.empty(index.shape, x.dtype, device_of(x))
+    found = buffers.blank(index.shape, x.dtype)
     _copy_along("read", x, dim, index, found)
     if x.stop_gradient:
         return found
@@ -214,7 +230,7 @@ def true_indices(mask: Tensor) -> Sequence[Tensor]:
 
 @on_cpu(true_indices)
 def _true_indices_on_cpu(mask: Tensor) -> Sequence[Tensor]:
-    columns = np.asarray(buffer(mask)).nonzero()
+    columns = buffers.array_of(mask).nonzero()
     return [creation.from_host(np.ascontiguousarray(found), device_of(mask)) for found in columns]
 
 
@@ -230,11 +246,11 @@ def nonzero(mask: Tensor, count: int | None = None) -> Tensor:
 
 @on_cpu(nonzero)
 def _nonzero_on_cpu(mask: Tensor, count: int | None = None) -> Tensor:
-    columns = np.asarray(buffer(mask)).nonzero()
+    columns = buffers.array_of(mask).nonzero()
     if count is not None and count != len(columns[0]):
         raise RuntimeError(f"there are {count} values for the {len(columns[0])} places of a mask")
     found = creation.empty([len(columns[0]), len(columns)], int64, device_of(mask))
-    rows = np.asarray(buffer(found))
+    rows = buffers.array_of(found)
     for dim, column in enumerate(columns):
         rows[:, dim] = column
     return found
@@ -261,6 +277,41 @@ def _fill_masked_on_cpu(x: Tensor, mask: Tensor, value: Tensor | complex) -> Ten
 
 
 @kernel
+def fill_masked_(x: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
+    """In place, and recorded. The mask broadcasts to `x`."""
+    return writing.write(x, fill_masked(x, mask, value))
+
+
+@on_cpu(fill_masked_)
+def _fill_masked_in_place_on_cpu(x: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
+    if isinstance(value, Tensor) or x.dtype is not float32 or writing.is_recorded(x):
+        return fill_masked_.portable(x, mask, value)
+    np.copyto(buffers.array_of(x), value, where=buffers.array_of(mask))
+    x._bump_inplace_version()
+    return x
+
+
+@kernel
+def flip(x: Tensor, dims: Sequence[int]) -> Tensor:
+    """A copy, reversed along one or more dimensions."""
+    for dim in dims:
+        x = take(x, dim, [creation.arange(x.shape[dim] - 1, -1, -1, device_of(x))])
+    return x
+
+
+@on_cpu(flip)
+def _flip_on_cpu(x: Tensor, dims: Sequence[int]) -> Tensor:
+    result = buffers.blank(shape := x.shape, x.dtype)
+    backwards = tuple([slice(None, None, -1 if dim in dims else 1) for dim in range(len(shape))])
+    copy_strided(buffers.buffer_of(result), buffers.array_of(x)[backwards])
+
+    def flip_gradient(grad: Tensor, needed: Any) -> list[Tensor]:
+        return [flip(grad, dims)]
+
+    return gradients.with_gradient(result, [x], flip_gradient)
+
+
+@kernel
 def triangle(x: Tensor, diagonal: int, upper: bool) -> Tensor:
     """A copy with zeros below a diagonal, or above it."""
     if 0 in x.shape:
@@ -272,6 +323,24 @@ def triangle(x: Tensor, diagonal: int, upper: bool) -> Tensor:
         return [triangle(grad, diagonal, upper)]
 
     return gradients.with_gradient(result, [x], triangle_gradient)
+
+
+@on_cpu(triangle)
+def _triangle_on_cpu(x: Tensor, diagonal: int, upper: bool) -> Tensor:
+    """Paddle's divides twice for each element."""
+    if grads.tracked(x) or id(x.dtype) not in NUMPY_DTYPES:
+        return triangle.portable(x, diagonal, upper)
+    rows, columns = x.shape[-2:]
+    find = _outside_triangle if rows * columns <= 4096 else _outside_triangle.__wrapped__
+    result = views.clone(x)
+    np.copyto(buffers.array_of(result), False, where=find(rows, columns, diagonal, upper))
+    return result
+
+
+@lru_cache(maxsize=32)
+def _outside_triangle(rows: int, columns: int, diagonal: int, upper: bool) -> Any:
+    below = np.tri(rows, columns, diagonal - upper, bool)
+    return below if upper else ~below
 
 
 def _flattened(indices: Sequence[Tensor]) -> list[Tensor]:
@@ -298,9 +367,9 @@ def _along(x: Tensor, dim: int, index: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _copy_along(action: str, x: Tensor, dim: int, index: Tensor, values: Tensor) -> None:
-    places = buffer(index)
+    table, places, given = map(buffers.buffer_of, (x, index, values))
     try:
-        copy_indexed(action, buffer(x), dim, (places,), places.ndim, buffer(values), False)
+        copy_indexed(action, table, dim, (places,), len(index.shape), given, False)
     except IndexError as error:  # PyTorch's class here
         raise RuntimeError(*error.args) from None
 

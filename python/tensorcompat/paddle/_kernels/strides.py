@@ -6,31 +6,11 @@ from functools import lru_cache
 
 from paddle import _C_ops
 
-from tensorcompat._core import memory_at
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dtypes import DTYPES
 
 from . import creation
 from .kernel import kernel
 from .places import device_of
-
-# The buffer protocol has no bfloat16 or float8, which go as "H" and "c".
-_FORMATS = {id(dtype): "c" for dtype in DTYPES.values()} | {
-    id(DTYPES[name]): code
-    for name, code in {
-        "bool": "?", "uint8": "B", "int8": "b", "int16": "h", "int32": "i", "int64": "q",
-        "float16": "e", "bfloat16": "H", "float32": "f", "float64": "d",
-        "complex64": "Zf", "complex128": "Zd",
-    }.items()
-}  # fmt: skip
-
-
-def buffer(x: Tensor) -> memoryview:
-    """The memory of a CPU tensor, at no cost. It does not keep the tensor alive."""
-    shape = x.shape
-    if 0 in shape:
-        return memory_at(1, shape, shape, _FORMATS[id(x.dtype)])
-    return memory_at(x.data_ptr(), shape, x.strides, _FORMATS[id(x.dtype)])
 
 
 @kernel

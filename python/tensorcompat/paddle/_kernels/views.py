@@ -5,7 +5,6 @@ caller passes it through `aliasing.link`.
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
 from math import prod
 from typing import Any, TypeAlias
 
@@ -15,17 +14,20 @@ from tensorcompat._core import copy_strided
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import bfloat16, float32
 
-from . import casts, creation, gradients, grads, reductions, strided_views
+from . import buffers, casts, creation, gradients, grads, reductions, strided_views
 from .kernel import kernel, on_cpu
 from .places import device_of
-from .strides import buffer, can_view, restride
+from .strides import can_view, restride
 
 Cut: TypeAlias = tuple[int, int, int, int]  # dim, start, stop, step; 0 <= start <= stop <= size
 
 _SLICE_RANK = 6  # the most dimensions that Paddle's slice, split and expand take
-# Paddle copies strided memory at several nanoseconds an element. From these numbers of elements
+# Paddle copies strided memory at tens of nanoseconds an element. From these numbers of elements
 # on, our loop repays its call, and a gradient through Python repays its step.
-_OWN_COPY, _OWN_GRADIENT = 1024, 16384
+_OWN_COPY, _OWN_GRADIENT = 256, 16384
+
+paddle_reshape, paddle_concat, paddle_stack = _C_ops.reshape, _C_ops.concat, _C_ops.stack
+_assign = _C_ops.assign
 
 
 def on_memory_of(memory: Tensor, history: Tensor) -> Tensor:
@@ -42,7 +44,7 @@ def reshape(x: Tensor, shape: Sequence[int]) -> Tensor:
         return _C_ops.unsqueeze(x, [0] * len(shape))
     if 0 in have:  # and would read a size of 0 as "the same as before"
         return gradients.constant([max(size, 0) for size in shape], 0, x.dtype, x)
-    return _C_ops.reshape(x, shape)
+    return paddle_reshape(x, shape)
 
 
 @on_cpu(reshape)
@@ -77,8 +79,11 @@ def broadcast(x: Tensor, shape: Sequence[int]) -> Tensor:
     """A view that repeats elements by strides of 0."""
     have = x.shape
     added = len(shape) - len(have)
-    kept = zip(have, shape[added:], x.strides if 0 not in have else have, strict=True)
-    view = restride(x, shape, [0] * added + [s if old == new else 0 for old, new, s in kept], 0)
+    steps = [0] * added + (x.strides if 0 not in have else [0] * len(have))
+    for dim, size in enumerate(have, added):
+        if size != shape[dim]:
+            steps[dim] = 0
+    view = restride(x, shape, steps, 0)
     if not grads.tracked(x):
         return view
     if _expands_well(x, shape):
@@ -120,7 +125,13 @@ def _cut_on_cpu(x: Tensor, cuts: Sequence[Cut], drop: Sequence[int] = ()) -> Ten
     shape = list(x.shape)
     for dim, start, stop, _ in cuts:
         shape[dim] = stop - start
-    return (cut.portable if prod(shape) < _OWN_GRADIENT else _cut_with_own_gradient)(x, cuts, drop)
+    form = cut.portable if slices_well(len(shape), shape) else _cut_with_own_gradient
+    return form(x, cuts, drop)
+
+
+def slices_well(rank: int, shape: Sequence[int]) -> bool:
+    """Whether Paddle's own gradient is the faster, for a slice of this shape."""
+    return rank <= _SLICE_RANK and prod(shape) < _OWN_GRADIENT
 
 
 def _cut_by_strides(x: Tensor, cuts: Sequence[Cut], drop: Sequence[int]) -> Tensor:
@@ -151,13 +162,14 @@ def select(x: Tensor, dim: int, index: int) -> Tensor:
 @kernel
 def split(x: Tensor, sizes: Sequence[int], dim: int) -> tuple[Tensor, ...]:
     """Consecutive views. Their backward pass is one step, not one of full size for each."""
-    shape, strides = list(x.shape), x.strides
-    pieces = tuple(
-        restride(x, [*shape[:dim], size, *shape[dim + 1 :]], strides, start * strides[dim])
-        for start, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
-    )
+    shape, strides, start = list(x.shape), x.strides, 0
+    piece, pieces = shape.copy(), []
+    for size in sizes:
+        piece[dim] = size
+        pieces.append(restride(x, piece, strides, start * strides[dim]))
+        start += size
     if not pieces or not grads.tracked(x):
-        return pieces
+        return tuple(pieces)
     if 0 not in sizes and _expands_well(x, shape):  # Paddle's split makes copies
         return tuple(map(on_memory_of, pieces, _C_ops.split(x, sizes, dim)))
     dtype, where = x.dtype, device_of(x)
@@ -171,7 +183,7 @@ def split(x: Tensor, sizes: Sequence[int], dim: int) -> tuple[Tensor, ...]:
         ]
         return [concat(parts, dim)]
 
-    return tuple(gradients.with_gradient(pieces, [x], split_gradient))
+    return tuple(gradients.with_gradient(tuple(pieces), [x], split_gradient))
 
 
 @kernel
@@ -185,15 +197,15 @@ def unbind(x: Tensor, dim: int) -> Sequence[Tensor]:
 @kernel
 def clone(x: Tensor) -> Tensor:
     """A contiguous copy."""
-    return _C_ops.assign(x)
+    return _assign(x)
 
 
 @on_cpu(clone)
 def _clone_on_cpu(x: Tensor) -> Tensor:
     if x.is_contiguous() or prod(shape := x.shape) < _OWN_COPY:
-        return clone.portable(x)
-    copy = creation.empty(shape, x.dtype, device_of(x))
-    copy_strided(buffer(copy), buffer(x))
+        return _assign(x)
+    copy = buffers.blank(shape, x.dtype)
+    copy_strided(buffers.buffer_of(copy), buffers.buffer_of(x))
     return on_memory_of(copy, _same(x)) if grads.tracked(x) else copy
 
 
@@ -215,7 +227,7 @@ def concat(tensors: Sequence[Tensor], dim: int) -> Tensor:
                 return gradients.constant(shape, 0, dtype, *tensors)
             tensors = [x for x in tensors if x.shape[dim] or not x.stop_gradient]
             break
-    return _C_ops.concat([x if x.is_contiguous() else clone(x) for x in tensors], dim)
+    return paddle_concat([x if x.is_contiguous() else clone(x) for x in tensors], dim)
 
 
 @kernel
@@ -223,4 +235,4 @@ def stack(tensors: Sequence[Tensor], dim: int) -> Tensor:
     shape = tensors[0].shape
     if 0 in shape or tensors[0].element_size() == 1:  # Paddle's stack has no float8
         return concat([reshape(x, [*shape[:dim], 1, *shape[dim:]]) for x in tensors], dim)
-    return _C_ops.stack([x if x.is_contiguous() else clone(x) for x in tensors], dim)
+    return paddle_stack([x if x.is_contiguous() else clone(x) for x in tensors], dim)

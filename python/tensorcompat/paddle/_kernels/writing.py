@@ -6,9 +6,9 @@ from tensorcompat._core import copy_strided
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, float32, kind
 
-from . import aliasing, casts, creation, grads, views
+from . import aliasing, buffers, casts, creation, grads, views
 from .kernel import kernel, on_cpu
-from .strides import buffer, shares_memory, strides_of
+from .strides import shares_memory, strides_of
 
 
 @kernel
@@ -24,8 +24,9 @@ def overwrite(target: Tensor, value: Tensor) -> Tensor:
 
 @on_cpu(overwrite)
 def _overwrite_on_cpu(target: Tensor, value: Tensor) -> Tensor:
-    value = apart_from(target, value)
-    copy_strided(buffer(target), buffer(value))
+    if value._is_shared_buffer_with(target):
+        value = views.clone(value)
+    copy_strided(buffers.buffer_of(target), buffers.buffer_of(value))
     target._bump_inplace_version()
     return target
 
@@ -87,6 +88,13 @@ def write(target: Tensor, value: Tensor) -> Tensor:
 
 
 @kernel
+@on_cpu(write)
+def _write_on_cpu(target: Tensor, value: Tensor) -> Tensor:
+    if target.is_contiguous() and value.dtype is target.dtype and not is_recorded(target, value):
+        return _overwrite_on_cpu(target, value)
+    return write.portable(target, value)
+
+
 def record(target: Tensor, value: Tensor) -> Tensor:
     """Enter in the history that `target` now holds `value`."""
     base, shape = aliasing.base_of(target), target.shape

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dispatch import tensors_in
 from tensorcompat.paddle._base.dtypes import info
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import storage, strides, views
@@ -26,7 +25,8 @@ def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]
     @functools.wraps(function)
     def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         source = input
-        if tracked(input) or any(map(tracked, tensors_in(args, kwargs))):
+        given = [x for x in (input, *args, *kwargs.values()) if isinstance(x, Tensor)]
+        if any(map(tracked, given)):
             # The backward pass may need the values that are about to be overwritten.
             source = views.clone(input)
             args = tuple(_spared(value, input) for value in args)

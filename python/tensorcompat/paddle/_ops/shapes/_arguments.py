@@ -69,9 +69,12 @@ def filler(value: Any, dtype: DType, api: str) -> Any:
     return cast(value, dtype)
 
 
-def filler_tensor(value: Any, like: Tensor, api: str) -> Tensor:
-    value = filler(value, like.dtype, api)
-    return value if isinstance(value, Tensor) else creation.scalar(value, like)
+def filled(value: Any, shape: Sequence[int], like: Tensor, api: str) -> Tensor:
+    """A `filler` spread over a shape, to be written into `like`."""
+    value = filler(value, dtype := like.dtype, api)
+    if isinstance(value, Tensor):
+        return views.broadcast(value, shape)
+    return creation.full(shape, value, dtype, like.device)
 
 
 def _representable(value: Any, dtype: DType, api: str) -> Any:

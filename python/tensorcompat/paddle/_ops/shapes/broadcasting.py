@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dims import Size, any_negative, broadcast_shape, integers, packed
+from tensorcompat.paddle._base.dims import (
+    Size,
+    any_negative,
+    broadcast_shape,
+    exceeds,
+    integers,
+    packed,
+)
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import views
@@ -18,16 +25,17 @@ __builtins__ = PORTED
 
 @operation("torch.broadcast_to Tensor.broadcast_to")
 def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
-    have, shape = list(input.shape), integers(size)
+    have, shape = input.shape, integers(size)
     added = len(shape) - len(have)
-    if added >= 0:
-        shape[added:] = [
-            old if new == -1 else new for old, new in zip(have, shape[added:], strict=True)
-        ]
-    if any_negative(shape):
-        raise RuntimeError(f"a tensor of shape {have} cannot be expanded to {shape}")
-    check_expands(have, shape)
-    view = views.reshape if shape == [1] * added + have else views.broadcast
+    fits, repeats = added >= 0 and not any_negative(shape[:added]), False
+    for dim, old in enumerate(have if fits else (), added):
+        if shape[dim] == -1:
+            shape[dim] = old
+        elif shape[dim] != old:
+            fits, repeats = fits and old == 1 and not exceeds(0, shape[dim]), True
+    if not fits:
+        raise RuntimeError(f"a tensor of shape {list(have)} cannot be expanded to {shape}")
+    view = views.broadcast if repeats or shape[:added] != [1] * added else views.reshape
     return link(view(input, shape), input)
 
 

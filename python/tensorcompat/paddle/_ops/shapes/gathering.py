@@ -1,5 +1,7 @@
 """Reading elements at the indices that a tensor holds."""
 
+from collections.abc import Sequence
+
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import axis, broadcast_shape, exceeds
 from tensorcompat.paddle._base.errors import unsupported
@@ -14,12 +16,11 @@ from ._arguments import as_index, expanded, with_a_dimension
 __builtins__ = PORTED
 
 
-def check_fits(index: Tensor, tensor: Tensor, free: int | None, api: str) -> None:
+def check_fits(sizes: Sequence[int], shape: Sequence[int], free: int | None, api: str) -> None:
     """An index of `gather` or `scatter` is no larger than a tensor, but for one dimension."""
-    sizes, shape = index.shape, tensor.shape
     if len(sizes) == len(shape):
         for dim, size in enumerate(sizes):
-            if dim != free and exceeds(size, shape[dim]):
+            if dim != free and size != shape[dim] and exceeds(size, shape[dim]):
                 break
         else:
             return
@@ -32,13 +33,14 @@ def check_fits(index: Tensor, tensor: Tensor, free: int | None, api: str) -> Non
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
     if sparse_grad and tracked(input):
         raise unsupported("torch.gather", "sparse_grad=True", "gradients are dense")
-    input, index = with_a_dimension(input), as_index(index, "gather")
-    dim, shape = axis(dim, len(input.shape)), index.shape
-    if not shape:
-        return views.reshape(gather(input, dim, with_a_dimension(index)), [])
+    index = as_index(index, "gather")
+    have, shape = input.shape, index.shape
+    if not have or not shape:
+        return views.reshape(gather(with_a_dimension(input), dim, with_a_dimension(index)), shape)
+    dim = axis(dim, len(have))
     if 0 in shape:
         return gradients.constant(shape, 0, input.dtype, input)
-    check_fits(index, input, dim, "gather")
+    check_fits(shape, have, dim, "gather")
     return indexing.gather(input, dim, index)
 
 

@@ -9,15 +9,15 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import bool_, int64
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels import gradients, indexing, strides, views
+from tensorcompat.paddle._kernels import gradients, indexing, shortcuts, strides, views
 from tensorcompat.paddle._kernels.aliasing import base_of, link
 from tensorcompat.paddle._kernels.casts import cast
 from tensorcompat.paddle._kernels.writing import is_recorded, write
 
 from ..rules.operation import operation
-from ._arguments import check_expands, check_source, expanded, filler_tensor
+from ._arguments import check_expands, check_source, expanded, filled
 from ._keys import apply_basic, items_of, plain
-from .masking import masked_fill
+from .masking import masked_fill_
 from .storage import fill_
 
 __builtins__ = PORTED
@@ -38,6 +38,10 @@ def _gathered(view: Tensor, found: dict[int, Tensor]) -> tuple[Tensor, int, list
     return link(views.permute(view, order), view), 0, indices
 
 
+def _is_index_of(key: Any, input: Tensor) -> bool:
+    return isinstance(key, Tensor) and key.dtype is int64 and bool(key.shape and input.shape)
+
+
 def _is_mask_of(key: Any, input: Tensor) -> bool:
     return isinstance(key, Tensor) and key.dtype is bool_ and key.shape == input.shape != ()
 
@@ -45,10 +49,12 @@ def _is_mask_of(key: Any, input: Tensor) -> bool:
 @operation("Tensor.__getitem__")
 def getitem(input: Tensor, key: Any) -> Tensor:
     if isinstance(key, Tensor):
-        if key.dtype is int64 and key.shape and input.shape:
+        if _is_index_of(key, input):
             return indexing.take(input, 0, [key])
         if _is_mask_of(key, input):
             return indexing.take_masked(input, key)
+    elif (view := shortcuts.sliced(input, key)) is not None:
+        return view
     view, found = apply_basic(input, items_of(key, input))
     return indexing.take(*_gathered(view, found)) if found else view
 
@@ -86,29 +92,36 @@ def _same_view(value: Tensor, part: Tensor) -> bool:
     )
 
 
-def _put(view: Tensor, found: dict[int, Tensor], value: Tensor, action: str) -> None:
+def _put(view: Tensor, found: dict[int, Tensor], value: Any, action: str) -> None:
     view, dim, indices = _gathered(view, found)
     shape = indexing.taken_shape(view.shape, dim, indices)
-    value = expanded(_without_leading_ones(value, len(shape)), shape)
+    if isinstance(value, Tensor):
+        value = expanded(_without_leading_ones(cast(value, view.dtype), len(shape)), shape)
+    else:
+        value = filled(value, shape, view, "assignment")
     indexing.put_in_place(view, dim, indices, value, action)
 
 
 @operation("Tensor.__setitem__")
 def setitem(input: Tensor, key: Any, value: Any) -> None:
+    if shortcuts.assigned(input, key, value):
+        return
     if isinstance(value, (np.ndarray, list, tuple)):
         raise TypeError(f"cannot assign a {type(value).__name__} to a tensor: make it a tensor")
     is_tensor = isinstance(value, Tensor)
     if _is_mask_of(key, input) and not (is_tensor and value.shape):
-        write(input, masked_fill(input, key, value))
+        masked_fill_(input, key, value)
         return
-    view, found = apply_basic(input, items_of(key, input))
-    if found:
-        value = cast(value, input.dtype) if is_tensor else filler_tensor(value, input, "assignment")
-        if 0 in view.shape:  # such a view shares no memory, so the write would not be recorded
-            assign(input, indexing.take(*_gathered(view, found)), value)
-        else:
-            _put(view, found, value, "write")
-    elif is_tensor:
+    if _is_index_of(key, input):
+        view, found = input, {0: key}
+    else:
+        view, found = apply_basic(input, items_of(key, input))
+    if found and 0 not in view.shape:
+        _put(view, found, value, "write")
+        return
+    if found:  # an empty view shares no memory, so a write to it would not be recorded
+        view = indexing.take(*_gathered(view, found))
+    if is_tensor:
         assign(input, view, value)
     else:
         fill_(view, value)

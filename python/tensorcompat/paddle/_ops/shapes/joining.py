@@ -6,7 +6,7 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import axis
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels import gradients, views
+from tensorcompat.paddle._kernels import gradients, shortcuts, views
 from tensorcompat.paddle._kernels.casts import cast
 
 from ..rules.operation import operation
@@ -35,6 +35,8 @@ def _listed(tensors: Sequence[Tensor], api: str) -> Sequence[Tensor]:
 
 @operation("torch.cat torch.concat torch.concatenate", out=True)
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    if (joined := shortcuts.joined(tensors, dim, False)) is not None:
+        return joined
     tensors = _listed(tensors, "cat")
     # A 1-d empty tensor may be joined to anything.
     shapes = [shape for item in tensors if (shape := list(item.shape)) != [0]]
@@ -57,6 +59,8 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 @operation("torch.stack", out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    if (joined := shortcuts.joined(tensors, dim, True)) is not None:
+        return joined
     tensors = _listed(tensors, "stack")
     shape = tensors[0].shape
     for item in tensors:

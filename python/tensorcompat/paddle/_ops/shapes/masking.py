@@ -11,7 +11,7 @@ from tensorcompat.paddle._kernels.casts import cast
 
 from ..rules.operation import operation
 from ..rules.writing import store
-from ._arguments import check_source, expanded, filler, with_a_dimension
+from ._arguments import check_expands, check_source, expanded, filler, with_a_dimension
 
 __builtins__ = PORTED
 
@@ -23,10 +23,18 @@ def _check_mask(mask: Tensor, api: str) -> None:
         raise RuntimeError(f"{api}: mask must be bool, not {info(mask.dtype).name}")
 
 
-@operation("masked_fill Tensor.masked_fill_")
+@operation("masked_fill")
 def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
     _check_mask(mask, "masked_fill")
     return indexing.fill_masked(input, mask, filler(value, input.dtype, "masked_fill"))
+
+
+@operation("Tensor.masked_fill_")
+def masked_fill_(input: Tensor, mask: Tensor, value: Any) -> Tensor:
+    _check_mask(mask, "masked_fill_")
+    if mask.shape != input.shape:
+        check_expands(mask.shape, input.shape)
+    return indexing.fill_masked_(input, mask, filler(value, input.dtype, "masked_fill_"))
 
 
 @operation("masked_select", out=True)

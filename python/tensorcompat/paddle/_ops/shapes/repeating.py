@@ -33,12 +33,9 @@ __builtins__ = PORTED
 
 @operation("torch.flip")
 def flip(input: Tensor, dims: Sequence[int]) -> Tensor:
-    flipped, shape = input, input.shape
-    for dim in axes(dims, len(shape)):
-        if shape:
-            backwards = creation.arange(shape[dim] - 1, -1, -1, input.device)
-            flipped = indexing.take(flipped, dim, [backwards])
-    return views.clone(input) if flipped is input else flipped
+    rank = len(input.shape)
+    dims = axes(dims, rank)
+    return indexing.flip(input, dims) if dims and rank else views.clone(input)
 
 
 @operation("Tensor.flip")
@@ -84,7 +81,8 @@ def roll(input: Tensor, shifts: Dims, dims: Dims | None = ()) -> Tensor:
         return views.reshape(roll(input.flatten(), shifts, 0), shape)
     for shift, dim in zip(shifts, dims, strict=True):
         moving = shift % shape[dim]
-        input = views.concat(views.split(input, [shape[dim] - moving, moving], dim)[::-1], dim)
+        order = creation.arange(-moving, shape[dim] - moving, 1, input.device)
+        input = indexing.take(input, dim, [order])
     return input
 
 

@@ -8,7 +8,7 @@ from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.dims import Dims, axes, axis, integers, packed, resolved
 from tensorcompat.paddle._base.dtypes import as_dtype, info
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels import storage, strided_views, strides, views
+from tensorcompat.paddle._kernels import shortcuts, storage, strided_views, strides, views
 from tensorcompat.paddle._kernels.aliasing import link
 
 from ..rules.operation import operation
@@ -20,6 +20,8 @@ _DTYPES = (DType, type)
 
 
 def _with_shape(input: Tensor, shape: list[int], may_copy: bool = True) -> Tensor:
+    if (view := shortcuts.reshaped(input, shape)) is not None:
+        return view
     shape = resolved(shape, prod(input.shape))
     if strides.can_view(input, shape) or (not may_copy and storage.straighten(input)):
         return link(views.reshape(input, shape), input)
@@ -111,7 +113,7 @@ def squeeze(input: Tensor, dim: Dims | None = None) -> Tensor:
     shape = input.shape
     dims = range(len(shape)) if dim is None else axes(dim, len(shape))
     kept = [size for at, size in enumerate(shape) if size != 1 or at not in dims]
-    return link(views.reshape(input, kept), input)
+    return _with_shape(input, kept)
 
 
 @operation("Tensor.squeeze")
@@ -123,7 +125,7 @@ def squeeze_method(input: Tensor, *dims: Any, dim: Dims | None = None) -> Tensor
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     shape = list(input.shape)
     shape.insert(axis(dim, len(shape) + 1), 1)
-    return link(views.reshape(input, shape), input)
+    return _with_shape(input, shape)
 
 
 def at_least(input: Tensor, rank: int) -> Tensor:

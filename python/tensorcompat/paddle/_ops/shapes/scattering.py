@@ -12,7 +12,7 @@ from tensorcompat.paddle._kernels import gradients, indexing, views
 from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.operation import operation
-from ._arguments import as_index, check_source, expanded, filler_tensor, with_a_dimension
+from ._arguments import as_index, check_source, expanded, filled, with_a_dimension
 from ._reducing import reduce_into
 from .gathering import check_fits, flat_places, line_index
 
@@ -40,9 +40,9 @@ def _elements(
     if 0 in shape:  # any empty index will do
         shape = (0,) * input.ndim
         return input, dim, views.reshape(index, shape), gradients.constant(shape, 0, src.dtype, src)
-    check_fits(index, input, dim, api)
+    check_fits(shape, input.shape, dim, api)
     if src.shape != shape:
-        check_fits(index, src, None, api)
+        check_fits(shape, src.shape, None, api)
         src = views.cut(src, [(at, 0, size, 1) for at, size in enumerate(shape)])
     return input, dim, index, src
 
@@ -60,8 +60,8 @@ def scatter_(
     if (src is None) == (value is None):
         raise TypeError("scatter takes either a tensor as src or a number as value")
     if not isinstance(src, Tensor):
-        number = filler_tensor(value if src is None else src, input, "scatter")
-        src = views.broadcast(number, as_index(index, "scatter").shape)
+        shape = as_index(index, "scatter").shape
+        src = filled(value if src is None else src, shape, input, "scatter")
     elements = _elements(input, dim, index, src, "scatter")
     if reduce is None:
         indexing.scatter_in_place(*elements, "write")
@@ -103,7 +103,7 @@ def _slices(
 def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
     table, dim, indices, source = _slices(input, dim, index, source, "index_add")
     if alpha != 1:
-        source = source * filler_tensor(alpha, input, "index_add")
+        source = source * filled(alpha, [], input, "index_add")
     indexing.put_in_place(table, dim, indices, source, "sum", False)
     return input
 
@@ -117,12 +117,12 @@ def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tenso
 @operation("Tensor.index_fill_")
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     table, index = with_a_dimension(input), line_index(index, "index_fill")
-    dim, value = axis(dim, len(table.shape)), filler_tensor(value, input, "index_fill")
-    if tracked(value):  # a slice that is named twice counts once in its gradient
+    dim = axis(dim, len(table.shape))
+    if isinstance(value, Tensor) and tracked(value):  # a slice named twice counts once for it
         index = indexing.take(
             torch.arange(table.shape[dim], device=input.device), 0, [index]
         ).unique()
-    values = views.broadcast(value, indexing.taken_shape(table.shape, dim, [index]))
+    values = filled(value, indexing.taken_shape(table.shape, dim, [index]), input, "index_fill")
     indexing.put_in_place(table, dim, [index], values, "write")
     return input
 

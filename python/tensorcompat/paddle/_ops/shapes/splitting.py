@@ -48,10 +48,14 @@ def split(tensor: Tensor, split_size_or_sections: Dims, dim: int = 0) -> tuple[T
     (dim, length), size = dim_and_length(tensor, dim, "split"), integer(split_size_or_sections)
     if exceeds(0, size) or (size == 0 and length != 0):
         raise RuntimeError(f"split: the size of a piece must be positive, not {size}")
+    return _pieces_of_size(tensor, size, dim, length)
+
+
+def _pieces_of_size(input: Tensor, size: int, dim: int, length: int) -> tuple[Tensor, ...]:
     count, rest = (0, 0) if length == 0 else divmod(length, size)
     if type(count) is not int:
         raise ValueError(f"split: the number of pieces of size {size} in {length} is not known")
-    return _pieces(tensor, [size] * count + [rest] * (rest != 0 or length == 0), dim)
+    return _pieces(input, [size] * count + [rest] * (rest != 0 or length == 0), dim)
 
 
 declare(
@@ -68,7 +72,9 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     (dim, length), chunks = dim_and_length(input, dim, "chunk"), integer(chunks)
     if chunks <= 0:
         raise RuntimeError(f"chunk: the number of chunks must be positive, not {chunks}")
-    return split(input, [0] * chunks if length == 0 else (length + chunks - 1) // chunks, dim)
+    if length == 0:
+        return _pieces(input, [0] * chunks, dim)
+    return _pieces_of_size(input, (length + chunks - 1) // chunks, dim, length)
 
 
 def _one_of(api: str, *given: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import define
 from tensorcompat.paddle._base.dims import axis
+from tensorcompat.paddle._base.dtypes import float32
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import strides, views, writing
 from tensorcompat.paddle._kernels.aliasing import base_of
@@ -103,7 +104,7 @@ def fill(input: Tensor, value: Any) -> Tensor:
 
 @operation("torch.zero_ Tensor.zero_")
 def zero_(input: Tensor) -> Tensor:
-    return fill_(input, 0)
+    return writing.fill(input, 0.0 if input.dtype is float32 else 0)
 
 
 define("Tensor._base", property(lambda self: None if base_of(self) is self else base_of(self)))
