@@ -160,8 +160,8 @@ class _Place:
     def view_of(self, base: Tensor) -> Tensor:
         shape, strides, start = self.view
         if self.base is None and not self.mixed and is_dense(shape, strides):  # a faster way
-            run = views.narrow(views.paddle_reshape(base, [-1]), 0, start, start + prod(shape))
-            return views.paddle_reshape(run, shape)
+            run = views.narrow(views.reshape(base, [self.span]), 0, start, start + prod(shape))
+            return views.reshape(run, shape)
         found = strided_views.as_strided(
             strided_views.as_real(base) if self.splits_base else base, *self.view
         )
