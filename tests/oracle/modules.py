@@ -10,7 +10,6 @@ import functools
 import inspect
 import warnings
 
-import numpy as np
 import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -18,7 +17,7 @@ from oracle import sampling
 from oracle.comparison import Reruns
 from oracle.sampling import IS_FULL, LAYOUTS, SECOND, describe, fresh, map_floats, some
 from oracle.specials import Special
-from oracle.values import jittered, port, snapshot, to_numpy, to_port
+from oracle.values import jittered, port, snapshot, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
 __builtins__ = PORTED  # after the imports above, so that `torch` is still the real one
@@ -62,8 +61,7 @@ def check_layer(entry):
             for sample in _samples(entry)
             if SECOND in sample[-1] or not sampling.SECOND_ONLY
         ]
-    # A lazy convolution draws its weights in its first call.
-    report(judge_all(samples, Special(values=not name.startswith("LazyConv"))))
+    report(judge_all(samples, Special()))
 
 
 def _parameters(cls):
@@ -115,12 +113,12 @@ def _attempt(name, way, build, call, mode):
     label = " ".join(filter(None, (f"torch.nn.{name}", way, str(mode[1])[6:])))
     layout = way if way in LAYOUTS else None
     ported_build, ported_call = carry(build), to_port(call, layout)
-    torch.manual_seed(0)
+    sampling.reseed(torch)
     original = outcome_of(_build, torch, name, copy.deepcopy(build))
     if isinstance(original, Exception):
         return Attempt(label, functools.partial(_build, port, name, ported_build), original)
-    made = _as_made(original)
-    first = {key: to_numpy(tensor) for key, tensor in _known_state(original).items()}
+    made = _as_made(torch, original)
+    first = list(_known_state(original))
     state = _shaken(original)
 
     def on_torch(seed=0, call=call, dtype=mode[1]):
@@ -131,13 +129,11 @@ def _attempt(name, way, build, call, mode):
         return {**made, **seen}
 
     def on_port():
-        port.manual_seed(0)
+        sampling.reseed(port)
         layer, seen = _build(port, name, ported_build), {}
         if not isinstance(want, Exception):  # or a failed check would pass for the port's error
-            seen, own = _as_made(layer, like=made), _known_state(layer)
-            assert list(own) == list(first), f"state_dict has {list(own)} for {list(first)}"
-            for key, tensor in own.items():
-                _check_distribution(key, to_numpy(tensor), first[key])
+            seen, own = _as_made(port, layer, like=made), _known_state(layer)
+            assert list(own) == first, f"state_dict has {list(own)} for {first}"
             layer.load_state_dict(to_port(state), strict=False)
         return {**seen, **_run(port, layer, ported_call, (mode[0], to_port(mode[1])), way)}
 
@@ -157,12 +153,14 @@ def _known_state(layer):
     return {key: t for key, t in state.items() if "Uninitialized" not in type(t).__name__}
 
 
-def _as_made(layer, like=None):
-    """The text of a layer, and the plain settings that torch's layer has as attributes."""
+def _as_made(library, layer, like=None):
+    """A layer's text, first weights, and the plain settings that torch's has as attributes."""
     names = like["settings"] if like else [n for n in vars(layer) if not n.startswith("_")]
     settings = {name: getattr(layer, name, "no such attribute") for name in names}
     plain = {name: value for name, value in settings.items() if isinstance(value, _PLAIN)}
-    return {"repr": repr(layer), "settings": snapshot(plain)}
+    first = snapshot({key: tensor.detach() for key, tensor in _known_state(layer).items()})
+    drawn = {"first weights": first, "draw after building": sampling.next_draw(library)}
+    return {"repr": repr(layer), "settings": snapshot(plain), **drawn}
 
 
 def _shaken(layer):
@@ -175,23 +173,14 @@ def _shaken(layer):
     return {key: tensor.detach().clone() for key, tensor in state.items()}
 
 
-def _check_distribution(key, got, want):
-    """Constants must be equal, and random values alike in mean and spread."""
-    assert (got.shape, got.dtype) == (want.shape, want.dtype), f"shape or dtype of {key}"
-    if want.size > 1 and want.std() == 0:
-        assert np.array_equal(got, want), f"first values of {key}"
-    elif want.size >= 32:
-        slack = 5 / np.sqrt(want.size)
-        assert abs(got.mean() - want.mean()) < 1.5 * slack * want.std(), f"first mean of {key}"
-        assert abs(np.log(got.std() / want.std())) < slack, f"first deviation of {key}"
-
-
 def _run(library, layer, call, mode, way, seed=0):
     training, dtype = mode
+    sampling.reseed(library)
     result = layer.to(dtype).train(training)(*call[0], **call[1])
     if way == "changed":
         sampling.change_in_place(library, result)
     parameters = dict(layer.named_parameters())
     seen = snapshot({"value": result, "state": layer.state_dict(), "parameters": parameters})
+    seen["next draw"] = sampling.next_draw(library)
     found = sampling.gradients(library, result, [call, parameters], seed, way)
     return {**seen, "gradients": snapshot(found)}

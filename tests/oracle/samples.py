@@ -163,6 +163,7 @@ def _observe(library, path, way, call, special, backward, seed=0):
         empty = [torch.empty(0, dtype=dtype_of(tensor)) for tensor in tensors_in(first)]
         empty = empty if library is torch else to_port(empty)
         kwargs = {**kwargs, "out": tuple(empty) if isinstance(first, tuple | list) else empty[0]}
+    sampling.reseed(library)
     result = function(*args, **kwargs)
     if way == "out" and result is not None:
         assert all(a is b for a, b in zip(tensors_in(result), empty, strict=True))
@@ -171,6 +172,7 @@ def _observe(library, path, way, call, special, backward, seed=0):
     if special.canonical:
         result = special.canonical(library, result, *args, **kwargs)
     seen = snapshot({"value": result, "arguments": tensors_in(args)})
+    seen["next draw"] = sampling.next_draw(library)
     if backward:
         seen["gradients"] = snapshot(sampling.gradients(library, result, inputs, seed, way))
     return seen

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_map_only
 
-from oracle.values import dtype_of, jittered, laid_out, port, tensors_in, to_numpy, to_port
+from oracle.values import dtype_of, jittered, laid_out, port, tensors_in, to_numpy, to_port, snapshot
 
 IS_FULL = bool(os.environ.get("ALL_SAMPLES"))
 SECOND = "second derivatives"
@@ -101,6 +101,16 @@ def map_floats(function, call):
 
 def requires_grad(tensor):
     return tensor.requires_grad if isinstance(tensor, torch.Tensor) else not tensor.stop_gradient
+
+
+def reseed(library):
+    """Not `manual_seed`, which in torch also queues a call for each kind of accelerator."""
+    library.default_generator.manual_seed(0)
+
+
+def next_draw(library):
+    """It shows where a call has left the generator."""
+    return snapshot(library.randint(2**24, ()))
 
 
 def change_in_place(library, result):

@@ -11,7 +11,7 @@ __builtins__ = PORTED
 class Special(NamedTuple):
     """How an operation departs from a plain comparison."""
 
-    values: bool = True  # False for random or uninitialised results
+    values: bool = True  # False for uninitialised results
     tolerance: float | None = None
     # (torch, result, *args, **kwargs) -> what is unique in a result, such as |U| of an SVD.
     canonical: Callable | None = None
@@ -37,38 +37,23 @@ def _indexed(torch, result, input, k, dim=-1, keepdim=False, **_):
     return values, torch.gather(input, dim, index)
 
 
-def _unless_dropped(torch, result, *args, **kwargs):
-    """Dropout leaves only the shapes to compare."""
-    if len(args) > 10:
-        dropping = args[10] and kwargs.get("training", True)
-        return [part if part is None or not dropping else part * 0 for part in result]
-    return result * 0 if kwargs.get("dropout_p") else result
-
-
 def _unless_left_empty(torch, result, input, s=None, dim=None, norm=None, out=None):
     """Over a single dimension, torch's ihfftn and ihfft2 forget to fill `out`."""
     single = input.ndim == 1 or isinstance(dim, int) or len(dim or s or "many") == 1
     return None if single and out is not None else result
 
 
-_RANDOM = """rand_like randn randn_like randint randint_like bernoulli multinomial normal uniform
-    cauchy exponential geometric log_normal nn.functional.rrelu nn.functional.dropout
-    nn.functional.dropout2d nn.functional.dropout3d nn.functional.alpha_dropout
-    nn.functional.feature_alpha_dropout nn.functional.fractional_max_pool2d
-    nn.functional.fractional_max_pool3d"""
 _UNINITIALISED = """empty empty_like empty_permuted empty_strided new_empty new_empty_strided
     resize_ resize_as_"""
 
 # By the name in op_db, with or without its variant.
 SPECIALS = {
-    **dict.fromkeys(f"{_RANDOM} {_UNINITIALISED}".split(), Special(values=False)),
+    **dict.fromkeys(_UNINITIALISED.split(), Special(values=False)),
     "linalg.eig": Special(canonical=_eigen),
     "linalg.eigh": Special(canonical=_eigen),
     "linalg.svd": Special(canonical=_singular),
     "svd": Special(canonical=_singular),
     "kthvalue": Special(canonical=_indexed),
-    "nn.functional.scaled_dot_product_attention": Special(canonical=_unless_dropped),
-    "nn.functional.multi_head_attention_forward": Special(canonical=_unless_dropped),
     "fft.ihfft2": Special(canonical=_unless_left_empty),
     "fft.ihfftn": Special(canonical=_unless_left_empty),
     "nn.functional.hardsigmoid": Special(tolerance=1e-6),  # torch's 1/6 is a float32 in float64 too
