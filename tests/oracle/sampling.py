@@ -15,7 +15,16 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_map_only
 
-from oracle.values import dtype_of, jittered, laid_out, port, tensors_in, to_numpy, to_port, snapshot
+from oracle.values import (
+    dtype_of,
+    jittered,
+    laid_out,
+    port,
+    snapshot,
+    tensors_in,
+    to_numpy,
+    to_port,
+)
 
 IS_FULL = bool(os.environ.get("ALL_SAMPLES"))
 SECOND = "second derivatives"

@@ -20,6 +20,12 @@ from .values import require
 __builtins__ = PORTED
 
 
+def _number(value: Any) -> Any:
+    if isinstance(value, Tensor) and value.requires_grad:
+        raise TypeError("an in-place draw takes numbers, not a tensor that requires grad")
+    return number(value)
+
+
 def _drawn_for(self: Tensor, draw: values.Draw, dtype: Any, generator: Any, *args: Any) -> Tensor:
     """Values for the elements of `self`. A write that would fail uses none of the stream."""
     writing.check_distinct(self)
@@ -48,7 +54,7 @@ def _takes_from(method: Callable[..., Tensor]) -> Callable[..., Tensor]:
 @operation("Tensor.uniform_")
 @_takes_from
 def uniform_(self: Tensor, from_: Any = 0.0, to: Any = 1.0, *, generator: Any = None) -> Tensor:
-    low, high = number(from_), number(to)
+    low, high = _number(from_), _number(to)
     values.check_inexact(self.dtype)
     largest = LARGEST[info(real_of(self.dtype)).name]
     if not (-largest <= low <= high <= largest and high - low <= largest):
@@ -61,14 +67,14 @@ def uniform_(self: Tensor, from_: Any = 0.0, to: Any = 1.0, *, generator: Any = 
 @operation("Tensor.normal_")
 def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = None) -> Tensor:
     contiguous = strides.is_contiguous(self)
-    return _fill(self, values.normal, generator, number(mean), number(std), contiguous)
+    return _fill(self, values.normal, generator, _number(mean), _number(std), contiguous)
 
 
 @operation("Tensor.log_normal_")
 def log_normal_(self: Tensor, mean: Any = 1.0, std: Any = 2.0, *, generator: Any = None) -> Tensor:
     require(kind(self) == Kind.FLOAT, "a floating point tensor")
     require(std > 0, f"std > 0, not {std}")
-    logs = _drawn_for(self, values.normal, float64, generator, number(mean), number(std), False)
+    logs = _drawn_for(self, values.normal, float64, generator, _number(mean), _number(std), False)
     return writing.write(self, logs.exp())
 
 
@@ -76,7 +82,7 @@ def log_normal_(self: Tensor, mean: Any = 1.0, std: Any = 2.0, *, generator: Any
 def exponential_(self: Tensor, lambd: Any = 1.0, *, generator: Any = None) -> Tensor:
     require(kind(self) == Kind.FLOAT, "a floating point tensor")
     require(lambd > 0, f"lambd > 0, not {lambd}")
-    return _fill(self, values.exponential, generator, number(lambd))
+    return _fill(self, values.exponential, generator, _number(lambd))
 
 
 @operation("Tensor.cauchy_")
@@ -84,7 +90,7 @@ def cauchy_(self: Tensor, median: Any = 0.0, sigma: Any = 1.0, *, generator: Any
     require(kind(self) == Kind.FLOAT, "a floating point tensor")
     require(sigma > 0, f"sigma > 0, not {sigma}")
     angles = _drawn_for(self, values.uniform, float64, generator, -math.pi / 2, math.pi / 2)
-    return writing.write(self, angles.tan() * number(sigma) + number(median))
+    return writing.write(self, angles.tan() * _number(sigma) + _number(median))
 
 
 @operation("Tensor.geometric_")
@@ -92,7 +98,7 @@ def geometric_(self: Tensor, p: Any, *, generator: Any = None) -> Tensor:
     require(Kind.BOOL < kind(self) < Kind.COMPLEX, "a tensor of real numbers")
     require(0 < p < 1, f"0 < p < 1, not {p}")
     unit = _drawn_for(self, values.uniform, float64, generator)
-    return writing.write(self, (unit.log() / math.log1p(-number(p))).ceil())
+    return writing.write(self, (unit.log() / math.log1p(-_number(p))).ceil())
 
 
 @operation("Tensor.random_")
@@ -116,8 +122,8 @@ def random_(self: Tensor, *args: Any, generator: Any = None, **bounds: Any) -> T
 @operation("Tensor.bernoulli_")
 def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
     if not isinstance(p, Tensor):
-        require(0 <= number(p) <= 1, f"a probability between 0 and 1, not {p}")
-        return _fill(self, values.bernoulli, generator, number(p))
+        require(0 <= _number(p) <= 1, f"a probability between 0 and 1, not {p}")
+        return _fill(self, values.bernoulli, generator, _number(p))
     values.check_inexact(p.dtype)
     fits = tuple(broadcast_shape(p.shape, self.shape)) == self.shape
     require(fits, f"probabilities that broadcast to the shape {list(self.shape)}")

@@ -99,7 +99,9 @@ def _of_tensors(mean: Any, std: Any, *, generator: Any = None, out: Any = None) 
     if not tensors:
         raise TypeError("torch.normal needs a size when mean and std are both numbers")
     dtype = tensors[0].dtype
-    form = broadcast_shape(*(x.shape for x in tensors)), dtype, tensors[0].device, generator
+    # With a number for std, PyTorch also broadcasts the mean to `out`.
+    shaping = tensors if out is None or isinstance(std, Tensor) else [mean, out]
+    form = broadcast_shape(*(x.shape for x in shaping)), dtype, tensors[0].device, generator
     if isinstance(std, Tensor):
         require(not std.is_complex(), "a std that is not complex")
         refuse(~(std >= 0), "expected std >= 0")
