@@ -6,16 +6,25 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tensorcompat.paddle._base import registry
+from tensorcompat.paddle._base import fates, registry
+from tensorcompat.paddle._base.index import LEFT_OUT
 from tensorcompat.paddle._base.namespace import NAMESPACES
 
 INTRODUCTION = """\
 # Coverage of PyTorch
 
 What [ported code](porting.md) can use. A test compares each of these {count:,} names with
-torch 2.13, short of the few that can only refuse. Any other name is an AttributeError. Made by
+torch 2.13, short of the few that can only refuse. Other names are
+listed first, and never counted. Made by
 `python tools/coverage_page.py > docs/coverage.md`.
 """
+BEHAVIOURS = {
+    "raises": "NotImplementedError",
+    "says no": "is or gives False",
+    "is none": "is None",
+    "ignored": "does nothing",
+    "marks": "does nothing, as a decorator or a context",
+}
 
 
 def quoted(names: Iterable[str]) -> str:
@@ -43,6 +52,25 @@ def refusals() -> Iterator[str]:
                 yield f"| {family if api == '…' else f'`{api}`'} | {argument} | {reason} |"
 
 
+def uncovered(kind: str) -> dict[fates.Fate, list[str]]:
+    found = defaultdict(list)
+    for path in sorted({*fates.listing().paths, *LEFT_OUT}):
+        if (fate := fates.fate(path)).kind == kind:
+            found[fate].append(path)
+    return found
+
+
+def summary(paths: list[str]) -> str:
+    """The names, but only a count where a module of `torch` has many."""
+    groups = defaultdict(list)
+    for path in paths:
+        groups[".".join(path.split(".")[:-1][:2])].append(path)
+    return " ".join(
+        quoted(names) if len(names) <= 40 else f"({len(names)} names in `{module}`)"
+        for module, names in groups.items()
+    )
+
+
 def page() -> Iterator[str]:
     covered = registry.everything()
     yield INTRODUCTION.format(count=len(covered))
@@ -50,12 +78,14 @@ def page() -> Iterator[str]:
     yield "| API or family | with | why |\n|---|---|---|"
     yield from sorted(set(refusals()))
 
-    yield "\nThese names are left out. One marked † can be imported, and raises when it is called."
-    yield "\n| names | why |\n|---|---|"
-    gaps = defaultdict(list)
-    for path, reason in sorted(registry.GAPS.items()):
-        gaps[reason].append(f"`{path}`" + "†" * (path in registry.PLACEHOLDERS))
-    yield from (f"| {' '.join(names)} | {reason} |" for reason, names in gaps.items())
+    yield "\nThese names are left out: each is an AttributeError.\n\n| names | why |\n|---|---|"
+    for fate, paths in uncovered("gap").items():
+        yield f"| {quoted(paths)} | {fate.reason} |"
+
+    yield "\n## Import-only names\n\nThese can be imported, and are not covered.\n"
+    yield "| names | when used | why |\n|---|---|---|"
+    for fate, paths in uncovered("import-only").items():
+        yield f"| {summary(paths)} | {BEHAVIOURS[fate.behaviour]} | {fate.reason} |"
 
     owners = defaultdict(list)
     for path in covered:

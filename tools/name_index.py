@@ -9,6 +9,12 @@ from pathlib import Path
 
 from tensorcompat.paddle import _base, _ops, _torch
 from tensorcompat.paddle._base.declare import DECLARED_IN
+from tensorcompat.paddle._base.registry import DEFINITIONS, GAPS
+
+
+def heading(path: str) -> str:
+    is_gap = path in GAPS and path not in DEFINITIONS
+    return f"{DECLARED_IN[path]}: {GAPS[path]}" if is_gap else DECLARED_IN[path]
 
 
 def index() -> str:
@@ -16,8 +22,8 @@ def index() -> str:
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(found.name)
     lines = []
-    ordered = sorted(DECLARED_IN, key=lambda path: (DECLARED_IN[path], path))
-    for module, paths in itertools.groupby(ordered, DECLARED_IN.get):
+    ordered = sorted(DECLARED_IN, key=lambda path: (heading(path), path))
+    for module, paths in itertools.groupby(ordered, heading):
         lines += [module, textwrap.indent(textwrap.fill(" ".join(paths), 98), "  ")]
     return "\n".join(lines) + "\n"
 

@@ -31,7 +31,7 @@ def _asked_by_a_test():
 
 def _forget_lookups():
     """Empty the caches in front of the registry, so that it sees every name again."""
-    caches = {name: vars(namespace.namespace(name)) for name in namespace.NAMESPACES}
+    caches = {name: namespace.fetched(namespace.namespace(name)) for name in namespace.NAMESPACES}
     for owner, cached in {**caches, **{table.owner: table for table in _CLASSES}}.items():
         for name in list(cached):
             sources = namespace.NAMESPACES.get(owner, [owner])

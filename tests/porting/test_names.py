@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from oracle.snippets import PORTED, agree, both_refuse, run_ported
+from oracle.snippets import PORTED, agree, both_refuse
 from tensorcompat.paddle._base import registry
 from tensorcompat.paddle._base.namespace import NAMESPACES, namespace
 
@@ -121,19 +121,3 @@ def test_functions_and_the_layers_that_hold_them_can_be_pickled():
 def test_a_size_holds_plain_ints():
     agree("torch.Size(j[0]), torch.Size([2, j[0, 0]]), torch.Size(n for n in (1, 2))")
     both_refuse("torch.Size([1.5])")
-
-
-@pytest.mark.parametrize(
-    "path",
-    [
-        "torch.nn.parallel.DistributedDataParallel",
-        "torch.distributed.init_process_group",
-        "torch.multiprocessing.spawn",
-        "torch.hub.load_state_dict_from_url",
-    ],
-)
-def test_a_name_that_scripts_import_but_may_not_use_fails_only_when_called(path):
-    module, _, name = path.rpartition(".")
-    imported = run_ported(f"from {module} import {name}; {name}")["value"]
-    with pytest.raises(NotImplementedError, match=f"{path} is not covered"):
-        imported()

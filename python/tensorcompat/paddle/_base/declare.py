@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from .paths import HOMES, give_path, stored_value
-from .registry import DEFINITIONS, GAPS, PLACEHOLDERS, PORT, UNLISTED, Definition, not_covered
+from .registry import DEFINITIONS, GAPS, PORT, UNLISTED, Definition
 
 T = TypeVar("T")
 
@@ -51,23 +51,13 @@ def stored_as(path: str) -> Callable[[T], T]:
 
 
 def leave_out(names: str, reason: str) -> None:
-    """Record why names are not covered, for their AttributeError and the coverage page."""
-    GAPS.update(dict.fromkeys(paths_of(names), reason))
-    DECLARED_IN.update(dict.fromkeys(paths_of(names), _declaring_module()))
+    """Record why names are not covered, for their AttributeError and the coverage page.
 
-
-def import_only(names: str, reason: str) -> None:
-    """`leave_out`, for names that a script imports at its top but may never call."""
-    leave_out(names, reason)
+    This is for a family's own gaps. All other names get their fate from `fates.txt`.
+    """
     for path in paths_of(names):
-        PLACEHOLDERS[path] = type(path.rpartition(".")[2], (_Placeholder,), {"path": path})
-
-
-class _Placeholder:
-    path: str
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError(str(not_covered(cls.path)))
+        GAPS[path] = reason
+        DECLARED_IN.setdefault(path, _declaring_module())
 
 
 def paths_of(names: str) -> list[str]:

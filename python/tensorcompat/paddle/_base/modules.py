@@ -1,6 +1,10 @@
-"""The modules of `torch` that repeat the names of another. The rest follow from the index."""
+"""The modules of `torch` that have covered names."""
 
-# By the module that they stand for: each has its names, and may add its own.
+from collections.abc import Iterator
+
+from .index import INDEX, LEFT_OUT
+
+# Other import paths, by the module that they stand for: each has its names, and may add its own.
 IMPORT_PATHS = {
     "torch": "functional torch",
     "torch.amp": "autocast_mode grad_scaler",
@@ -22,4 +26,27 @@ IMPORT_PATHS = {
     "torch.nn.utils": "clip_grad convert_parameters spectral_norm weight_norm",
     "torch.optim": "adadelta adagrad adam adamax adamw nadam optimizer radam rmsprop sgd",
     "torch.utils.data": "_utils _utils.collate dataloader dataset distributed sampler",
+}
+
+
+def _modules_of(path: str) -> Iterator[str]:
+    """The modules that lead to a name. Classes are spelled with a capital, but for `dtype`."""
+    parts = path.split(".")[:-1]
+    for count, part in enumerate(parts, 1):
+        if parts[0] != "torch" or part == "dtype" or part[0].isupper():
+            return
+        yield ".".join(parts[:count])
+
+
+# Each such module, and the modules whose names it has, in order.
+NAMESPACES: dict[str, tuple[str, ...]] = {
+    **{
+        module: (module,)
+        for module in {m for path in INDEX.keys() - LEFT_OUT for m in _modules_of(path)}
+    },
+    **{
+        f"{parent}.{child}": (f"{parent}.{child}", parent)
+        for parent, children in IMPORT_PATHS.items()
+        for child in children.split()
+    },
 }

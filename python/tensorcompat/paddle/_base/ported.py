@@ -15,7 +15,8 @@ from typing import Any
 
 from tensorcompat._core import judge_callers, ported_builtins
 
-from .namespace import NAMESPACES, namespace
+from .fates import is_module
+from .namespace import namespace
 
 PORTED: Any = ported_builtins  # a type checker expects `__builtins__` to be a module
 
@@ -108,7 +109,7 @@ def _import_module(name: str, package: str | None = None) -> ModuleType:
 
 def _find_spec(name: str, package: str | None = None) -> ModuleSpec | None:
     if is_torch(name):
-        return namespace(name).__spec__ if name in NAMESPACES else None
+        return namespace(name).__spec__ if is_module(name) else None
     return importlib.util.find_spec(name, package)
 
 

@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from .fates import fate
 from .index import INDEX
 
 PORT = "tensorcompat.paddle"
@@ -18,9 +19,7 @@ class Definition(NamedTuple):
 DEFINITIONS: dict[str, Definition] = {}
 # Names that are left out on purpose, with the reason.
 GAPS: dict[str, str] = {}
-# Those of them that scripts import without always using: a class that refuses to be called.
-PLACEHOLDERS: dict[str, type] = {}
-# Classes and functions that ported code cannot import, but that pickles name.
+# Classes and functions that are not covered, but that pickles name.
 UNLISTED: dict[str, Any] = {}
 
 
@@ -43,9 +42,7 @@ def everything() -> dict[str, Definition]:
 
 
 def not_covered(path: str) -> AttributeError:
-    find(path)
-    reason = GAPS.get(path, "check its spelling, or see the coverage page of the docs")
-    return AttributeError(f"{path} is not covered by tensorcompat.paddle: {reason}")
+    return AttributeError(f"{path} is not covered by tensorcompat.paddle: {fate(path).reason}")
 
 
 class Attributes(dict[str, Any]):

@@ -12,7 +12,8 @@ from typing import Any
 
 from tensorcompat._core import Switch
 from tensorcompat.paddle._base import registry
-from tensorcompat.paddle._base.namespace import COVERED_MODULES, NAMESPACES, namespace
+from tensorcompat.paddle._base.fates import is_module, modules_named_as_functions
+from tensorcompat.paddle._base.namespace import NAMESPACES, namespace
 from tensorcompat.paddle._base.ported import is_torch, ported_import
 
 from .paddle_import import PATCHES, PaddleLoader
@@ -42,8 +43,8 @@ class Finder:
             return spec
         if not (self.whole_process and is_torch(name)):
             return None
-        if name in NAMESPACES:
-            origin = vars(namespace(name)).get("__file__")
+        if is_module(name):
+            origin = getattr(namespace(name), "__file__", None)
             return ModuleSpec(name, self, origin=origin, is_package=True)  # type: ignore[arg-type]
         # An import is told why, and `importlib.util.find_spec` only that there is no such module.
         # The error has no `name`, or `from torch import x` would put a vaguer one in its place.
@@ -57,7 +58,9 @@ class Finder:
     def exec_module(self, module: ModuleType) -> None:
         if module.__name__ == "torch":
             importlib.import_module("paddle")
-            sys.modules.update({name: namespace(name) for name in COVERED_MODULES})
+            # A first import of one of the latter would put it in the place of its function.
+            for name in (*NAMESPACES, *modules_named_as_functions()):
+                sys.modules[name] = namespace(name)
 
     def find_distributions(self, context: Any = None) -> list[Any]:
         """Asked by `importlib.metadata`."""

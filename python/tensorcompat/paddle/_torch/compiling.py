@@ -3,7 +3,7 @@
 import typing
 from typing import Any
 
-from tensorcompat.paddle._base.declare import covers, define, import_only, leave_out
+from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -77,15 +77,3 @@ for name in ("Any", "Dict", "List", "Optional", "Tuple"):
 def _assert(condition: Any, message: str) -> None:
     if not condition:
         raise AssertionError(message)
-
-
-import_only(
-    "torch.hub.load_state_dict_from_url torch.utils.model_zoo.load_url",
-    "download the file, and open it with torch.load",
-)
-leave_out(
-    prefixed(
-        "jit.trace jit.save jit.load jit.freeze jit.ScriptModule fx.symbolic_trace onnx.export"
-    ),
-    "no program is captured: save a state_dict",
-)

@@ -5,7 +5,7 @@ from inspect import Signature
 from typing import Any, NoReturn
 
 from tensorcompat._engine.parser import parse
-from tensorcompat.paddle._base.declare import covers, define, import_only
+from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.ported import PORTED
 
 __builtins__ = PORTED
@@ -82,12 +82,3 @@ def set_device(device: Any) -> None:
 @covers("torch.OutOfMemoryError torch.cuda.OutOfMemoryError")
 class OutOfMemoryError(RuntimeError):
     pass
-
-
-import_only(
-    prefixed("""distributed.init_process_group distributed.destroy_process_group
-    distributed.get_rank distributed.get_world_size distributed.all_reduce distributed.all_gather
-    distributed.broadcast distributed.barrier multiprocessing.spawn
-    nn.parallel.DistributedDataParallel"""),
-    "ported code runs in one process",
-)
