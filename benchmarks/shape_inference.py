@@ -1,11 +1,12 @@
 """tensorcompat.meta beside the fastest way to a result's shape in NumPy, Paddle and torch."""
 
+import importlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from harness import Floors, Row, Section, Timer, installed, statement
-from tensorcompat import NativeMetaTensor, meta
+from harness import Floors, Row, Section, Timer, in_subprocess, installed, statement
+from tensorcompat import Dim, NativeMetaTensor, meta
 
 # An activation, a bias and a weight of a small transformer.
 SHAPES = {"x": (8, 64, 256), "b": (256,), "w": (256, 256)}
@@ -25,6 +26,29 @@ OPERATIONS = {
     "matmul": ("f(x, w)", *["x @ w"] * 3),
 }
 
+# Steps of a transformer on `x` of the shape [B, L, 256]: ours, torch's and jax's.
+NAMED_STEPS = {
+    "reshape to heads": ("meta.reshape(x, (B, L, 8, -1))", *["x.reshape(B, L, 8, -1)"] * 2),
+    "reshape to rows": ("meta.reshape(x, (-1, 256))", *["x.reshape(-1, 256)"] * 2),
+    "transpose": ("meta.transpose(x, (1, 0, 2))", "x.permute(1, 0, 2)", "x.transpose(1, 0, 2)"),
+    "add": ("x + b",) * 3,
+    "matmul": ("x @ w",) * 3,
+    "slice": ("x[:, 1:]",) * 3,
+    "concat": ("meta.concat((x, x), 1)", "lib.cat((x, x), 1)", "lib.concatenate((x, x), 1)"),
+}
+
+# Prints how much the peak memory of a process grows, the port's own code included.
+BILLION_PARAMETERS = """
+import resource
+import tensorcompat.paddle
+tensorcompat.paddle.install(whole_process=True)
+import torch
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+with torch.device("meta"):
+    model = torch.nn.TransformerEncoder(torch.nn.TransformerEncoderLayer(2048, 16, 8192), 20)
+print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before))
+"""
+
 
 def timer(code: str, make: Callable[[Any], object], **names: object) -> Timer:
     return statement(code, **{name: make(shape) for name, shape in SHAPES.items()}, **names)
@@ -32,6 +56,39 @@ def timer(code: str, make: Callable[[Any], object], **names: object) -> Timer:
 
 def ours(shape: Any) -> NativeMetaTensor:
     return NativeMetaTensor(shape=shape)
+
+
+def on_fake_tensors(code: str, torch: Any) -> Timer:
+    from torch._subclasses.fake_tensor import FakeTensorMode
+    from torch.fx.experimental.symbolic_shapes import ShapeEnv
+
+    mode = FakeTensorMode(shape_env=ShapeEnv())
+    x = mode.from_tensor(torch.ones(SHAPES["x"]), static_shapes=False)
+    batch, length, _ = x.shape
+    with mode:
+        x, b, w = torch.empty(batch, length, 256), torch.empty(256), torch.empty(256, 256)
+    return statement(code, x=x, b=b, w=w, B=batch, L=length, lib=torch)
+
+
+def in_jax(code: str, jax: Any) -> Timer:
+    batch, length = importlib.import_module("jax.export").symbolic_shape("B, L")
+    shapes = {**SHAPES, "x": (batch, length, 256)}.values()
+    args = [jax.ShapeDtypeStruct(shape, "float32") for shape in shapes]
+    # A new function each time, as in a model: jax keeps the trace of one that it has seen.
+    names = {"B": batch, "L": length, "lib": jax.numpy}
+    return statement(f"f(lambda x, b, w: {code}, *args)", f=jax.eval_shape, args=args, **names)
+
+
+def with_named_sizes() -> Section:
+    torch, jax = installed("torch"), installed("jax")
+    names = {"B": Dim("B"), "L": Dim("L"), "meta": meta}
+    names |= {name: ours(shape) for name, shape in {**SHAPES, "x": ("B", "L", 256)}.items()}
+    rows = []
+    for name, (code, in_torch, for_jax) in NAMED_STEPS.items():
+        peers = {"fake tensors": on_fake_tensors(in_torch, torch)} if torch else {}
+        peers |= {"jax": in_jax(for_jax, jax)} if jax else {}
+        rows.append(Row(name, statement(code, **names), peers))
+    return Section("Shape inference with named sizes", rows, Floors(worst=50))
 
 
 def sections() -> Iterator[Section]:
@@ -45,6 +102,11 @@ def sections() -> Iterator[Section]:
             peers["torch meta"] = timer(in_torch, lambda s: torch.ones(s, device="meta"), lib=torch)
         rows.append(Row(name, timer(code, ours, f=getattr(meta, name)), peers))
     yield Section("Shape inference", rows, Floors(mean=10, worst=2))
+    yield with_named_sizes()
+    if paddle:
+        row = Row("a billion parameters", in_subprocess(BILLION_PARAMETERS), bare=lambda: 50e6)
+        options = {"max_rounds": 1, "baseline": "limit", "in_bytes": True}
+        yield Section("A model on the meta device", [row], Floors(over_bare=1), **options)
 
     rows = [
         Row(f"matmul, rank {rank}", statement("f(x, x)", f=meta.matmul, x=ours([1] * rank)))

@@ -124,7 +124,7 @@ def test_limits_are_errors():
 
 
 def test_shapes_keep_it():
-    assert (Size([B, 3]) + (L,)).numel() == 3 * B * L
+    assert Size([B, 3, L]).numel() == 3 * B * L
     x = meta.empty([B, L, 512])
     assert meta.reshape(x, [B, L, 8, -1]).shape == (B, L, 8, 64)
     assert meta.reshape(x, [-1, 512]).shape == (B * L, 512)

@@ -34,6 +34,8 @@ type(m) == torch.Tensor, type(m).__name__, isinstance(m, nn.Parameter), type(nn.
 seen(m + w, m > w, (m * w).detach(), m + torch.tensor(1.0), m[j[0]], (m @ w).sum(), m.argmax(1))
 placed(m.t(), m[1:, ::2], m.view(2, -1), m.t().reshape(-1), m[None].expand(3, -1, -1), m.t().view(2, 3, 4), *m.split(3, 1))
 m.add_(w); m[0] = 1; m[:, 1].zero_(); m.copy_(x); m.normal_(); seen(m)
+m[m > 0] = 1; m[m[:, 0] > 0] = w; m[:, m[0] > 0] = 2; seen(m, m[m.argmax()])
+(m * w).sum().backward(); seen(w.grad, *torch.autograd.grad((w * w).sum(), w, create_graph=True)), m.grad, w.grad_fn, (w * 2).grad_fn is None
 m.t_().unsqueeze_(0); placed(m, torch.empty(0, device="meta").resize_(2, 3))
 seen(torch.add(m, 1, out=torch.empty(0, device="meta")))
 state = torch.get_rng_state(); torch.randn(9, device="meta"); m.uniform_(); torch.equal(state, torch.get_rng_state())
@@ -52,6 +54,7 @@ model = net().to("meta").half(); seen(*model.parameters(), *model.buffers(), *co
 with torch.device("meta"): model = net() // model.to_empty(device="cpu").load_state_dict(state := net().state_dict()); seen(*model.parameters()), torch.equal(model[0].bias, state["0.bias"])
 model, real = net().to("meta"), net(); model.load_state_dict(real.state_dict(), assign=True); seen(*model.parameters()), torch.equal(model(t), real(t))
 model = nn.Linear(2, 2, device="meta") // with warnings.catch_warnings(record=True, action="always") as heard: model.load_state_dict(nn.Linear(2, 2).state_dict()) // seen(model.weight), len(heard)
+with torch.device("meta"): model = net() // step = torch.optim.SGD(model.parameters(), 0.1, 0.9); model(t.to("meta")).sum().backward(); step.step(); seen(*(z.grad for z in model.parameters()))
 seen(*nn.utils.skip_init(nn.Linear, 2, 3).parameters())
 with torch.device("meta"): model = nn.Transformer(6, 2, 1, 1, 8) // seen(model(m[None], m[None]))
 with torch.device("meta"): model = nn.LSTM(6, 3, 2, bidirectional=True) // output, state = model(m); seen(output, *state)

@@ -11,7 +11,7 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 
 # By the module and name of each kernel, so that a rule does not load its kernel.
 _RULES: dict[str, Callable[..., Any]] = {}
-# As in PyTorch, these take indices or values from the CPU. Others take only a 0-d tensor from there.
+# As in PyTorch, these take indices or values from the CPU. Others take only 0-d tensors from there.
 _MIXES_DEVICES = {
     "casts.move",
     "indexing.put_",

@@ -30,8 +30,6 @@ rule("host.values host.item memory.to_dlpack")(no_data)
 rule("parameters.parameter")(parameter_like)
 rule("grads.detach grads.data_of memory.alias")(lambda x: x.detach())
 rule("pointwise.unwatched")(lambda x: x)
-rule("grads.current_grad")(lambda x: x.grad)
-rule("grads.store_grad")(lambda x, grad: vars(x).update(_gradient=grad))
 rule("strides.capacity memory.storage_length")(lambda x: x._layout.storage.capacity)
 rule("memory.storage_address")(lambda x: id(x._layout.storage))
 # No value is known to be out of range, and any may be rare.

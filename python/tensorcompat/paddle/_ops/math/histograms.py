@@ -66,6 +66,8 @@ def _bin_count(bins: Any) -> int:
 
 def _tally(index: Tensor, inside: Tensor, weight: Tensor | None, size: int) -> Tensor:
     """What is not inside goes to one more bin, which is dropped."""
+    if index.is_meta:
+        return (index if weight is None else weight).new_empty(size)
     return bincount(where(inside, index, size), weight, size + 1)[:size].clone()
 
 

@@ -14,6 +14,7 @@ from tensorcompat.paddle._kernels.reductions import count
 
 from ..rules.operation import operation
 from ..rules.pointwise import tensor_argument
+from ..rules.promotion import operand
 from ..rules.reduction import flag, reduced_axes
 
 __builtins__ = PORTED
@@ -45,10 +46,11 @@ def _spread(*, root: bool, with_mean: bool) -> Callable[..., Any]:
         if kind(tensor_argument(input)) < Kind.FLOAT:
             raise RuntimeError(f"{info(input.dtype).name} tensors have no variance: use floats")
         x = widen(input)
-        freedom = count(x.shape, reduced_axes(dim, x.ndim)) - float(correction)
+        freedom: Any = operand(count(x.shape, reduced_axes(dim, x.ndim))) - float(correction)
         deviation = x - x.mean(dim, True)
         squares = (deviation.abs() if x.is_complex() else deviation).square()
-        result = squares.sum(dim, keepdim) / max(freedom, 0)
+        freedom = freedom.relu() if isinstance(freedom, Tensor) else max(freedom, 0)
+        result = squares.sum(dim, keepdim) / freedom
         result = cast(_root(result) if root else result, real_of(input.dtype))
         return (result, input.mean(dim, keepdim)) if with_mean else result
 

@@ -71,7 +71,7 @@ def _batch_norm(
         check_same_dtype(input, mean, variance)
         return kernels.batch_norm(input, mean, variance, weight, bias, eps)
     result, *observed = kernels.batch_norm_training(input, weight, bias, eps)
-    if mean is not None:
+    if mean is not None and not input.is_meta:
         _update(running, observed, scalar(momentum), math.prod(shape) // shape[1])
     return result
 

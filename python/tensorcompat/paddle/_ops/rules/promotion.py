@@ -8,7 +8,7 @@ import numpy as np
 
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE, device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, META_DEVICE, device
 from tensorcompat.paddle._base.dtypes import DTYPES, Default, Kind, bool_, complex_of, info, int64
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -47,6 +47,8 @@ def operand(value: Any) -> Operand:
         return torch.tensor(value)
     if isinstance(value, int | float | complex):  # a subclass, such as an IntEnum
         return value + 0
+    if isinstance(value, _core.Dim):  # a number whose value is not known
+        return creation.full([], value, int64, META_DEVICE)
     raise TypeError(f"expected a tensor or a number, not {type(value).__name__}")
 
 
@@ -61,7 +63,7 @@ def number(value: Any) -> Any:
 
 def number_dtype(value: Number) -> DType:
     """The dtype of `torch.tensor(value)`."""
-    if isinstance(value, int):
+    if isinstance(value, (int, _core.Dim)):
         return bool_ if isinstance(value, bool) else int64
     return Default.dtype if isinstance(value, float) else complex_of(Default.dtype)
 

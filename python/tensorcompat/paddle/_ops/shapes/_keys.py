@@ -42,7 +42,7 @@ def _stands_for_a_tuple(key: Any) -> bool:
 
 
 def _is_one_index(item: Any) -> bool:
-    return isinstance(item, Tensor) and not item.shape and item.dtype is int64
+    return isinstance(item, Tensor) and not (item.shape or item.is_meta) and item.dtype is int64
 
 
 def plain(item: Any, input: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from tensorcompat.paddle._kernels.writing import is_recorded, write
 from ..rules.operation import operation
 from ._arguments import check_expands, check_source, expanded, filled
 from ._keys import apply_basic, items_of, plain
-from .masking import masked_fill_
+from .masking import masked_fill_, write_somewhere
 from .storage import fill_
 
 __builtins__ = PORTED
@@ -102,6 +102,10 @@ def _put(view: Tensor, found: dict[int, Tensor], value: Any, action: str) -> Non
     indexing.put_in_place(view, dim, indices, value, action)
 
 
+def _has_meta_mask(input: Tensor, items: Sequence[Any]) -> bool:
+    return input.is_meta and any(isinstance(x, Tensor) and x.dtype is bool_ for x in items)
+
+
 @operation("Tensor.__setitem__")
 def setitem(input: Tensor, key: Any, value: Any) -> None:
     if shortcuts.assigned(input, key, value):
@@ -114,8 +118,11 @@ def setitem(input: Tensor, key: Any, value: Any) -> None:
         return
     if _is_index_of(key, input):
         view, found = input, {0: key}
+    elif _has_meta_mask(input, items := items_of(key, input)):
+        write_somewhere(input, value)
+        return
     else:
-        view, found = apply_basic(input, items_of(key, input))
+        view, found = apply_basic(input, items)
     if found and 0 not in view.shape:
         _put(view, found, value, "write")
         return
@@ -135,6 +142,8 @@ def index_put_(
         raise TypeError("index_put takes a tuple of index tensors and a tensor of values")
     check_source(input, values, "index_put")
     items = [slice(None) if index is None else plain(index, input) for index in indices]
+    if _has_meta_mask(input, items):
+        return write_somewhere(input, values)
     _put(*apply_basic(input, items), values, "sum" if accumulate else "write")
     return input
 

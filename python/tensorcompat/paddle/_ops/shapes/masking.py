@@ -4,10 +4,12 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape, integer
-from tensorcompat.paddle._base.dtypes import bool_, info
+from tensorcompat.paddle._base.dtypes import bool_, info, int64
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import indexing, views
 from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.writing import write
 
 from ..rules.operation import operation
 from ..rules.writing import store
@@ -21,6 +23,12 @@ def _check_mask(mask: Tensor, api: str) -> None:
         raise TypeError(f"{api}: mask must be a tensor, not {type(mask).__name__}")
     if mask.dtype is not bool_:
         raise RuntimeError(f"{api}: mask must be bool, not {info(mask.dtype).name}")
+
+
+def write_somewhere(input: Tensor, values: Any) -> Tensor:
+    """All that a write under a mask does on the meta device: the values join the history."""
+    total = torch.as_tensor(values, device=input.device).sum()
+    return write(input, input + cast(total, input.dtype))
 
 
 @operation("masked_fill")
@@ -48,6 +56,8 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     _check_mask(mask, "masked_scatter")
     check_source(input, source, "masked_scatter")
+    if input.is_meta:
+        return write_somewhere(input, source)
     indices = indexing.true_indices(with_a_dimension(expanded(mask, input.shape)))
     if (count := indices[0].shape[0]) > source.numel():
         raise RuntimeError(
@@ -91,5 +101,7 @@ def _nonzero(input: Tensor, *, out: Tensor | None = None, as_tuple: bool = False
 def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
     if (size := integer(size)) < 0:
         raise RuntimeError(f"nonzero_static: size must not be negative, got {size}")
+    if input.is_meta:
+        return input.new_empty([size, input.ndim], dtype=int64)
     found = argwhere(input)[:size]
     return views.concat([found, found.new_full([size - len(found), input.ndim], fill_value)], 0)

@@ -122,6 +122,8 @@ def _check_output_size(output_size: int | None, size: int) -> None:
 
 
 def _repeated_indices(repeats: Tensor, length: int, output_size: int | None) -> Tensor:
+    if repeats.is_meta and output_size is not None:
+        return as_index(repeats, "repeat_interleave").new_empty(output_size)
     counts = host.values(as_index(repeats, "repeat_interleave"))
     if counts.ndim > 1 or counts.size not in (1, length) or (counts < 0).any():
         raise RuntimeError(

@@ -118,7 +118,8 @@ def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tenso
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     table, index = with_a_dimension(input), line_index(index, "index_fill")
     dim = axis(dim, len(table.shape))
-    if isinstance(value, Tensor) and tracked(value):  # a slice named twice counts once for it
+    # A slice that is named twice counts once for the gradient of the value.
+    if isinstance(value, Tensor) and tracked(value) and not input.is_meta:
         index = indexing.take(
             torch.arange(table.shape[dim], device=input.device), 0, [index]
         ).unique()

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import default_device, device
-from tensorcompat.paddle._base.dims import packed
+from tensorcompat.paddle._base.dims import any_negative, packed
 from tensorcompat.paddle._base.dtypes import Default, Kind, float32, from_numpy_dtype, info, uint8
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation, host, views
@@ -40,7 +41,7 @@ def sizes(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
     if not values and keyword is None:
         raise TypeError("the size is missing: give integers, or () for a 0-d tensor")
     shape = packed(values, keyword)
-    if [size for size in shape if type(size) is int and size < 0]:
+    if any_negative(shape):
         raise RuntimeError(f"a tensor cannot have a negative size: got {shape}")
     return shape
 
@@ -53,13 +54,15 @@ def item(tensor: Tensor) -> Any:
 
 
 def number(value: Any) -> Any:
-    """A scalar argument: a Python or NumPy number, or a tensor of one element."""
-    found = value if type(value) in _NUMBERS else operand(value)
+    """A scalar argument: a Python or NumPy number, a Dim, or a tensor of one element."""
+    found = value if type(value) in _NUMBERS or type(value) is Dim else operand(value)
     return item(found) if isinstance(found, Tensor) else found
 
 
 def filled(shape: Sequence[int], value: Number, dtype: DType, where: device) -> Tensor:
     found = info(dtype)
+    if isinstance(value, Dim):
+        return creation.full(shape, value, dtype, where)
     if found.kind != Kind.COMPLEX and isinstance(value, complex):
         if value.imag and found.kind != Kind.BOOL:
             raise RuntimeError(f"{value} cannot be converted to {found.name}")

@@ -6,7 +6,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.devices import default_device
-from tensorcompat.paddle._base.dims import extent, integers
+from tensorcompat.paddle._base.dims import any_negative, extent, integers
 from tensorcompat.paddle._base.dtypes import Default
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -98,7 +98,7 @@ def scalar_tensor(s: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
 @factory
 def empty_strided(size: Any, stride: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
     shape, strides = sizes((size,)), integers(stride)
-    if len(shape) != len(strides) or any(stride < 0 for stride in strides):
+    if len(shape) != len(strides) or any_negative(strides):
         raise RuntimeError(f"{strides} are not the strides of a tensor of shape {shape}")
     if 0 in shape or not shape:
         return torch.zeros(shape, dtype=dtype, device=device)

@@ -4,6 +4,7 @@ import math
 import warnings
 from typing import Any
 
+from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.devices import default_device
@@ -63,6 +64,11 @@ def arange(
         return creation.arange(0, start, step, device or default_device())
     if start is None or end is None:
         start, end = 0, end if start is None else start
+    if Dim in (type(start), type(end)):
+        named = creation.arange(
+            integer(start), integer(end), integer(step), device or default_device()
+        )
+        return cast(named, dtype or int64)
     start, end, step = bounds = _bounds("torch.arange", start, end, step)
     if dtype is None:
         dtype = Default.dtype if float in map(type, bounds) else int64
@@ -88,16 +94,27 @@ _range.__name__ = _range.__qualname__ = "range"
 covers("torch.range")(factory(_range))
 
 
+def _end_point(bound: Any) -> Any:
+    """Of points whose number is given. On the meta device only its type matters."""
+    is_meta = isinstance(bound, Tensor) and bound.is_meta
+    return number(torch.zeros_like(bound, device="cpu") if is_meta else bound)
+
+
 def _spaced(
     api: str, start: Any, end: Any, steps: int, dtype: Any, device: Any
 ) -> tuple[Tensor, DType]:
     """The points in double precision, and the dtype of the result."""
     steps = integer(steps)
+    device = (
+        next((x.device for x in (start, end) if isinstance(x, Tensor)), None)
+        if device is None
+        else device
+    )
     if steps < 0:
         raise RuntimeError(f"{api}: the number of steps cannot be negative, as {steps} is")
     if any(isinstance(bound, Tensor) and bound.shape for bound in (start, end)):
         raise RuntimeError(f"{api}: a tensor given as start or end must have no dimensions")
-    start, end = number(start), number(end)
+    start, end = _end_point(start), _end_point(end)
     is_complex = complex in (type(start), type(end))
     dtype = dtype or (complex_of(Default.dtype) if is_complex else Default.dtype)
     if is_complex and info(dtype).kind != Kind.COMPLEX:
@@ -114,7 +131,7 @@ def _spaced(
 def _truncated(dtype: Any, *bounds: Any) -> list[Any]:
     if dtype is None or info(dtype).kind != Kind.INTEGER:
         return list(bounds)
-    return [int(number(bound)) for bound in bounds]
+    return [int(_end_point(bound)) for bound in bounds]
 
 
 @covers("torch.linspace")

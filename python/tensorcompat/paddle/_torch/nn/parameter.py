@@ -6,7 +6,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.devices import as_device, default_device
-from tensorcompat.paddle._base.dims import integers
+from tensorcompat.paddle._base.dims import any_negative, integers
 from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -78,7 +78,7 @@ def empty_parameter(shape: int | Sequence[int], device: Any = None, dtype: Any =
     """A parameter for a layer to initialise, given the layer's `device` and `dtype` arguments."""
     where = as_device("a layer of torch.nn", device) or default_device()
     sizes = integers(shape)
-    if any(size < 0 for size in sizes):
+    if any_negative(sizes):
         raise RuntimeError(f"a parameter cannot have a negative size: {sizes}")
     return Parameter(creation.empty(sizes, as_dtype(dtype, Default.dtype), where))
 

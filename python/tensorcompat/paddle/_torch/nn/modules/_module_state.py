@@ -94,7 +94,7 @@ def _load_tensor(self: Layer, name: str, target: Tensor, value: Any, assign: boo
         )
     if target.is_meta and not value.is_meta and not assign:
         warnings.warn(
-            f"copying {name} to a meta tensor does nothing: pass assign=True, or call to_empty first",
+            f"copying {name} to a meta tensor does nothing: pass assign=True, or use to_empty",
             stacklevel=2,
         )
     with torch.no_grad():
