@@ -9,4 +9,12 @@ from . import backward, memory, results
 from .dispatch import run_kernel
 from .tensors import MetaParameter, MetaTensor, with_history
 
-__all__ = ["MetaParameter", "MetaTensor", "backward", "memory", "results", "run_kernel", "with_history"]
+__all__ = [
+    "MetaParameter",
+    "MetaTensor",
+    "backward",
+    "memory",
+    "results",
+    "run_kernel",
+    "with_history",
+]

@@ -113,7 +113,9 @@ def test_layer_agrees_with_torch(name):
     entry = LAYERS[name]
     samples = entry.module_inputs_func(entry, "cpu", torch.float32, True, True)
     for sample in some(samples, 6 if IS_FULL else 1, name):
-        parts = [(part.args, part.kwargs) for part in (sample.constructor_input, sample.forward_input)]
+        parts = [
+            (part.args, part.kwargs) for part in (sample.constructor_input, sample.forward_input)
+        ]
         try:
             want = run_layer(torch, name, *parts)
         except RuntimeError:  # It needs values.
