@@ -96,6 +96,15 @@ SLOW = {
     ),
 }
 
+DRAWN = "x, p, words = rand(500, 1000), rand(100, 1000), rand(4, 50257)"
+DRAWS = """
+    torch.rand(500, 1000); torch.randn(500, 1000); torch.randn_like(x, dtype=torch.bfloat16)
+    torch.randint(1000, (500, 1000)); torch.randperm(500000); x.uniform_(); x.normal_()
+    x.exponential_(); x.cauchy_(); x.bernoulli_(0.3); p.bernoulli(); torch.normal(p, p)
+    torch.poisson(p); words.multinomial(1); words.multinomial(1000, True); F.dropout(x, 0.1)
+    nn.init.trunc_normal_(p); nn.Linear(500, 1000); torch.distributions.Gamma(p + 1, 1).sample()
+"""
+
 Measurements = Callable[[str], Iterator[tuple[str, float]]]
 
 
@@ -143,6 +152,11 @@ def _row(name: str, case: str, measurements: Measurements = _times) -> Row:
     return Row(name, lambda: best()["port"], bare=lambda: best()["torch"])
 
 
+def _rows(setup: str, table: str) -> list[Row]:
+    codes = [code for line in table.strip().splitlines() for code in line.strip().split("; ")]
+    return [_row(code, f"{setup} | {code}") for code in codes]
+
+
 def sections() -> Iterator[Section]:
     if not (installed("paddle") and installed("torch")):
         return
@@ -155,9 +169,9 @@ def sections() -> Iterator[Section]:
     yield section("Models", models, Floors(mean_over_bare=1.8, over_bare=3))
     vocabulary = _row("GPT with 50,257 words, training step", VOCABULARY)
     yield section("A full vocabulary", [vocabulary], Floors(over_bare=3))
-    codes = [code for line in EVERYDAY.strip().splitlines() for code in line.strip().split("; ")]
-    everyday = [_row(code, f"{TINY} | {code}") for code in codes]
+    everyday = _rows(TINY, EVERYDAY)
     yield section("Everyday operations", everyday, Floors(mean_over_bare=2.2, over_bare=5))
+    yield section("Random numbers", _rows(DRAWN, DRAWS), Floors(over_bare=2))
     slow = [_row(name, case) for name, case in SLOW.items()]
     yield section("Hard cases", slow, Floors(mean_over_bare=4, over_bare=15))
     memory = [

@@ -7,7 +7,7 @@ import threading
 import time
 
 import pytest
-from oracle.snippets import agree, agree_seeded, both_refuse, port, snippet_test
+from oracle.snippets import _run_real, agree, agree_seeded, both_refuse, port, snippet_test
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
@@ -220,3 +220,25 @@ def test_an_epoch_goes_on_after_a_batch_has_raised(workers):
             first = "raised"
         first, list(epoch), len(epoch)
     """)
+
+
+SPAWNING = """
+import torch
+
+def largest(batch):
+    return torch.stack(batch).max(1).indices + torch.randint(100, ())
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    options = {"num_workers": 1, "multiprocessing_context": "spawn", "collate_fn": largest}
+    print(list(torch.utils.data.DataLoader(torch.rand(4, 5), 2, True, **options)))
+"""
+
+
+def test_a_spawned_worker_is_ported_in_a_whole_process(tmp_path):
+    script = tmp_path / "spawning.py"
+    script.write_text(SPAWNING)
+    command = [sys.executable, "-m", "tensorcompat", "run", script]
+    forking = SPAWNING.replace("spawn", "fork").replace("__main__", "snippet")
+    real = _run_real(forking.replace("print", "batches = str") + "batches")["value"]
+    assert subprocess.check_output(command, text=True, timeout=120).strip() == real

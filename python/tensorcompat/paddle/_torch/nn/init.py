@@ -240,6 +240,6 @@ def symmetric_uniform_(tensors: Iterable[Tensor | None], fan_in: int) -> None:
 
 def fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:
     """The first values of linear and convolution layers."""
-    fan_in = _calculate_fan_in_and_fan_out(weight)[0]
-    # A convolution with no inputs, as a lazy one is at first, draws nothing for its bias.
-    symmetric_uniform_([weight, bias if fan_in or weight.ndim == 2 else None], fan_in)
+    # A lazy convolution has an empty weight at first, and draws nothing until it knows its size.
+    if weight.ndim == 2 or 0 not in weight.shape:
+        symmetric_uniform_([weight, bias], _calculate_fan_in_and_fan_out(weight)[0])

@@ -9,10 +9,11 @@ import signal
 import threading
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 from multiprocessing.connection import wait
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -32,11 +33,14 @@ class Signal(Enum):
 
 
 @covers("torch.utils.data._utils.worker.WorkerInfo")
-class WorkerInfo(NamedTuple):
+@dataclass(frozen=True)
+class WorkerInfo:
     id: int
     num_workers: int
     seed: int
     dataset: Any
+    rng: Any = None
+    worker_method: str | None = "multiprocessing"
 
 
 class _ThisWorker:

@@ -58,6 +58,8 @@ def collate(batch: Any, *, collate_fn_map: Mapping[Any, Any] | None = None) -> A
         if any(len(sample) != len(first) for sample in batch):
             raise RuntimeError("the samples of a batch must all have the same length")
         return _rebuilt(first, [inner(column) for column in zip(*batch, strict=True)])
+    if type(first).__module__ == "torch":  # a real PyTorch's tensor, whose error says what to do
+        return collate_tensor_fn(batch)
     raise _cannot_batch(type(first).__name__)
 
 
