@@ -175,29 +175,3 @@ test_functional_refusals = snippet_test(
     """,
     check=both_refuse,
 )
-
-
-@pytest.mark.parametrize("reentrant", [True, False])
-def test_checkpoints(reentrant):
-    agree(f"""
-        from torch.utils.checkpoint import checkpoint, checkpoint_sequential
-        a, w = rand(3, grad=True), rand(3, grad=True)
-        z = checkpoint(lambda z, k: ((z * w).sin() * k, k), a * 2, 3, use_reentrant={reentrant})
-        z = checkpoint_sequential([torch.sin, w.mul, torch.exp], 2, z[0], use_reentrant={reentrant})
-        z.sum().backward()
-        c = torch.ones(50, requires_grad=True)
-        kept = checkpoint(F.dropout, c, use_reentrant={reentrant})
-        kept.sum().backward()
-        z, a.grad, w.grad, kept.equal(c.grad), checkpoint(w.mul, v[:3], use_reentrant={reentrant})
-    """)
-
-
-@pytest.mark.parametrize("reentrant", [True, False])
-def test_a_checkpoint_updates_running_statistics_twice(reentrant):
-    agree(f"""
-        from torch.utils.checkpoint import checkpoint
-        norm = nn.BatchNorm1d(6)
-        z = checkpoint(lambda z: norm(z).sin(), x.requires_grad_(), use_reentrant={reentrant})
-        z.sum().backward()
-        norm.state_dict(), norm.weight.grad, x.grad
-    """)

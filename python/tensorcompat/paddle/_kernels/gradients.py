@@ -11,15 +11,15 @@ from functools import partial, reduce
 from itertools import compress
 from typing import Any
 
-from paddle import Tensor, _C_ops
+from paddle import Tensor
 
 from tensorcompat.paddle._base.classes import DType
 from tensorcompat.paddle._base.dtypes import bool_, float32, info
 
-from . import arithmetic, creation, reductions, views
+from . import arithmetic, creation, meta_device, reductions, views
 from .casts import cast, widen
-from .grads import grad_enabled, has_no_data, mark_required, set_grad_enabled, tracked
-from .passes import RUNNING, SECOND_PASS
+from .grads import grad_enabled, has_no_data, set_grad_enabled, tracked
+from .passes import RUNNING, SECOND_PASS, empty_at_end
 from .places import device_of
 from .python_steps import attach
 from .saved import History, can_pass, same, save
@@ -44,7 +44,9 @@ def with_gradient(
     single = isinstance(result, Tensor)
     results = (result,) if single else result
     if has_no_data(results[0]):
-        return mark_required(result)
+        for x in results:
+            meta_device.with_history(x, inputs)
+        return result
     sources: list[Tensor] = list(compress(inputs, needed))
     step = _Step(backward, needed, single, saved)
     if saved and (positions := _positions(saved, results)):
@@ -79,7 +81,7 @@ class _Step:
             saved = self.again(self, saved)
         found = self.backward(grads[0] if self.single else grads, self.needed, *saved)
         running = RUNNING.current
-        if running and not running.retains and (saved or not running.is_partial):
+        if running and not running.retains and (saved or not running.has_inputs):
             self.backward = self.restore = self.again = None
         owned: list[Tensor | None] = []
         for grad in compress(found, self.needed):
@@ -161,6 +163,7 @@ def _tied(sources: Sequence[Tensor], results: Sequence[Tensor], step: _Step) -> 
 
     def arrive(at: int, grad: Tensor) -> Tensor:
         arrived[at] = grad
+        empty_at_end(arrived, found)
         if count == 1:
             run(grad)
         return _token(grad.dtype, grad).detach()
@@ -174,7 +177,7 @@ def _tied(sources: Sequence[Tensor], results: Sequence[Tensor], step: _Step) -> 
         return _fitted(found.pop(at), shape, given)
 
     taps = [_hooked(same(x), partial(collect, n, x.shape), token) for n, x in enumerate(sources)]
-    joined = same(taps[0]) if len(taps) == 1 else reduce(_C_ops.add, taps)
+    joined = same(taps[0]) if len(taps) == 1 else reduce(arithmetic.add, taps)
     if count == 1 and len(taps) > 1 and results[0].dtype is float32:
         return (same(_hooked(joined, partial(arrive, 0), results[0])),)
     if count > 1:

@@ -3,7 +3,6 @@
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
 
 import paddle
 from paddle import Tensor, _C_ops
@@ -17,6 +16,30 @@ grad_enabled: Callable[[], bool] = paddle.base.core._has_grad
 set_grad_enabled: Callable[[bool], None] = paddle.base.core._set_has_grad
 
 
+class grad_mode:
+    """A block in which operations are recorded, or are not."""
+
+    __slots__ = ("before", "records")
+
+    def __init__(self, records: bool) -> None:
+        self.records = records
+
+    def __enter__(self) -> None:
+        self.before = grad_enabled()
+        set_grad_enabled(self.records)
+
+    def __exit__(self, *error: object) -> None:
+        set_grad_enabled(self.before)
+
+
+def requires_grad(tensor: Tensor) -> bool:
+    return not tensor.stop_gradient
+
+
+def is_leaf(tensor: Tensor) -> bool:
+    return bool(tensor.stop_gradient or tensor.is_leaf)
+
+
 def tracked(tensor: Tensor) -> bool:
     """Whether an operation on this tensor is recorded for the backward pass."""
     return not tensor.stop_gradient and grad_enabled()
@@ -25,13 +48,6 @@ def tracked(tensor: Tensor) -> bool:
 def has_no_data(tensor: Tensor) -> bool:
     """Whether kernels only describe this tensor, as on the meta device. It has no backward pass."""
     return type(tensor) is not Tensor and hasattr(type(tensor), "_run_kernel")
-
-
-def mark_required(result: Any) -> Any:
-    """All the history that a tensor without data gets, or each of a tuple."""
-    for tensor in (result,) if isinstance(result, Tensor) else result:
-        tensor.stop_gradient = False
-    return result
 
 
 class _Inference(threading.local):
@@ -82,6 +98,14 @@ def detach(tensor: Tensor) -> Tensor:
 
 
 @kernel
+def drop_history(tensor: Tensor) -> None:
+    if tensor.is_leaf:  # Paddle's `detach_` would drop the gradient and the hooks as well
+        tensor.stop_gradient = True
+    else:
+        tensor.detach_()
+
+
+@kernel
 def current_grad(tensor: Tensor) -> Tensor | None:
     """For a tensor that is no leaf, Paddle holds only the last pass's gradient, and sets none."""
     grad = tensor.grad
@@ -89,9 +113,9 @@ def current_grad(tensor: Tensor) -> Tensor | None:
         return grad
     state = vars(tensor)
     if grad is not None:
-        old, new = state.get(_KEPT), _C_ops.assign(grad.detach())
+        old, new = state.get(_KEPT), grad.detach().clone()
         grad._clear_data()
-        state[_KEPT] = new if old is None else _C_ops.add(old, new)
+        state[_KEPT] = new if old is None else old + new
     return state.get(_KEPT)
 
 
@@ -111,27 +135,29 @@ def clear_grad(tensor: Tensor) -> None:
     store_grad(tensor, None)
 
 
-# Where PyTorch's name for a step of the backward pass is not Paddle's with another ending.
-_NODE_NAMES = {
-    "Assign": "CloneBackward0",
-    "Cast": "ToCopyBackward0",
-    "Concat": "CatBackward0",
-    "Conv2d": "ConvolutionBackward0",
-    "Divide": "DivBackward0",
-    "ElementwisePow": "PowBackward1",
-    "Matmul": "MmBackward0",
-    "Multiply": "MulBackward0",
-    "Reshape": "ViewBackward0",
-    "Scale": "MulBackward0",
-    "Subtract": "SubBackward0",
-    "ViewShape": "ViewBackward0",
-    "GradNodeAccumulation": "AccumulateGrad",
-}
+@kernel
+def grad_of(tensor: Tensor) -> Tensor | None:
+    """`tensor.grad`."""
+    grad = current_grad(tensor)
+    if grad is None or not grad.is_leaf or not grad.is_dense():
+        return grad
+    if not grad.is_contiguous() and tensor.is_contiguous():
+        grad = grad.detach().clone()
+        store_grad(tensor, grad)
+    # Paddle's gradients require grad. This one does not, and shares shape and memory with it.
+    grad = grad.detach()
+    vars(grad)["_is_grad"] = True
+    return grad
 
 
-def node_name(node: Any) -> str:
-    """The name of a step in Paddle's graph. A composed operation goes by its last step."""
-    name: str = node.name().removesuffix("GradNode")
-    if name.startswith("GradNodePyLayer_"):
-        return name.removeprefix("GradNodePyLayer_").removesuffix("_backward") + "Backward"
-    return _NODE_NAMES.get(name, f"{name}Backward0")
+@kernel
+def data_of(tensor: Tensor) -> Tensor:
+    return alias(tensor) if tensor.is_dense() else tensor.detach()
+
+
+@kernel
+def set_data(tensor: Tensor, data: Tensor) -> None:
+    if "_is_grad" in vars(tensor):  # `p.grad.data = ...` must reach the gradient that `p` holds
+        tensor.get_tensor()._share_data_with(data.get_tensor())
+    else:
+        tensor.data = data_of(data)

@@ -3,6 +3,7 @@
 from tensorcompat.paddle._base.attributes import MADE_BY_PORT
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 
+from .grads import LEAVES
 from .kernel import kernel
 
 # What Paddle keeps in the `__dict__` of each parameter.
@@ -23,4 +24,5 @@ def parameter(data: Tensor, requires_grad: bool, cls: type[Tensor] = ParameterBa
     made.get_tensor()._share_data_nocheck_with(data.get_tensor())
     made.stop_gradient = not requires_grad
     vars(made)[MADE_BY_PORT] = True
+    LEAVES[id(made)] = made
     return made

@@ -15,12 +15,14 @@ SECOND_PASS = (
 @dataclass(slots=True)
 class Pass:
     retains: bool  # whether saved tensors outlive it
-    is_partial: bool  # whether it finds the gradients of named tensors only
+    has_inputs: bool  # whether the caller named the tensors whose gradients it wants
     at_end: list[Callable[[], object]] = field(default_factory=list)
+    tables: list[dict[int, Any]] = field(default_factory=list)
 
 
 class _Running(threading.local):
     current: Pass | None = None  # None too in a pass that Paddle code began
+    in_partial_pass = False  # of Paddle's, which finds the gradients of some tensors only
     error: BaseException | None = None  # Paddle turns it into an OSError with only its text
 
 
@@ -39,6 +41,12 @@ def callback(function: Callable[..., Any]) -> Callable[..., Any]:
             raise
 
     return call
+
+
+def empty_at_end(*tables: dict[int, Any]) -> None:
+    """Tables of gradients on their way. One that no step collects would keep the graph alive."""
+    if running := RUNNING.current:
+        running.tables += tables
 
 
 def queue_callback(function: Callable[[], object]) -> None:

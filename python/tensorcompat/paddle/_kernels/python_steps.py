@@ -9,11 +9,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import paddle
-from paddle import Tensor, _C_ops
+from paddle import Tensor
 
-from .grads import detach, grad_enabled, has_no_data, mark_required
-from .passes import SECOND_PASS, callback
-from .places import CPU
+from . import arithmetic, creation, meta_device
+from .grads import detach, grad_enabled, has_no_data
+from .passes import SECOND_PASS, callback, empty_at_end
+from .places import device_of
+from .saved import can_pass, same
 
 # The steps that can still run. Paddle frees one in `backward`, even with `retain_graph=True`.
 LIVE_STEPS: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
@@ -42,13 +44,13 @@ def _layer(name: str) -> Any:
 
 def _step(name: str, input: Tensor, outputs: Sequence[Tensor], backward: Any) -> tuple[Tensor, ...]:
     """One step with one input."""
-    shape, dtype, place, is_leaf = input.shape, input.dtype, input.place, input.is_leaf
+    shape, dtype, where, is_leaf = input.shape, input.dtype, device_of(input), input.is_leaf
 
     @callback
     def step(*grads: Tensor | None) -> Tensor | None:
         grad = backward(*grads)
         # Paddle's kernels crash on an absent gradient.
-        return _C_ops.full(shape, 0, dtype, place) if grad is None and not is_leaf else grad
+        return creation.full(shape, 0, dtype, where) if grad is None and not is_leaf else grad
 
     alive = weakref.ref(step)
     LIVE_STEPS.add(step)
@@ -62,7 +64,8 @@ def _step(name: str, input: Tensor, outputs: Sequence[Tensor], backward: Any) ->
     results = results if isinstance(results, tuple) else (results,)
     for result in results:
         result._register_grad_hook(guard)
-    return results
+    # A partial pass would take the gradient of one result of a step for that of all.
+    return tuple(same(x) if len(results) > 1 and can_pass(x) else x for x in results)
 
 
 def attach(
@@ -76,7 +79,7 @@ def attach(
     All of `inputs` require grad. `backward` gets and gives None for a gradient that is absent.
     """
     if has_no_data(outputs[0]):
-        return tuple(mark_required(list(map(detach, outputs))))
+        return tuple(meta_device.with_history(detach(x), inputs) for x in outputs)
     if len(inputs) == 1:
         return _step(name, inputs[0], outputs, lambda *grads: backward(*grads)[0])
     # `paddle.grad` refuses a gradient for an input that it was not asked about, and does not say
@@ -84,11 +87,12 @@ def attach(
     waiting: dict[int, Tensor | None] = {}
 
     def share(*grads: Tensor | None) -> None:
+        empty_at_end(waiting)
         waiting.update(enumerate(backward(*grads)))
 
-    token = [_C_ops.full([], 0, paddle.float32, CPU)]
+    token = [creation.full([], 0, paddle.float32, device_of(inputs[0]))]
     tokens = [
         _step(name, input, token, lambda _, at=at: waiting.pop(at))[0]
         for at, input in enumerate(inputs)
     ]
-    return _step(name, functools.reduce(_C_ops.add, tokens), outputs, share)
+    return _step(name, functools.reduce(arithmetic.add, tokens), outputs, share)

@@ -7,8 +7,14 @@ from typing import Any
 import paddle
 from paddle import Tensor, _C_ops
 
-from .grads import grad_enabled, set_grad_enabled
+from tensorcompat.paddle._base.devices import CPU_DEVICE
+from tensorcompat.paddle._base.dtypes import float32
+
+from . import creation, writing
+from .grads import grad_enabled, grad_mode
 from .passes import callback
+from .places import device_of
+from .strides import restride
 
 CHANGED_IN_PLACE = (
     "a tensor that the backward pass needs has been modified by an inplace operation: "
@@ -27,33 +33,34 @@ class _Packing(threading.local):
 
 PACKING = _Packing()
 _in_any_thread: list[None] = []
+_lock = threading.Lock()
 
 
 def push_hook(pack: Callable[[Tensor], Unpack]) -> None:
     """Until `pop_hook`, save what `pack` returns in the place of each tensor."""
+    with _lock, grad_mode(True):  # otherwise Paddle ignores the hooks
+        if not _in_any_thread:
+            _eager.register_saved_tensors_hooks(_pack_for_paddle, _unpack_for_paddle)
+        _in_any_thread.append(None)
     PACKING.hooks.append(pack)
-    _in_any_thread.append(None)
-    _eager.register_saved_tensors_hooks(_pack_for_paddle, _unpack_for_paddle)
 
 
 def pop_hook() -> None:
     PACKING.hooks.pop()
-    _in_any_thread.pop()
-    if not _in_any_thread:
-        _eager.reset_saved_tensors_hooks()
+    with _lock:
+        _in_any_thread.pop()
+        if not _in_any_thread:
+            _eager.reset_saved_tensors_hooks()
 
 
 def _pack(x: Tensor) -> Unpack:
-    recording = grad_enabled()
-    set_grad_enabled(False)
-    try:
+    with grad_mode(False):
         return PACKING.hooks[-1](x)
-    finally:
-        set_grad_enabled(recording)
 
 
 def _pack_for_paddle(x: Tensor | None) -> Callable[[], Any]:
     """Paddle has one pair of hooks for all threads. It takes only memory from what is unpacked."""
+    x = x if x is None else x.detach()  # a result would keep its own step alive
     if x is None or not PACKING.hooks or not can_pass(x):
         return lambda: x
     unpack, shape, strides, offset, dtype = _pack(x), x.shape, x.strides, x.offset, x.dtype
@@ -65,8 +72,9 @@ def _pack_for_paddle(x: Tensor | None) -> Callable[[], Any]:
         if found.strides == strides and found.offset == offset:
             return found
         last = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-        memory = _C_ops.empty([offset // found.element_size() + last + 1], dtype, found.place)
-        _C_ops.assign_out_(found, _C_ops.as_strided(memory, shape, strides, offset))
+        start = offset // found.element_size()
+        memory = creation.empty([start + last + 1], dtype, device_of(found))
+        writing.overwrite(restride(memory, shape, strides, start), found)
         return memory
 
     return in_first_layout
@@ -88,14 +96,14 @@ def same(x: Tensor) -> Tensor:
     return _C_ops.unsqueeze(x, ())
 
 
-_NOTHING = _C_ops.full([], 0, paddle.float32, paddle.CPUPlace())
+_NOTHING = creation.empty([], float32, CPU_DEVICE)
 
 
 class History:
     """Where the gradient of a tensor goes, without its memory."""
 
     def __init__(self, x: Tensor) -> None:
-        self.shape, self.dtype, self.place = x.shape, x.dtype, x.place
+        self.shape, self.dtype, self.device = x.shape, x.dtype, device_of(x)
         self.is_whole = not can_pass(x)
         self.tensor = x if self.is_whole else same(x)
         if not self.is_whole:
@@ -106,8 +114,8 @@ class History:
         if self.is_whole:
             return self.tensor
         if memory is None:
-            one = _C_ops.empty([1], self.dtype, self.place)
-            memory = _C_ops.as_strided(one, self.shape, [0] * len(self.shape), 0)
+            one = creation.empty([1], self.dtype, self.device)
+            memory = restride(one, self.shape, [0] * len(self.shape), 0)
         self.tensor._set_impl(memory)
         found = same(self.tensor)
         self.tensor._set_impl(_NOTHING)
@@ -119,8 +127,9 @@ def _packed(x: Any) -> Callable[[], Any]:
         return lambda: x
     unpack = _pack(x)
     if x.stop_gradient:
-        return unpack
-    history = History(x)
+        return lambda: unpack().detach()
+    with grad_mode(True):
+        history = History(x)
     return lambda: history.on(unpack()) if grad_enabled() else unpack()
 
 
@@ -129,6 +138,11 @@ def save(values: Sequence[Any]) -> Callable[[], Sequence[Any]]:
     if PACKING.hooks:
         packed = list(map(_packed, values))
         return lambda: [unpack() for unpack in packed]
+    return watch(values)
+
+
+def watch(values: Sequence[Any]) -> Callable[[], Sequence[Any]]:
+    """`save` without hooks. Giving the values back fails if a tensor has changed."""
     versions = [(x, x.inplace_version) for x in values if isinstance(x, Tensor)]
 
     def restore() -> Sequence[Any]:

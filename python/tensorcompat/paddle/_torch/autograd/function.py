@@ -2,40 +2,25 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
-import paddle
-from paddle import Tensor, _C_ops
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dtypes import Kind, kind
-from tensorcompat.paddle._kernels import saved
-from tensorcompat.paddle._kernels.casts import cast
-from tensorcompat.paddle._kernels.grads import detach, grad_enabled, set_requires_grad, tracked
-from tensorcompat.paddle._kernels.places import CPU
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.grads import detach, grad_enabled, grad_mode, tracked
+from tensorcompat.paddle._kernels.passes import queue_callback
 from tensorcompat.paddle._kernels.python_steps import attach
-from tensorcompat.paddle._ops.rules.writing import write
+from tensorcompat.paddle._kernels.saved import History, save
+from tensorcompat.paddle._kernels.views import clone
+from tensorcompat.paddle._kernels.writing import write
 
-from .grad_mode import no_grad
+__builtins__ = PORTED
 
-
-@covers("torch.autograd.graph.saved_tensors_hooks")
-class saved_tensors_hooks:
-    def __init__(self, pack_hook: Callable[..., Any], unpack_hook: Callable[..., Any]) -> None:
-        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
-
-    def __enter__(self) -> None:
-        saved.push_hook(lambda tensor: functools.partial(self._unpack, self.pack_hook(tensor)))
-
-    def __exit__(self, *error: object) -> None:
-        saved.pop_hook()
-
-    def _unpack(self, packed: Any) -> Tensor:
-        tensor = self.unpack_hook(packed)
-        if not isinstance(tensor, Tensor):
-            raise TypeError(f"an unpack hook must return a tensor, not {type(tensor).__name__}")
-        return tensor
+Form = tuple[Any, Any, Any]  # the shape, dtype and device of a tensor
 
 
 @covers("torch.autograd.function.FunctionCtx")
@@ -75,92 +60,105 @@ def _among(value: object, values: Any) -> bool:
     return any(value is other for other in values)
 
 
+def _form(value: Any) -> Form | None:
+    return (value.shape, value.dtype, value.device) if isinstance(value, Tensor) else None
+
+
 class _Step:
     """One recorded call. It holds no output that has a history, which would be a cycle."""
 
     def __init__(self, function: Any, ctx: FunctionCtx, args: Any, results: Any) -> None:
         self.function, self.ctx, self.needs = function, ctx, ctx.needs_input_grad
+        self.input_forms, self.output_forms = list(map(_form, args)), list(map(_form, results))
+        # For each saved tensor that is an output, which one, and then where the inputs came from.
+        self.saved_outputs: dict[int, int] = {}
+        self.histories: list[History] = []
+
+    def record(self, args: Any, results: Any) -> dict[int, Tensor]:
+        """The outputs that have a gradient, with this step as their history, by position."""
+        ctx = self.ctx
         # An input that was changed in place will take this step as its history.
-        self.inputs = [
-            _C_ops.assign(arg) if _among(arg, ctx.dirty_tensors) else arg
+        inputs = [
+            arg.clone() if _among(arg, ctx.dirty_tensors) else arg
             for arg, needed in zip(args, self.needs, strict=True)
             if needed
         ]
-        self.is_tensor = [isinstance(arg, Tensor) for arg in args]
-        self.forms = [(x.shape, x.dtype) if isinstance(x, Tensor) else None for x in results]
-        self.places = [
-            at
-            for at, result in enumerate(results)
-            if isinstance(result, Tensor)
-            and kind(result) >= Kind.FLOAT
-            and not _among(result, ctx.non_differentiable)
-        ]
-        self.outputs = [detach(results[at]) for at in self.places]
-        self.kept: list[Any] = []
+        outputs = {
+            at: x
+            for at, x in enumerate(results)
+            if isinstance(x, Tensor)
+            and kind(x) >= Kind.FLOAT
+            and not _among(x, ctx.non_differentiable)
+        }
+        for n, x in enumerate(ctx.to_save):
+            if x is not None and not isinstance(x, Tensor):
+                raise TypeError(f"save_for_backward takes tensors, not {type(x).__name__}")
+            is_input = _among(x, args) and not _among(x, ctx.dirty_tensors)
+            if not is_input and _among(x, outputs.values()):
+                self.saved_outputs[n] = next(at for at, output in outputs.items() if output is x)
+        self.histories = list(map(History, inputs)) if self.saved_outputs else []
+        attached = self._attached(inputs, outputs) if outputs else {}
+        for at, x in attached.items():
+            attached[at] = write(results[at], x) if _among(results[at], ctx.dirty_tensors) else x
+        kept = [detach(x) if n in self.saved_outputs else x for n, x in enumerate(ctx.to_save)]
+        self.restore = save(kept)
+        return attached
 
-    def attached(self) -> tuple[Tensor, ...]:
-        return attach(self.inputs, self.outputs, self.backward, self.function.__name__)
+    def _attached(self, inputs: Sequence[Tensor], outputs: dict[int, Tensor]) -> dict[int, Tensor]:
+        places = list(outputs)
 
-    def keep(self, args: Any, results: Any) -> None:
-        for tensor in self.ctx.to_save:
-            if tensor is None:
-                self.kept.append(None)
-                continue
-            if not isinstance(tensor, Tensor):
-                raise TypeError(f"save_for_backward takes tensors, not {type(tensor).__name__}")
-            is_input = _among(tensor, args) and not _among(tensor, self.ctx.dirty_tensors)
-            outputs = (n for n, at in enumerate(self.places) if results[at] is tensor)
-            output = None if is_input else next(outputs, None)
-            tensor = tensor if output is None else self.outputs[output]
-            self.kept.append((saved.save([tensor]), output))
+        def backward(*grads: Tensor | None) -> list[Tensor | None]:
+            return self.backward(dict(zip(places, grads, strict=True)))
+
+        found = attach(inputs, list(outputs.values()), backward, self.function.__name__)
+        return dict(zip(places, found, strict=True))
 
     def saved(self) -> tuple[Tensor | None, ...]:
-        return tuple(kept and self._restored(*kept) for kept in self.kept)
+        with grad_mode(True):  # a saved input has its history in any mode
+            tensors = list(self.restore())
+        if self.saved_outputs and grad_enabled():  # higher derivatives flow through these
+            outputs = {at: tensors[n] for n, at in self.saved_outputs.items()}
+            again = self._attached([history.on() for history in self.histories], outputs)
+            for n, at in self.saved_outputs.items():
+                tensors[n] = again[at]
+        return tuple(tensors)
 
-    def _restored(self, restore: Any, output: int | None) -> Tensor:
-        [tensor] = restore()
-        # Higher derivatives flow through a saved output.
-        return self.attached()[output] if output is not None and grad_enabled() else tensor
-
-    def backward(self, *grads: Tensor | None) -> list[Tensor | None]:
-        given = dict(zip(self.places, grads, strict=True))
-        for at, form in enumerate(self.forms):
+    def backward(self, given: dict[int, Tensor | None]) -> list[Tensor | None]:
+        for at, form in enumerate(self.output_forms):
             if given.get(at) is None and form and self.ctx.materialize_grads:
-                given[at] = _C_ops.full(form[0], 0, form[1], CPU)
+                given[at] = torch.zeros(form[0], dtype=form[1], device=form[2])
         self.ctx._step = self
         try:
-            found = self.function.backward(self.ctx, *map(given.get, range(len(self.forms))))
+            found = self.function.backward(self.ctx, *map(given.get, range(len(self.output_forms))))
         finally:
             self.ctx._step = None
         found = found if isinstance(found, tuple) else (found,)
         name, count = f"{self.function.__name__}.backward", len(self.needs)
         if len(found) < count or any(grad is not None for grad in found[count:]):
             raise RuntimeError(f"{name} returned {len(found)} gradients for {count} inputs")
-        for at, (grad, is_tensor) in enumerate(zip(found, self.is_tensor, strict=False)):
-            if grad is not None and not is_tensor:
+        fitted = []
+        for at, (grad, form) in enumerate(zip(found, self.input_forms, strict=False)):
+            if grad is not None and form is None:
                 raise RuntimeError(f"{name} returned a gradient for input {at}, not a tensor")
-        wanted = [grad for grad, needed in zip(found, self.needs, strict=False) if needed]
-        return [_fitted(name, *pair) for pair in zip(wanted, self.inputs, strict=True)]
+            if form and self.needs[at]:
+                fitted.append(grad if grad is None else _fitted(name, grad, *form[:2]))
+        return fitted
 
 
-def _fitted(name: str, grad: Any, input: Tensor) -> Tensor | None:
+def _fitted(name: str, grad: Any, shape: Any, dtype: Any) -> Tensor:
     """A gradient in the dtype of its input, and summed over dimensions that were broadcast."""
-    if grad is None:
-        return None
     if not isinstance(grad, Tensor):
         raise TypeError(f"{name} must return tensors or None, not {type(grad).__name__}")
-    extra = len(grad.shape) - len(input.shape)
-    sizes = list(zip([1] * extra + input.shape, grad.shape, strict=False))
-    if extra < 0 or any(wanted not in (1, given) for wanted, given in sizes):
-        raise RuntimeError(
-            f"{name} returned a gradient of shape {list(grad.shape)} for an input of shape "
-            f"{list(input.shape)}"
-        )
-    if grad.shape != input.shape:
-        summed = [dim for dim, (wanted, _) in enumerate(sizes) if wanted == 1]
-        grad = grad.sum(summed).reshape(input.shape)
+    if grad.shape != shape:
+        sizes = zip(reversed(shape), reversed(grad.shape), strict=False)
+        if grad.ndim < len(shape) or any(wanted not in (1, given) for wanted, given in sizes):
+            raise RuntimeError(
+                f"{name} returned a gradient of shape {list(grad.shape)} for an input of shape "
+                f"{list(shape)}"
+            )
+        grad = grad.sum_to_size(shape)
     # Paddle adds into the gradients that it is given, and this one may be in use elsewhere.
-    return _C_ops.assign(grad) if grad.dtype is input.dtype else cast(grad, input.dtype)
+    return clone(grad) if grad.dtype is dtype else grad.to(dtype)
 
 
 @covers("torch.autograd.Function")
@@ -193,8 +191,8 @@ class Function(FunctionCtx):
             if separate:
                 bound.apply_defaults()
             args, kwargs = bound.args[not separate :], bound.kwargs
-        ctx.needs_input_grad = tuple(isinstance(x, Tensor) and not x.stop_gradient for x in args)
-        with no_grad():
+        ctx.needs_input_grad = tuple(isinstance(x, Tensor) and x.requires_grad for x in args)
+        with grad_mode(False):
             if separate:
                 returned = cls.forward(*args, **kwargs)
                 cls.setup_context(ctx, args, returned)
@@ -214,11 +212,8 @@ def _recorded(function: Any, ctx: FunctionCtx, args: Any, results: Any) -> list[
         for x in results
     ]
     if grad_enabled() and any(ctx.needs_input_grad):
-        step = _Step(function, ctx, args, results)
-        for at, output in zip(step.places, step.attached() if step.places else (), strict=True):
-            dirty = _among(results[at], ctx.dirty_tensors)
-            outputs[at] = write(results[at], output) if dirty else output
-        step.keep(args, results)
+        for at, output in _Step(function, ctx, args, results).record(args, results).items():
+            outputs[at] = output
     ctx.to_save = ctx.dirty_tensors = ctx.non_differentiable = ()
     return outputs
 
@@ -230,7 +225,7 @@ def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(fn)
     def backward(ctx: Any, *args: Any) -> Any:
-        with no_grad():
+        with grad_mode(False):
             returned = fn(ctx, *args)
         sources = [arg for arg in args if isinstance(arg, Tensor) and tracked(arg)]
         if not sources:
@@ -248,6 +243,8 @@ class _VariableClass(type):
 
 @covers("torch.autograd.Variable")
 class Variable(metaclass=_VariableClass):
+    _execution_engine = SimpleNamespace(queue_callback=queue_callback)
+
     def __new__(
         cls, data: Any = None, requires_grad: bool = False, volatile: bool = False, name: Any = None
     ) -> Any:
@@ -255,6 +252,6 @@ class Variable(metaclass=_VariableClass):
             raise TypeError(f"the data of a Variable must be a tensor, not {type(data).__name__}")
         if volatile and requires_grad:
             raise ValueError("a Variable cannot be volatile and require grad")
-        tensor = _C_ops.empty([0], paddle.float32, CPU) if data is None else detach(data)
-        set_requires_grad(tensor, bool(requires_grad))
-        return tensor
+        return (torch.empty(0) if data is None else detach(data)).requires_grad_(
+            bool(requires_grad)
+        )

@@ -5,15 +5,15 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any
 
-import paddle
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.grads import Inference, grad_enabled
+from tensorcompat.paddle._kernels.grads import set_grad_enabled as _set_grad_enabled
 from tensorcompat.paddle._ops.rules.operation import operation
 
-_set_grad_enabled = paddle.base.core._set_has_grad
+__builtins__ = PORTED
 
 
 class _Mode:
@@ -21,8 +21,8 @@ class _Mode:
 
     grad: bool
 
-    def __new__(cls, mode: Any = None, *args: Any, **kwargs: Any) -> Any:
-        return cls()(mode) if callable(mode) else super().__new__(cls)
+    def __new__(cls, orig_func: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return cls()(orig_func) if callable(orig_func) else super().__new__(cls)
 
     def __enter__(self) -> None:
         self._before = grad_enabled()
@@ -121,7 +121,7 @@ define("torch.is_inference_mode_enabled", lambda: Inference.on)
 def is_inference(input: Tensor) -> bool:
     if "_is_inference" in vars(input):
         return bool(vars(input)["_is_inference"])
-    if Inference.used and input.stop_gradient:
+    if Inference.used and not input.requires_grad:
         raise unsupported(
             "is_inference",
             "a computed tensor, once inference_mode has been used",

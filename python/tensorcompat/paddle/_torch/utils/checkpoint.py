@@ -2,50 +2,143 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from paddle import Tensor
-
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._kernels.generators import DEFAULT, drawing_from
-from tensorcompat.paddle._kernels.grads import detach
-from tensorcompat.paddle._kernels.passes import callback
+from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import saved
+from tensorcompat.paddle._kernels.passes import RUNNING, SECOND_PASS
 
 from ..autograd.backward import backward
 from ..autograd.function import Function
-from ..autograd.grad_mode import enable_grad, no_grad
+from ..autograd.graph import saved_tensors_hooks
+
+__builtins__ = PORTED
 
 
+@covers("torch.utils.checkpoint.CheckpointError")
+class CheckpointError(RuntimeError):
+    pass
+
+
+class _Conditions:
+    """The random state and the autocast settings of a first run, for the second."""
+
+    def __init__(self, same_draws: bool) -> None:
+        self.random_state = torch.get_rng_state() if same_draws else None
+        self.autocasts = {
+            kind: torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else None
+            for kind in ("cpu", "cuda")
+        }
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack, torch.enable_grad():
+            if self.random_state is not None:
+                stack.callback(torch.set_rng_state, torch.get_rng_state())
+                torch.set_rng_state(self.random_state)
+            for kind, dtype in self.autocasts.items():
+                stack.enter_context(torch.autocast(kind, dtype, enabled=dtype is not None))
+            yield
+
+
+@covers("torch.utils.checkpoint.detach_variable")
+def detach_variable(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not isinstance(inputs, tuple):
+        raise RuntimeError(f"detach_variable takes a tuple, not {type(inputs).__name__}")
+    return tuple(
+        x.detach().requires_grad_(x.requires_grad) if isinstance(x, Tensor) else x for x in inputs
+    )
+
+
+@covers("torch.utils.checkpoint.CheckpointFunction")
 class CheckpointFunction(Function):
+    """The reentrant way: a first run that records nothing, and a backward pass for the second."""
+
     @staticmethod
-    def forward(ctx: Any, function: Callable[..., Any], same_draws: bool, *args: Any) -> Any:
-        ctx.function = function
-        ctx.generator = DEFAULT.clone_state() if same_draws else None
+    def forward(ctx: Any, run_function: Any, preserve_rng_state: bool, *args: Any) -> Any:
+        ctx.function, ctx.conditions = run_function, _Conditions(preserve_rng_state)
         ctx.others = [None if isinstance(arg, Tensor) else arg for arg in args]
         ctx.save_for_backward(*[arg if isinstance(arg, Tensor) else None for arg in args])
-        return function(*args)
+        return run_function(*args)
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> Any:
-        args = [
-            other if tensor is None else _as_leaf(tensor)
-            for tensor, other in zip(ctx.saved_tensors, ctx.others, strict=True)
-        ]
-        with enable_grad(), drawing_from(ctx.generator and ctx.generator.clone_state()):
+        if RUNNING.current and RUNNING.current.has_inputs:
+            raise RuntimeError(
+                "use_reentrant=True works only in a backward() without inputs, and not with "
+                "autograd.grad: give use_reentrant=False"
+            )
+        pairs = zip(ctx.saved_tensors, ctx.others, strict=True)
+        args = detach_variable(tuple(other if x is None else x for x, other in pairs))
+        with ctx.conditions.restored():
             returned = ctx.function(*args)
         outputs = returned if isinstance(returned, tuple) else (returned,)
-        live = [at for at, x in enumerate(outputs) if isinstance(x, Tensor) and not x.stop_gradient]
+        live = [at for at, x in enumerate(outputs) if isinstance(x, Tensor) and x.requires_grad]
         if not live:
             raise RuntimeError("no output of the checkpointed function requires grad")
         backward([outputs[at] for at in live], [grads[at] for at in live])
         return None, None, *[arg.grad if isinstance(arg, Tensor) else None for arg in args]
 
 
-def _as_leaf(tensor: Tensor) -> Tensor:
-    leaf = detach(tensor)
-    leaf.stop_gradient = tensor.stop_gradient
-    return leaf
+class _Slot:
+    """What is saved in the place of a tensor. A second run fills it, and unpacking empties it."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.form = tensor.shape, tensor.dtype
+        self.restore: Callable[[], Any] | None = None
+
+
+class _Region:
+    """The other way: the graph of the first run, with the tensors of the second."""
+
+    def __init__(self, run_again: Callable[[], object]) -> None:
+        self.run_again: Callable[[], object] | None = run_again
+        self.slots: list[weakref.ref[_Slot]] = []
+
+    def pack(self, tensor: Tensor) -> _Slot:
+        self.slots.append(weakref.ref(slot := _Slot(tensor)))
+        return slot
+
+    def unpack(self, slot: _Slot) -> Tensor:
+        if slot.restore is None:
+            self._fill()
+        restore, slot.restore = slot.restore, None
+        assert restore is not None
+        return restore()[0]
+
+    def _fill(self) -> None:
+        found: list[tuple[Any, Callable[[], Any]]] = []
+
+        def keep(tensor: Tensor) -> Callable[[], Any]:
+            found.append(((tensor.shape, tensor.dtype), restore := saved.watch([tensor.detach()])))
+            return restore
+
+        if self.run_again is None:
+            raise RuntimeError(SECOND_PASS)
+        with saved_tensors_hooks(keep, lambda restore: restore()[0]):
+            self.run_again()
+        if RUNNING.current and not RUNNING.current.retains:
+            self.run_again = None  # frees the arguments, which Paddle would hold with the graph
+        pairs = [
+            (slot, *new) for ref, new in zip(self.slots, found, strict=False) if (slot := ref())
+        ]
+        if len(found) < len(self.slots) or any(slot.form != form for slot, form, _ in pairs):
+            raise CheckpointError(
+                "the checkpointed function saved other tensors when it ran again: it must do the "
+                "same on the same arguments"
+            )
+        for slot, _, restore in pairs:
+            slot.restore = restore
+
+
+@covers("torch.utils.checkpoint.noop_context_fn")
+def noop_context_fn() -> tuple[Any, Any]:
+    return contextlib.nullcontext(), contextlib.nullcontext()
 
 
 @covers("torch.utils.checkpoint.checkpoint")
@@ -54,41 +147,32 @@ def checkpoint(
     *args: Any,
     use_reentrant: bool | None = None,
     preserve_rng_state: bool = True,
-    context_fn: Any = None,
+    context_fn: Any = noop_context_fn,
     determinism_check: str = "default",
     debug: bool = False,
     early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
-    """With `use_reentrant=False` no memory is saved, since gradients come from the first run."""
+    """The second run is always whole, and always checked against the first."""
     if use_reentrant is None or use_reentrant:
-        if kwargs or context_fn is not None or debug:
+        if kwargs or context_fn is not noop_context_fn or debug:
             raise ValueError("keywords, context_fn and debug need use_reentrant=False")
         return CheckpointFunction.apply(function, preserve_rng_state, *args)
-    first, second = context_fn() if context_fn else [contextlib.nullcontext()] * 2
-    generators = [DEFAULT.clone_state() if preserve_rng_state else None]
+    if determinism_check not in ("default", "none"):
+        raise ValueError(f"determinism_check is 'default' or 'none', not {determinism_check!r}")
+    first, second = context_fn()
+    if not torch.is_grad_enabled():
+        with first:
+            return function(*args, **kwargs)
+    conditions, restore_args = _Conditions(preserve_rng_state), saved.save(args)
 
-    @callback
-    def repeat(grad: Tensor) -> None:
-        """The second run, for its effects: running statistics are updated twice in PyTorch."""
-        if generators:
-            with no_grad(), drawing_from(generators.pop()), second:
-                function(*args, **kwargs)
+    def run_again() -> None:
+        with conditions.restored(), second:
+            function(*restore_args(), **kwargs)
 
-    with first:
-        returned = function(*args, **kwargs)
-    for output in _tensors_in(returned):
-        if not output.stop_gradient and not output.is_leaf and all(output is not x for x in args):
-            output._register_grad_hook(repeat)
-    return returned
-
-
-def _tensors_in(value: Any) -> list[Tensor]:
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, tuple | list):
-        return [tensor for item in value for tensor in _tensors_in(item)]
-    return [value] if isinstance(value, Tensor) else []
+    region = _Region(run_again)
+    with saved_tensors_hooks(region.pack, region.unpack), first:
+        return function(*args, **kwargs)
 
 
 @covers("torch.utils.checkpoint.checkpoint_sequential")
@@ -101,6 +185,10 @@ def checkpoint_sequential(
         return value
 
     functions = list(functions)
+    if unknown := kwargs.keys() - {"preserve_rng_state"}:
+        raise ValueError(f"checkpoint_sequential does not take {sorted(unknown)}")
+    if not 0 < segments <= len(functions):
+        raise ValueError(f"{len(functions)} functions cannot be cut into {segments} segments")
     size = len(functions) // segments
     last = size * (segments - 1)  # its values are needed at once, so it is not computed twice
     for start in range(0, last, size):
