@@ -110,3 +110,14 @@ def test_paddle_code_can_copy_and_save_a_parameter_that_has_views(tmp_path):
     view = port.t(layer.weight)
     paddle.save(copy.deepcopy(layer).state_dict(), str(tmp_path / "layer"))
     assert paddle.load(str(tmp_path / "layer"))["weight"].T.tolist() == view.tolist()
+
+
+test_out_goes_with_every_spelling = snippet_test("""
+    o = torch.empty(0); torch.add(x, y, alpha=2, out=o) is o, o, torch.add(x, y, out=None)
+    o = torch.empty(0); torch.sum(x, axis=1, keepdims=True, out=o), o
+    o = torch.empty(0); torch.index_add(x, 0, j[0, :4], y, out=o), o
+    o = torch.empty(0), torch.empty(0).long(); torch.max(x, 1, out=o).indices, o
+    o = torch.empty(0); torch.addmm(x[:, :4], x, y.T, beta=2, out=o), o, torch.addr(x, y[:, 0], v)
+    o = torch.empty(0); torch.addmv(input=x[:, 0], mat=x, vec=v, out=o), o
+    o = [torch.empty(6) for _ in range(4)]; torch.unbind_copy(x, out=o), o
+""")

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tensorcompat._core import active_modes
-from tensorcompat._engine import accepts
+from tensorcompat._engine import accepts, signatures
 from tensorcompat.paddle._base.declare import paths_of, register
 from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode, dispatched, subclass_hook
 from tensorcompat.paddle._base.ported import PORTED
@@ -59,7 +59,10 @@ def declare(
     """
 
     def make(path: str) -> Any:
-        return _variant(accepts(signature, **sources).exclusive()(target), path, out, None)
+        adapter = accepts(signature, **sources).exclusive()(target)
+        made = _variant(adapter, path, out, None)
+        made.__signature__ = signatures(adapter)[-1]
+        return made
 
     for path in paths_of(names):
         register(path, partial(make, path))
@@ -70,9 +73,11 @@ def _variant(function: Callable[..., Any], path: str, out: bool, shortcut: Short
     special = path.endswith("__")
     if path.endswith("_") and not special and not function.__name__.endswith("_"):
         function, shortcut = in_place(function, path), None
-    elif out and not path.startswith("torch.Tensor."):
+    if not special:
+        function = _with_numpy_names(function)
+    if out and not path.startswith("torch.Tensor.") and not path.endswith("_"):
         function = with_out(function, path)
-    made = dispatched(function if special else _with_numpy_names(function), _route, Mode.AUTOCAST)
+    made = dispatched(function, _route, Mode.AUTOCAST)
     made.path, made.__name__ = path, path.rpartition(".")[2]
     if shortcut:
         made.shortcut, made.operands = shortcut

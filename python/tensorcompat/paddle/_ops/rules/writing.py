@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from tensorcompat._engine import accepts
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import info
 from tensorcompat.paddle._base.ported import PORTED
@@ -46,17 +47,26 @@ def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]
 
 def with_out(function: Callable[..., Any], api: str) -> Callable[..., Any]:
     """The form of `function` that takes `out=`: a tensor, or one for each of its results."""
-
-    @functools.wraps(function)
-    def call(*args: Any, out: Any = None, **kwargs: Any) -> Any:
-        result = function(*args, **kwargs)
-        return result if out is None else store(result, out, api)
-
     signature = inspect.signature(function)
     out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
     parameters = sorted([*signature.parameters.values(), out], key=lambda found: found.kind)
-    vars(call)["__signature__"] = signature.replace(parameters=parameters)
-    return call
+    form = inspect.Signature([found if found is out else _bare(found) for found in parameters])
+
+    def finish(result: Any, out: Any) -> Any:
+        return result if out is None else store(result, out, api)
+
+    declaration = accepts(str(form)[1:-1].replace("=Ellipsis", "=...")).returns(finish)
+    if parameters[-1].kind is out.VAR_KEYWORD:  # which would take `out` as its own
+        declaration = declaration.exclusive()
+    adapter = declaration(function)
+    vars(adapter)["__signature__"] = signature.replace(parameters=parameters)
+    return adapter
+
+
+def _bare(parameter: inspect.Parameter) -> inspect.Parameter:
+    """As a declaration writes it: with no annotation, and `...` for the function's own default."""
+    empty = parameter.empty
+    return parameter.replace(annotation=empty, default=empty if parameter.default is empty else ...)
 
 
 def store(result: Any, out: Any, api: str) -> Any:
