@@ -9,6 +9,7 @@ from tensorcompat._core import Switch, attribute_hook
 from tensorcompat.paddle._base.attributes import CopySwitch, get_attribute
 from tensorcompat.paddle._base.classes import LAYER_NAMES, ParameterBase
 from tensorcompat.paddle._base.registry import DTYPE, MODULE, TENSOR
+from tensorcompat.paddle._kernels import paddle_state
 
 from .changes import replace
 
@@ -34,6 +35,9 @@ def apply() -> None:
     _switch(paddle.Tensor, TENSOR, _special("deepcopy reduce_ex"), CopySwitch)
     _switch(ParameterBase, TENSOR, _special("deepcopy"), CopySwitch)
     _switch(paddle.dtype, DTYPE, _special("reduce_ex"), CopySwitch)
+    for cls, name in paddle_state.SETTERS:
+        replace(cls, name, paddle_state.watched(vars(cls)[name]))
+    paddle_state.refresh()
 
 
 def _special(names: str, prefix: str = "") -> list[str]:

@@ -10,6 +10,7 @@ from tensorcompat._engine import accepts, signatures
 from tensorcompat.paddle._base.declare import paths_of, register
 from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode, dispatched, subclass_hook
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import paddle_state
 
 from .autocast import run_with_autocast
 from .writing import in_place, with_out
@@ -77,7 +78,7 @@ def _variant(function: Callable[..., Any], path: str, out: bool, shortcut: Short
         function = _with_numpy_names(function)
     if out and not path.startswith("torch.Tensor.") and not path.endswith("_"):
         function = with_out(function, path)
-    made = dispatched(function, _route, Mode.AUTOCAST)
+    made = dispatched(function, _route, Mode.UNFIT_PADDLE | Mode.AUTOCAST)
     made.path, made.__name__ = path, path.rpartition(".")[2]
     if shortcut:
         made.shortcut, made.operands = shortcut
@@ -97,6 +98,8 @@ def _with_numpy_names(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _route(called: Any, args: Arguments, kwargs: Keywords) -> Any:
+    if active_modes() & Mode.UNFIT_PADDLE:
+        paddle_state.check()
     if hook := subclass_hook("_run_operation", args, kwargs):
         return hook(called, args, kwargs)
     if active_modes() & Mode.AUTOCAST:

@@ -7,6 +7,7 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import define
 from tensorcompat.paddle._base.dims import Dims, axes, axis, packed
 from tensorcompat.paddle._base.dtypes import Kind, kind
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import complex_numbers, views
 from tensorcompat.paddle._kernels.aliasing import link
@@ -63,13 +64,13 @@ def movedim(input: Tensor, source: Dims, destination: Dims) -> Tensor:
 
 
 def _reversed(input: Tensor) -> Tensor:
-    return link(views.permute(input, list(range(input.ndim - 1, -1, -1))), input)
+    return torch.permute(input, range(input.ndim - 1, -1, -1))
 
 
 def _matrix_transpose(input: Tensor) -> Tensor:
     if input.ndim == 1:
         raise RuntimeError("expected a matrix or a batch of matrices, not a 1-d tensor")
-    return transpose(input, -2, -1) if input.ndim else input
+    return torch.transpose(input, -2, -1) if input.ndim else input
 
 
 @operation("torch.adjoint Tensor.adjoint")
