@@ -13,6 +13,7 @@ import re
 
 import numpy as np
 import torch
+from tensorcompat.paddle._kernels.strides import may_overlap
 from torch.utils._pytree import tree_map_only
 
 from oracle.values import (
@@ -122,10 +123,20 @@ def next_draw(library):
     return snapshot(library.randint(2**24, ()))
 
 
+def _overlaps(library, tensor):
+    """PyTorch neither refuses nor defines a write to elements that share memory, as windows do."""
+    try:
+        strides = library.Tensor.stride(tensor)
+    except RuntimeError:  # a sparse tensor
+        return False
+    return 0 not in strides and may_overlap(tuple(tensor.shape), strides)
+
+
 def change_in_place(library, result):
     """What `loss /= 2` does to a result before the backward pass."""
     for tensor in filter(requires_grad, tensors_in(result)):
-        library.Tensor.mul_(tensor, 2)
+        if not _overlaps(library, tensor):
+            library.Tensor.mul_(tensor, 2)
 
 
 def gradients(library, result, inputs, seed=0, way=""):

@@ -26,7 +26,7 @@ describe_tensors(Tensor, ParameterBase, vars(Tensor)["dtype"], float32, META_DEV
 class Mode(IntFlag):
     ACCELERATOR = 1  # for kernels: Paddle has a device besides the CPU
     AUTOCAST = 64  # for operations: an autocast region is open
-    UNFIT_PADDLE = 128  # for kernels: Paddle is in static mode, or makes no views
+    UNFIT_PADDLE = 128  # for operations: Paddle is in static mode, or makes no views
 
 
 def dispatched(function: Callable[..., Any], route: Route, modes: int) -> Any:
