@@ -17,8 +17,8 @@ class _FromAnySpelling(enum.EnumMeta):
 class DataType(enum.Enum, metaclass=_FromAnySpelling):
     """The element type of a tensor.
 
-    ``DataType(value)`` takes a name in any letter case, a NumPy dtype or scalar type, or a torch
-    or Paddle dtype.
+    ``DataType(value)`` takes a name in any letter case, a NumPy or jax dtype or scalar type, or a
+    torch or Paddle dtype.
     """
 
     __module__ = "tensorcompat"
@@ -121,6 +121,8 @@ def _library_name(value: Any) -> str:
         return value.name
     if isinstance(value, type) and issubclass(value, np.generic):
         return np.dtype(value).name
+    if isinstance(value, type) and isinstance(dtype := getattr(value, "dtype", None), np.dtype):
+        return dtype.name  # jax's scalar types, which NumPy reads in the same way
     cls = type(value)
     # Known by package and class name, so that neither framework is imported.
     origin = (str(cls.__module__).partition(".")[0], cls.__name__)

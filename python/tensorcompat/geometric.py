@@ -1,4 +1,4 @@
-"""Helpers for graph message passing, on NumPy, torch, Paddle and NativeMetaTensor."""
+"""Helpers for graph message passing, on NumPy, jax, torch, Paddle and NativeMetaTensor."""
 
 from __future__ import annotations
 
@@ -67,8 +67,17 @@ def reshape_lhs_rhs(x: _X, y: _Y) -> tuple[_X, _Y]:
 def _is_tensor(value: object) -> bool:
     if isinstance(value, NativeMetaTensor | np.ndarray | np.generic):
         return True
-    # Both frameworks are known by what their tensors have, so that neither is imported.
-    return all(hasattr(type(value), name) for name in ("shape", "dtype", "unsqueeze"))
+    # The frameworks are known by what their tensors have, so that none is imported.
+    return _is_standard_array(value) or all(
+        hasattr(type(value), name) for name in ("shape", "dtype", "unsqueeze")
+    )
+
+
+def _is_standard_array(value: object) -> bool:
+    """Whether it has the array API standard's methods in place of PyTorch's, as in jax."""
+    if isinstance(value, type) or hasattr(type(value), "unsqueeze"):
+        return False
+    return hasattr(value, "__array_namespace__")
 
 
 def _describe(value: Any) -> str:
@@ -88,11 +97,12 @@ def _may_hold_one_index(tensor: Any) -> bool:
 def _as_int32(tensor: Any, op_type: str) -> Any:
     if isinstance(tensor, NativeMetaTensor):
         return NativeMetaTensor(DataType.INT32, tensor.shape)
-    # A static tensor, or one on torch's meta device, has no value yet.
-    if hasattr(tensor, "data_ptr") and not getattr(tensor, "is_meta", False):
-        value = tensor.item()
-        if not -(2**31) <= value < 2**31:
-            raise OverflowError(f"{op_type}: out_size is {value}, which does not fit in int32")
+    value = _value(tensor)
+    if value is not None and not -(2**31) <= value < 2**31:
+        raise OverflowError(f"{op_type}: out_size is {value}, which does not fit in int32")
+    if _is_standard_array(tensor):
+        namespace = tensor.__array_namespace__()
+        return namespace.astype(tensor, namespace.int32)
     if not hasattr(tensor, "stop_gradient"):
         return tensor.int()
     result = tensor.astype("int32")
@@ -100,6 +110,17 @@ def _as_int32(tensor: Any, op_type: str) -> Any:
         result = result.detach()  # A cast to the same dtype may return the caller's own tensor.
         result.stop_gradient = True
     return result
+
+
+def _value(tensor: Any) -> Any:
+    """Its one element. None for a tensor that is static, traced or on torch's meta device."""
+    if _is_standard_array(tensor):
+        try:
+            return int(tensor[(0,) * tensor.ndim])
+        except TypeError:
+            return None
+    has_data = hasattr(tensor, "data_ptr") and not getattr(tensor, "is_meta", False)
+    return tensor.item() if has_data else None
 
 
 def _rank(tensor: Any, name: str) -> int:
@@ -117,6 +138,8 @@ def _insert_axes(tensor: Any, count: int) -> Any:
         return NativeMetaTensor(tensor.dtype, [rows, *[1] * count, *rest])
     if isinstance(tensor, np.ndarray):
         return np.expand_dims(tensor, tuple(range(1, count + 1)))
+    if _is_standard_array(tensor):
+        return tensor[(slice(None), *[None] * count, ...)]
     for _ in range(count):
         tensor = tensor.unsqueeze(1)
     return tensor

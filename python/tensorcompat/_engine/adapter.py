@@ -12,7 +12,7 @@ from .._core import Adapter
 from .classes import adapt_class, constructor_of
 from .documentation import documented
 from .errors import DeclarationError
-from .form import fit
+from .form import Form, fit
 from .parameters import Parameters, parameters_of, without_first
 from .planner import Planner
 from .spec import Spec
@@ -58,6 +58,11 @@ def native_parameters(function: Any) -> Parameters:
         return native_parameters(function.__func__)
     _check_callable(function)
     return function._planner.native if type(function) is Adapter else _inspected(function)
+
+
+def forms_of(function: object) -> list[Form]:
+    """The forms of an adapter, in the order that they are tried. Anything else has none."""
+    return function._planner.forms if type(function) is Adapter else []
 
 
 def translate(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> inspect.BoundArguments:

@@ -35,7 +35,7 @@ class Choice:
 
     def plan(self, name: str, plain: bool) -> Plan:
         """The native call, or Misfit. A `plain` function may get keywords as positionals."""
-        reading = self._reading()
+        reading = self.reading()
         retired = [each for form in self._forms for each in form.spec.deprecations if each.names]
         if reading is None:
             if not retired:
@@ -50,7 +50,7 @@ class Choice:
         notices += deprecation.for_parameters(name, binding, given, retired)
         return plan._replace(warnings=(*plan.warnings, *notices))
 
-    def _reading(self) -> Reading | None:
+    def reading(self) -> Reading | None:
         """How the call is read, or None if it is a native one."""
         self._check_keywords()
         if self._exclusive and self._signed:

@@ -1,0 +1,1 @@
+"""The parts of `tensorcompat audit`: samples -> reference and subject -> findings."""

@@ -1,0 +1,1 @@
+"""The parts of `tensorcompat stubs`: types -> overloads -> module."""
