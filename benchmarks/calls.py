@@ -1,5 +1,6 @@
 """Calls through `accepts`, beside the bare call and Paddle's wrappers."""
 
+import functools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -97,6 +98,42 @@ def scaling(count: int) -> Iterator[Row]:
     )
 
 
+def whole_operators() -> Section:
+    t, u = np.ones(3), np.ones(3)
+    maximum, paired = stub("x, y"), stub("result, input, dim")
+    along = accepts("input, dim, keepdim=False", x="input", axis="dim").returns(paired)
+    f = accepts("input, other: Tensor", x="input", y="other").calls(maximum)(along(AMAX))
+    names = {"f": f, "t": t, "u": u, "amax": AMAX, "maximum": maximum, "paired": paired}
+    rows = [
+        Row(title, statement(call, **names), bare=statement(direct, **names))
+        for title, call, direct in [
+            (".calls: f(t, u)", "f(t, u)", "maximum(t, u)"),
+            (".calls: f(t, other=u)", "f(t, other=u)", "maximum(t, y=u)"),
+            (".returns: f(t, dim=1)", "f(t, dim=1)", "paired(amax(t, axis=1), t, 1)"),
+        ]
+    ]
+    return Section("Whole operators", rows, Floors(over_bare=1.8))
+
+
+def native_calls() -> Section:
+    """From 3.11, CPython calls a Python function faster from Python than from any C callable."""
+    t = np.ones(3)
+    rows = [
+        Row(
+            title,
+            statement("f(t, 0)", f=accepts(axis="dim")(function), t=t),
+            {"functools.partial": statement("f(t, 0)", f=functools.partial(function), t=t)},
+            bare=statement("f(t, 0)", f=function, t=t),
+        )
+        for title, function in [
+            ("an empty Python function", AMAX),
+            ("a Python function of one line", lambda x, axis: x.swapaxes(axis, 0)),
+            ("np.sum", np.sum),
+        ]
+    ]
+    return Section("A native call by position", rows)
+
+
 def sections() -> Iterator[Section]:
     ours = {
         AMAX: accepts(x="input", axis="dim")(AMAX),
@@ -104,6 +141,8 @@ def sections() -> Iterator[Section]:
         INDEX_SELECT: accepts("input, dim: int, index", x="input", axis="dim")(INDEX_SELECT),
     }
     yield five_calls("Adapted calls", ours)
+    yield whole_operators()
+    yield native_calls()
 
     aliases = decorating(lambda: accepts(x="input", axis="dim"), "x, axis, keepdim")
     form = decorating(

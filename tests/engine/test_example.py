@@ -1,9 +1,10 @@
 import runpy
-from pathlib import Path
 
 import numpy as np
+import pytest
+from support.example_calls import AS_TORCH, EXAMPLE, NATIVE, inputs, parts
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "numpy_as_torch.py"
+FUNCTIONS = {n: f for n, f in runpy.run_path(str(EXAMPLE)).items() if hasattr(f, "__wrapped__")}
 
 
 def test_the_example_runs(capsys):
@@ -22,3 +23,18 @@ def test_the_example_computes_causal_attention():
     for row in range(3):
         weights = np.exp(x[: row + 1] @ x[row] / np.sqrt(8))
         np.testing.assert_allclose(result[0, row], weights @ x[: row + 1] / weights.sum())
+
+
+@pytest.mark.parametrize("call", NATIVE)
+def test_a_native_call_gives_what_numpy_gives(call):
+    bare = {name: f.__wrapped__ for name, f in FUNCTIONS.items()}
+    ours, numpys = (eval(call, {"np": np, **inputs(np), **each}) for each in (FUNCTIONS, bare))
+    assert type(ours) is type(numpys)
+    for got, expected in zip(parts(ours), parts(numpys), strict=True):
+        np.testing.assert_array_equal(got, expected, strict=True)
+
+
+def test_every_function_is_called_both_ways():
+    assert len(FUNCTIONS) >= 40
+    for calls in (AS_TORCH, NATIVE):
+        assert {call.partition("(")[0] for call in calls} == set(FUNCTIONS)

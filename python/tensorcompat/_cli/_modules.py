@@ -28,6 +28,14 @@ def load(name: str) -> ModuleType:
         raise CommandError(f"cannot import {name}: {type(error).__name__}: {cause}") from None
 
 
+def home_of(function: object) -> str:
+    """The module that defines a function. A builtin may name another, which publishes it."""
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, ModuleType):
+        return owner.__name__
+    return getattr(function, "__module__", None) or ""
+
+
 def stub_path(module_name: str) -> Path | None:
     """The .pyi file of a module, which need not have a file of its own."""
     package, *parts = module_name.split(".")

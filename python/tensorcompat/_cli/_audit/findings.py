@@ -116,7 +116,7 @@ class _Comparison:
         computed = {each.target for form in used for each in form.conversions}
         for name, theirs in overload.parameters.defaults.items():
             for key in sorted(self._keys[name] & defaults.keys() - outcome.given - computed):
-                if _differ(defaults[key], theirs):
+                if _differ(name, defaults[key], theirs):
                     yield (
                         f"the default of {key.lstrip('~')!r} is {defaults[key]!r}, and "
                         f"{self._library}'s for {name!r} is {theirs!r}"
@@ -124,7 +124,7 @@ class _Comparison:
         if outcome.reading is None and self._subject.forms:
             targets = {each.target for form in self._subject.forms for each in form.conversions}
             for key, value in (self._subject.converted(_by_keyword(call)) or {}).items():
-                if key in targets - outcome.given and _differ(defaults.get(key, ...), value):
+                if key in targets - outcome.given and _differ(key, defaults.get(key, ...), value):
                     yield (
                         f"reads {self._name}{call} natively: the default of {key!r} is "
                         f"{defaults[key]!r}, where its form gives {value!r}"
@@ -161,8 +161,8 @@ def _taken_over(name: str, subject: Subject, form: Form) -> Iterator[str]:
                 guarded, check = claiming[0]
                 parameter = names[check.start]
                 yield (
-                    f"the guard '{guarded}: {check.guard.label}' takes over {name}{call}, where the "
-                    f"native annotations allow {chosen[parameter]} for {parameter.split()[0]!r}"
+                    f"the guard '{guarded}: {check.guard.label}' takes over {name}{call}, where "
+                    f"the native annotations allow {chosen[parameter]} for {parameter.split()[0]!r}"
                 )
                 return
 
@@ -209,13 +209,13 @@ def _has_another_result(outcome: Outcome) -> bool:
     )
 
 
-def _differ(ours: object, theirs: object) -> bool:
-    """Whether two defaults surely do. None may stand for any dtype or mode, but for no number."""
+def _differ(name: str, ours: object, theirs: object) -> bool:
+    """Whether two defaults do. None means all axes; elsewhere it may stand for any value."""
     ours, theirs = (None if isinstance(v, tuple) and not v else v for v in (ours, theirs))
     if ours is None or theirs is None:
-        return type(theirs if ours is None else ours) in (int, float)
-    plain = (bool, int, float, str)
-    return isinstance(ours, plain) and isinstance(theirs, plain) and ours != theirs
+        return name in ("dim", "dims", "axis") and int in (type(ours), type(theirs))
+    comparable = any(isinstance(ours, c) and isinstance(theirs, c) for c in (int | float, str))
+    return comparable and ours != theirs
 
 
 def _equal(left: Any, right: Any) -> bool:

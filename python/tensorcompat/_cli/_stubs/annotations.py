@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..._engine import Guard
-from .._modules import Definition, Source, annotations_in, bound_names, source, stub_path
+from .._modules import Definition, Source, annotations_in, bound_names, home_of, source, stub_path
 
 _TENSOR = """class _HasShapeAndDtype({typing}.Protocol):
     @property
@@ -79,7 +79,7 @@ class Annotations:
         if isinstance(function, type):
             return [Annotated(None, {"return": self.of_class(function)})]
         function = inspect.unwrap(function)
-        module = getattr(function, "__module__", None) or ""
+        module = home_of(function)
         path = Path(function.__code__.co_filename) if inspect.isfunction(function) else None
         if path and path.is_file():
             module = function.__globals__.get("__name__", module)

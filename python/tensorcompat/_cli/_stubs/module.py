@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from ..._engine import StandIn, constructor_of, forms_of
-from .._modules import bound_names, first_line, flattened, source
+from .._modules import bound_names, first_line, flattened, home_of, source
 from .annotations import Annotations
 from .overloads import Overloads
 
@@ -110,7 +110,7 @@ class _Writer:
         node = self.annotations.of_function(function)[0].node
         if not node or inspect.ismethod(function) or "." in function.__qualname__:
             return []
-        return [f"{name} = {self.annotations.name(function.__module__, node.name)}"]
+        return [f"{name} = {self.annotations.name(home_of(function), node.name)}"]
 
     def _member(self, name: str, value: Any, in_class: bool) -> list[str]:
         """The lines for an adapter. There are none for anything else."""
