@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,16 +38,17 @@ NAMED_STEPS = {
     "concat": ("meta.concat((x, x), 1)", "lib.cat((x, x), 1)", "lib.concatenate((x, x), 1)"),
 }
 
-# Prints how much the peak memory of a process grows, the port's own code included.
+# Prints how much the peak memory of a process grows.
 BILLION_PARAMETERS = """
-import resource
+import sys
 import tensorcompat.paddle
+sys.path.append({folder!r})
+from harness.isolation import peak_memory
 tensorcompat.paddle.install(whole_process=True)
 import torch
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+from torch import nn
 with torch.device("meta"):
-    model = torch.nn.TransformerEncoder(torch.nn.TransformerEncoderLayer(2048, 16, 8192), 20)
-print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before))
+    print(peak_memory(lambda: [nn.TransformerEncoderLayer(2048, 16, 8192) for _ in range(20)]))
 """
 
 
@@ -104,9 +106,9 @@ def sections() -> Iterator[Section]:
     yield Section("Shape inference", rows, Floors(mean=10, worst=2))
     yield with_named_sizes()
     if paddle:
-        row = Row("a billion parameters", in_subprocess(BILLION_PARAMETERS), bare=lambda: 50e6)
-        options = {"max_rounds": 1, "baseline": "limit", "in_bytes": True}
-        yield Section("A model on the meta device", [row], Floors(over_bare=1), **options)
+        build = in_subprocess(BILLION_PARAMETERS.format(folder=str(Path(__file__).parent)))
+        rows = [Row("a billion parameters", build, bare=lambda: 50e6)]
+        yield Section("A model on meta", rows, Floors(over_bare=1), 1, "the limit", in_bytes=True)
 
     rows = [
         Row(f"matmul, rank {rank}", statement("f(x, x)", f=meta.matmul, x=ours([1] * rank)))

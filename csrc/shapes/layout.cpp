@@ -7,11 +7,40 @@
 namespace tensorcompat::shapes {
 namespace {
 
+// The known product of `source` over that of `shape`, if each factor of the second is one of the
+// first. So it is in most reshapes, which then need no division of expressions.
+std::optional<Dim> cancel_factors(const Shape& source, const Count& have, const Shape& shape,
+                                  const Count& want) {
+  if (have.unknowns || want.known == 0 || have.known % want.known != 0) return std::nullopt;
+  AxisSet cancelled;
+  for (const Dim& size : shape) {
+    if (!size.is_symbolic()) continue;
+    int axis = 0;
+    while (axis < source.size() && (cancelled[axis] || source[axis] != size)) ++axis;
+    if (axis == source.size()) return std::nullopt;
+    cancelled[axis] = true;
+  }
+  Dim ratio = have.known / want.known;
+  for (int axis = 0; axis < source.size(); ++axis) {
+    if (source[axis].is_symbolic() && !cancelled[axis]) ratio = ratio * source[axis];
+  }
+  return ratio;
+}
+
 // Fills in the -1 of `shape`, from the sizes in `source`. `refuse` gets the cause of a failure.
 template <class Refuse>
 void fit_sizes(const Shape& source, Shape& shape, Refuse refuse) {
   const Count have = count(source), want = count(shape);
   if (want.unknowns > 1) refuse("only one size can be -1");
+  if (have.has_names) {
+    const std::optional<Dim> ratio = cancel_factors(source, have, shape, want);
+    if (ratio && (want.unknowns || *ratio == 1)) {
+      for (int axis = 0; axis < shape.size(); ++axis) {
+        if (!is_known(shape[axis])) shape[axis] = *ratio;
+      }
+      return;
+    }
+  }
   const Dim total = known_product(source, have), wanted = known_product(shape, want);
   const bool is_exact = !have.unknowns || total == 0;
   if (want.unknowns) {

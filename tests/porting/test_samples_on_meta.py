@@ -117,7 +117,8 @@ def test_layer_agrees_with_torch(name):
             (part.args, part.kwargs) for part in (sample.constructor_input, sample.forward_input)
         ]
         try:
+            entry.module_cls(*parts[0][0], **parts[0][1])(*parts[1][0], **parts[1][1])
             want = run_layer(torch, name, *parts)
-        except RuntimeError:  # It needs values.
+        except RuntimeError:  # It needs values, or is not taken on any device.
             continue
         assert run_layer(port, name, *parts) == want, describe(parts)

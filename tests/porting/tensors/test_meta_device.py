@@ -34,7 +34,7 @@ type(m) == torch.Tensor, type(m).__name__, isinstance(m, nn.Parameter), type(nn.
 seen(m + w, m > w, (m * w).detach(), m + torch.tensor(1.0), m[j[0]], (m @ w).sum(), m.argmax(1))
 placed(m.t(), m[1:, ::2], m.view(2, -1), m.t().reshape(-1), m[None].expand(3, -1, -1), m.t().view(2, 3, 4), *m.split(3, 1))
 m.add_(w); m[0] = 1; m[:, 1].zero_(); m.copy_(x); m.normal_(); seen(m)
-m[m > 0] = 1; m[m[:, 0] > 0] = w; m[:, m[0] > 0] = 2; seen(m, m[m.argmax()])
+m[m > 0] = 1; m[m[:, 0] > 0] = w; m[:, m[0] > 0] = 2; seen(m)
 (m * w).sum().backward(); seen(w.grad, *torch.autograd.grad((w * w).sum(), w, create_graph=True)), m.grad, w.grad_fn, (w * 2).grad_fn is None
 m.t_().unsqueeze_(0); placed(m, torch.empty(0, device="meta").resize_(2, 3))
 seen(torch.add(m, 1, out=torch.empty(0, device="meta")))

@@ -1,5 +1,6 @@
 """Dimensions and sizes as PyTorch reads them."""
 
+import contextlib
 import math
 import operator
 from collections.abc import Sequence
@@ -72,6 +73,15 @@ def exceeds(size: int, limit: int) -> bool:
         return size > limit
     except ValueError:
         return False
+
+
+def fills(size: int, wanted: int) -> bool:
+    """Whether a size broadcasts to another, as the `min(L, 8)` of a slice does to `L`."""
+    if size in (wanted, 1):
+        return True
+    with contextlib.suppress(ValueError):
+        return _core.broadcast_shapes([size], [wanted]) == [wanted]
+    return False
 
 
 def any_negative(sizes: Sequence[int]) -> bool:

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from paddle import _C_ops
 
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 
-from . import arithmetic, creation
+from . import arithmetic, creation, indexing
 from .buffers import Array, array_of, blank
 from .gradients import with_gradient
 from .grads import grad_enabled, tracked
@@ -34,7 +33,7 @@ def attention_weights(
         return scores
     if causal:
         future = creation.full(shape[-2:], -math.inf, scores.dtype, device_of(scores))
-        scores = arithmetic.add(scores, _C_ops.triu(future, 1))
+        scores = arithmetic.add(scores, indexing.triangle(future, 1, True))
     scores = scores if mask is None else arithmetic.add(scores, mask)
     return softmax(scores, len(shape) - 1, masked and mask is not None)
 

@@ -11,6 +11,7 @@ from tensorcompat.paddle._base.dtypes import float32, info
 
 from . import arithmetic, creation, indexing, reductions, views
 from .buffers import Array
+from .cubic import cubic_weights
 from .gradients import constant
 from .grads import tracked
 from .kernel import kernel, on_cpu
@@ -19,19 +20,6 @@ from .planes import Terms, resample, with_unit_axes, without_unit_axes
 
 # Up to this height plus width, PyTorch ignores the scale factor of a size that stays or doubles.
 _SMALL_IMAGE = 128
-
-
-def cubic_weights(t: Any, a: float = -0.75) -> list[Any]:
-    """Keys' cubic convolution at the four positions round an offset `t`, an array or a tensor."""
-    return [_far(t + 1, a), _near(t, a), _near(1 - t, a), _far(2 - t, a)]
-
-
-def _near(x: Any, a: float) -> Any:
-    return ((a + 2) * x - (a + 3)) * x * x + 1
-
-
-def _far(x: Any, a: float) -> Any:
-    return (((x - 5) * x + 8) * x - 4) * a
 
 
 # The radius of each antialiasing filter, and its value at a distance within that.

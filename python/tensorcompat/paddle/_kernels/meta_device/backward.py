@@ -8,7 +8,8 @@ from tensorcompat.paddle._base.classes import Tensor
 from .dispatch import rule
 from .tensors import MetaTensor, dense, describe, with_history, with_layout
 
-rule("grads.current_grad")(lambda x: x.grad)
+rule("grads.current_grad grads.grad_of")(lambda x: x.grad)
+rule("graph.last_step")(lambda x: ("MetaBackward0", 0))
 rule("grads.store_grad")(lambda x, grad: vars(x).update(_gradient=grad))
 
 

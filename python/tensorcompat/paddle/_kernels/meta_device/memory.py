@@ -99,7 +99,7 @@ def _broadcast(x: Tensor, shape: Sequence[int]) -> Tensor:
         x = _move(x, META_DEVICE)
     added = len(shape) - len(x.shape)
     kept = zip(x.shape, shape[added:], x.strides, strict=True)
-    strides = [0] * added + [step if old == new else 0 for old, new, step in kept]
+    strides = [0] * added + [0 if old == 1 != new else step for old, new, step in kept]
     return _view(x, _shapes.expand(describe(x), shape).shape, strides)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import arithmetic, comparisons
@@ -19,7 +20,7 @@ from .updates import add_, div_, mul_, sub_
 
 __builtins__ = PORTED
 
-_OPERANDS = (Tensor, float, int, complex, np.number, np.bool_, np.ndarray)
+_OPERANDS = (Tensor, float, int, complex, np.number, np.bool_, np.ndarray, Dim)
 
 
 def _cover(names: str, function: Function, kernel: Function | None = None) -> None:

@@ -10,8 +10,9 @@ from tensorcompat.paddle._base.dims import integers
 from tensorcompat.paddle._base.dtypes import float32
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.cubic import cubic_weights
 from tensorcompat.paddle._kernels.gradients import constant
-from tensorcompat.paddle._kernels.interpolation import cubic_weights, sample_bilinear
+from tensorcompat.paddle._kernels.interpolation import sample_bilinear
 
 from ..rules.operation import operation
 from ._floats import check_same_dtype, in_floats

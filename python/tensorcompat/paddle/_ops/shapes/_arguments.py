@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.dims import fills
 from tensorcompat.paddle._base.dtypes import Kind, float32, info, int32, int64, kind
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation, views
@@ -19,7 +20,7 @@ __builtins__ = PORTED
 
 def check_expands(have: Sequence[int], shape: Sequence[int]) -> None:
     pairs = zip(reversed(have), reversed(shape), strict=False)
-    if len(have) > len(shape) or any(old != new and old != 1 for old, new in pairs):
+    if len(have) > len(shape) or any(old != new and not fills(old, new) for old, new in pairs):
         raise RuntimeError(f"a tensor of shape {list(have)} cannot be expanded to {list(shape)}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from tensorcompat.paddle._base.classes import ParameterBase, Tensor
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, register, stored_as
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -24,11 +24,11 @@ class UninitializedParameter(Parameter):
         return super().__new__(cls, empty_parameter(0, device, dtype), requires_grad)
 
     def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
-        self.data = empty_parameter(shape, device, self.dtype if dtype is None else dtype)
-        object.__setattr__(self, "__class__", ParameterBase)
+        self.data = made = empty_parameter(shape, device or self.device, dtype or self.dtype)
+        object.__setattr__(self, "__class__", type(made))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        return type(self)(self.requires_grad, dtype=self.dtype)
+        return type(self)(self.requires_grad, self.device, self.dtype)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return type(self), (self.requires_grad, None, self.dtype)
@@ -57,7 +57,9 @@ class _Lazy(Module):
         for name, parameter in self._parameters.items():
             if parameter is not None:
                 self._shapes[name] = list(parameter.shape)
-                self._parameters[name] = UninitializedParameter(dtype=parameter.dtype)
+                self._parameters[name] = UninitializedParameter(
+                    True, parameter.device, parameter.dtype
+                )
         self._handle = self.register_forward_pre_hook(_on_first_call, with_kwargs=True)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
