@@ -9,12 +9,12 @@ __builtins__ = PORTED
 
 def cubic_weights(t: Any, a: float = -0.75) -> list[Any]:
     """Keys' cubic convolution at the four positions round an offset `t`, an array or a tensor."""
-    return [_far(t + 1, a), _near(t, a), _near(1 - t, a), _far(2 - t, a)]
+    return [far_weight(t + 1, a), near_weight(t, a), near_weight(1 - t, a), far_weight(2 - t, a)]
 
 
-def _near(x: Any, a: float) -> Any:
+def near_weight(x: Any, a: float) -> Any:
     return ((a + 2) * x - (a + 3)) * x * x + 1
 
 
-def _far(x: Any, a: float) -> Any:
+def far_weight(x: Any, a: float) -> Any:
     return (((x - 5) * x + 8) * x - 4) * a

@@ -11,7 +11,7 @@ from tensorcompat.paddle._base.dtypes import float32, info
 
 from . import arithmetic, creation, indexing, reductions, views
 from .buffers import Array
-from .cubic import cubic_weights
+from .cubic import cubic_weights, far_weight, near_weight
 from .gradients import constant
 from .grads import tracked
 from .kernel import kernel, on_cpu
@@ -25,7 +25,7 @@ _SMALL_IMAGE = 128
 # The radius of each antialiasing filter, and its value at a distance within that.
 FILTERS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "bilinear": (1, lambda x: 1 - x),
-    "bicubic": (2, lambda x: np.where(x < 1, _near(x, -0.5), _far(x, -0.5))),
+    "bicubic": (2, lambda x: np.where(x < 1, near_weight(x, -0.5), far_weight(x, -0.5))),
     "lanczos": (3, lambda x: np.sinc(x) * np.sinc(x / 3)),
 }
 
