@@ -55,3 +55,8 @@ test_refusals = snippet_test(
     """,
     both_refuse,
 )
+
+test_nothing_is_drawn_on_the_meta_device = seeded_test("""
+    nn.Linear(10**5, 10**5, device="meta").weight.shape, torch.randn(2, device="meta").shape, torch.randperm(4, device="meta").shape
+    [f(torch.empty(10**5, 10**5, device="meta")).shape for f in (nn.init.trunc_normal_, nn.init.kaiming_normal_, nn.init.orthogonal_, F.dropout, torch.bernoulli, torch.rand_like, torch.Tensor.exponential_, torch.Tensor.random_)]
+""")

@@ -75,3 +75,15 @@ def test_a_stored_checkpoint_opens_whole():
     problem = difference(snapshot(got), snapshot(recipes(ported=False)["checkpoint"]()))
     assert not problem, problem
     assert got["views"][0].data_ptr() == got["views"][2].data_ptr()
+
+
+def test_a_stored_random_state_gives_its_seed_and_repeats_its_draws():
+    """`1.rng_state` has the bytes of version 1's `get_rng_state()`, some draws after seed 11."""
+    state = port.tensor(list((HERE / "1.rng_state").read_bytes()), dtype=port.uint8)
+    drawn = []
+    for _ in range(2):
+        port.set_rng_state(state)
+        drawn.append(port.rand(700).tolist())
+    assert port.initial_seed() == 11
+    assert drawn[0] == drawn[1]
+    assert len(set(drawn[0])) > 690

@@ -15,7 +15,7 @@ from tensorcompat.paddle._base.devices import CPU_DEVICE, device
 from tensorcompat.paddle._base.dtypes import float64, int64
 from tensorcompat.paddle._base.errors import unsupported
 
-from . import arithmetic, comparisons, creation, elementwise, scans, sorting, views
+from . import arithmetic, comparisons, creation, elementwise, scans, sorting, views, writing
 from .buffers import blank, buffer_of, dense
 from .casts import cast
 from .generators import DEFAULT, Generator, stream_of
@@ -28,7 +28,7 @@ Source: TypeAlias = Generator | None
 
 
 def _check_source(generator: Source, where: device) -> None:
-    if stream_of(generator) is not stream_of(DEFAULT) and where.type != "meta":
+    if stream_of(generator) is not stream_of(DEFAULT):
         raise unsupported(f"a draw on {where}", "a generator", "it draws on the CPU only")
 
 
@@ -96,7 +96,7 @@ def bernoulli(
     shape: Shape, dtype: DType, where: device, generator: Source, p: float, success: float
 ) -> Tensor:
     """`success` with probability `p`, and else 0."""
-    unit = uniform.portable(shape, dtype, where, generator, 0, 1)
+    unit = uniform(shape, dtype, where, generator, 0, 1)
     return arithmetic.scale(cast(comparisons.less(unit, p), dtype), success)
 
 
@@ -104,7 +104,7 @@ def bernoulli(
 def exponential(
     shape: Shape, dtype: DType, where: device, generator: Source, rate: float
 ) -> Tensor:
-    negated = uniform.portable(shape, dtype, where, generator, 0, -1)
+    negated = uniform(shape, dtype, where, generator, 0, -1)
     return arithmetic.scale(elementwise.log1p(negated), -1 / rate)
 
 
@@ -124,9 +124,9 @@ def integers(
     if count < 2**31:
         return arithmetic.add(_C_ops.randint(0, count, shape, dtype, place_of(where)), low)
     # Paddle's bounds have 32 bits. Halves keep the widest range within int64.
-    halves = uniform.portable(shape, float64, where, generator, low / 2, high / 2)
+    halves = uniform(shape, float64, where, generator, low / 2, high / 2)
     even = arithmetic.multiply(cast(elementwise.floor(halves), dtype), 2)
-    drawn = arithmetic.add(even, integers.portable(shape, dtype, where, generator, 0, 1, False))
+    drawn = arithmetic.add(even, integers(shape, dtype, where, generator, 0, 1, False))
     return arithmetic.minimum(arithmetic.maximum(drawn, low), high)
 
 
@@ -138,11 +138,30 @@ def permutation(shape: Shape, dtype: DType, where: device, generator: Source) ->
 
 
 @kernel
+def refill_(target: Tensor, draw: Kernel[..., Tensor], generator: Source, *numbers: Any) -> Tensor:
+    """Overwrite a contiguous tensor with one of the draws above, and leave its history as it is."""
+    drawn = draw(target.shape, target.dtype, device_of(target), generator, *numbers)
+    return writing.overwrite(target, drawn)
+
+
+@on_cpu(refill_)
+def _refill_on_cpu(
+    target: Tensor, draw: Kernel[..., Tensor], generator: Source, *numbers: Any
+) -> Tensor:
+    """New memory and a copy would cost as much as the draw."""
+    fill = getattr(stream_of(generator), draw.__name__)
+    if 0 not in target.shape:
+        fill(buffer_of(target), *numbers)
+    target._bump_inplace_version()
+    return target
+
+
+@kernel
 def categories(generator: Source, weights: Tensor, count: int) -> Tensor:
     """For each row of a matrix that has elements, `count` positions drawn with replacement."""
     rows, width = weights.shape
     edges = scans.cumsum(weights, 1)
-    unit = uniform.portable([rows, count], weights.dtype, device_of(weights), generator, 0, 1)
+    unit = uniform([rows, count], weights.dtype, device_of(weights), generator, 0, 1)
     points = arithmetic.multiply(unit, views.narrow(edges, 1, width - 1, width))
     return arithmetic.minimum(sorting.searchsorted(edges, points, True), width - 1)
 
@@ -180,5 +199,5 @@ def binomial(generator: Source, count: Tensor, probability: Tensor) -> Tensor:
 @_of_tensors
 def leaky_slopes(generator: Source, x: Tensor, low: float, high: float) -> Tensor:
     """The factors of `rrelu`: uniform where `x` is not positive, and 1 elsewhere."""
-    slopes = uniform.portable(x.shape, float64, device_of(x), generator, low, high)
+    slopes = uniform(x.shape, float64, device_of(x), generator, low, high)
     return arithmetic.where(comparisons.less_equal(x, 0), slopes, 1)

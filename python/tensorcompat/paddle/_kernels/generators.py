@@ -11,10 +11,9 @@ import paddle
 
 from tensorcompat._core import RandomStream
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE, device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device
 from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.dtypes import uint8
-from tensorcompat.paddle._base.errors import unsupported
 
 from . import creation, host
 
@@ -39,18 +38,13 @@ _STATE = np.dtype(
 _STATE_1 = np.dtype([("seed", "<u8"), ("words", "<u4", _WORDS), ("next", "<u8")])
 
 
-def _as_device(value: Any) -> device:
-    return device(value)
-
-
 class Generator:
     """`torch.Generator`. Like PyTorch's, it is a 32-bit Mersenne Twister."""
 
     device = CPU_DEVICE
 
     def __init__(self, device: Any = "cpu") -> None:
-        if _as_device(device).type != "cpu":
-            raise unsupported("torch.Generator", f"device={device!r}", "it draws on the CPU only")
+        check_device("torch.Generator", device)
         self._stream = RandomStream(np.random.MT19937(0))
         self._restart(_FIRST_SEED)
 

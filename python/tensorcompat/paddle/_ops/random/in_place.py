@@ -39,6 +39,12 @@ def _fill(self: Tensor, draw: values.Draw, generator: Any, *args: Any) -> Tensor
     return writing.write(self, _drawn_for(self, draw, self.dtype, generator, *args))
 
 
+def _is_plain(self: Tensor) -> bool:
+    """Whether a kernel can draw straight into the tensor, as it can for a layer's weights."""
+    wide = self.dtype is float32 or self.dtype is float64
+    return wide and strides.is_contiguous(self) and not writing.is_recorded(self)
+
+
 def _takes_from(method: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """`from` is PyTorch's name for a parameter, and no Python parameter can have it."""
 
@@ -61,13 +67,17 @@ def uniform_(self: Tensor, from_: Any = 0.0, to: Any = 1.0, *, generator: Any = 
         raise RuntimeError(
             f"expected from <= to, within what {self.dtype} holds: got {low}, {high}"
         )
+    if _is_plain(self):
+        return draws.refill_(self, draws.uniform, generator, low, high)
     return _fill(self, values.uniform, generator, low, high)
 
 
 @operation("Tensor.normal_")
 def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = None) -> Tensor:
-    contiguous = strides.is_contiguous(self)
-    return _fill(self, values.normal, generator, _number(mean), _number(std), contiguous)
+    mean, std = _number(mean), _number(std)
+    if _is_plain(self) and std >= 0:
+        return draws.refill_(self, draws.normal, generator, mean, std, True, False)
+    return _fill(self, values.normal, generator, mean, std, strides.is_contiguous(self))
 
 
 @operation("Tensor.log_normal_")

@@ -240,6 +240,5 @@ def symmetric_uniform_(tensors: Iterable[Tensor | None], fan_in: int) -> None:
 
 def fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:
     """The first values of linear and convolution layers."""
-    # A lazy convolution has an empty weight at first, and draws nothing until it knows its size.
-    if weight.ndim == 2 or 0 not in weight.shape:
+    if 0 not in weight.shape:  # a lazy layer draws nothing until it knows its size
         symmetric_uniform_([weight, bias], _calculate_fan_in_and_fan_out(weight)[0])
