@@ -1,50 +1,17 @@
 // Softmax, the likelihood of classes and GELU, and their gradients.
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <string>
 #include <utility>
 
-#include "cpu/sequence.h"
+#include "cpu/layers.h"
+#include "cpu/loops.h"
 
 namespace tensorcompat::cpu {
 namespace {
 
 namespace py = pybind11;
-
-template <class To, class From>
-To same_bits(From value) {
-  To result;
-  std::memcpy(&result, &value, sizeof result);
-  return result;
-}
-
-double exp_of_negative(double x) { return std::exp(x); }
-
-// For x <= 0 or NaN, down to the subnormals. It has no branch and no call, so loops vectorize.
-inline float exp_of_negative(float x) {
-  const uint32_t kept = x < -104.0f ? 0 : ~0u;  // A subnormal on the way to 0 would be slow.
-  x = same_bits<float>(same_bits<uint32_t>(x) & kept);
-  constexpr float kRounder = 0x1.8p23f;  // Adding it leaves the nearest integer in the low bits.
-  const float rounded = x * 1.442695041f + kRounder, n = rounded - kRounder;
-  const float r = x - n * 0.693359375f + n * 2.12194440e-4f, r2 = r * r;  // log(2), in two parts
-  const float high = (1.f / 24 + r * (1.f / 120)) + r2 * (1.f / 720 + r * (1.f / 5040));
-  const float series = 1 + (r + r2 * ((0.5f + r * (1.f / 6)) + r2 * high));
-  const uint32_t power = (same_bits<uint32_t>(rounded) + 127 + 64) << 23;  // 2 ** (n + 64)
-  return series * same_bits<float>(power & kept) * 0x1p-64f;
-}
-
-// In blocks, so that the error does not grow with the size of a vocabulary.
-template <class T, class Term>
-T long_sum(Index count, Term term) {
-  double total = 0;
-  for (Index start = 0; start < count; start += 1024) {
-    const Index block = std::min<Index>(1024, count - start);
-    total += sum<T>(block, [=](Index at) { return term(start + at); });
-  }
-  return static_cast<T>(total);
-}
 
 template <class T>
 T largest_of(const T* x, Index count) {
@@ -76,11 +43,11 @@ void softmax(const py::buffer& input_, const py::buffer& result_, bool masked, I
       T* y = ys + row * width;
       const Index count = visible < width ? std::min(width, visible + row % height) : width;
       // Whole vectors are quicker than a tail of single values, which may be overwritten anyway.
-      const Index padded = std::min(width, (count + 7) / 8 * 8);
+      const Index padded = std::min(width, (count + kLanes - 1) / kLanes * kLanes);
       T largest = largest_of(x, count);
       if (masked && largest == -std::numeric_limits<T>::infinity()) largest = 0;
-      for (Index at = 0; at < padded; ++at) y[at] = exp_of_negative(x[at] - largest);
-      const T total = long_sum<T>(count, [=](Index at) { return y[at]; });
+      independently(padded, [=](Index at) { y[at] = exp_of_negative(x[at] - largest); });
+      const T total = sum(count, [=](Index at) { return y[at]; });
       const T share = total == 0 ? 0 : 1 / total;
       for (Index at = 0; at < padded; ++at) y[at] *= share;
       std::fill(y + count, y + width, zero);
@@ -100,7 +67,7 @@ void log_softmax(const py::buffer& input_, const py::buffer& result_) {
       T* y = ys + row * width;
       const T largest = largest_of(x, width);
       for (Index at = 0; at < width; ++at) y[at] = exp_of_negative(x[at] - largest);
-      const T log_total = std::log(long_sum<T>(width, [=](Index at) { return y[at]; }));
+      const T log_total = std::log(T(sum(width, [=](Index at) { return y[at]; })));
       for (Index at = 0; at < width; ++at) y[at] = x[at] - largest - log_total;
     });
   });
@@ -120,10 +87,10 @@ void softmax_gradient(const py::buffer& output_, const py::buffer& grad_, const 
       const T *y = ys + row * width, *g = grads + row * width;
       T* found = results + row * width;
       if (log) {
-        const T total = long_sum<T>(width, [=](Index at) { return g[at]; });
+        const T total = sum(width, [=](Index at) { return g[at]; });
         for (Index at = 0; at < width; ++at) found[at] = g[at] - exp_of_negative(y[at]) * total;
       } else {
-        const T mean = long_sum<T>(width, [=](Index at) { return g[at] * y[at]; });
+        const T mean = sum(width, [=](Index at) { return g[at] * y[at]; });
         for (Index at = 0; at < width; ++at) found[at] = y[at] * (g[at] - mean);
       }
     });
@@ -147,7 +114,7 @@ std::pair<double, Index> log_likelihood(const py::buffer& input_, const py::buff
       if (label == ignored || label < 0 || label >= width) return;
       const T *x = rows + row * width, largest = logits ? largest_of(x, width) : 0;
       const auto power = [=](Index at) { return exp_of_negative(x[at] - largest); };
-      total += x[label] - largest - (logits ? std::log(long_sum<T>(width, power)) : 0);
+      total += x[label] - largest - (logits ? std::log(T(sum(width, power))) : 0);
       ++count;
     });
   });

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "cpu/arrays.h"
-#include "cpu/spatial.h"
+#include "cpu/layers.h"
+#include "cpu/loops.h"
 
 namespace tensorcompat::cpu {
 namespace {
@@ -54,16 +54,26 @@ struct Windows {
   Index result_area() const { return result_rows.size() * result_width; }
 };
 
+template <Index kCount, class Body>
+void one_vector(Body body) {
+  TENSORCOMPAT_GCC_PRAGMA("GCC ivdep")
+  TENSORCOMPAT_GCC_PRAGMA("GCC unroll 1")
+  for (Index lane = 0; lane < kCount; ++lane) body(lane);
+}
+
 // Calls `visit(cell, element)` with the offsets of each element in the padded and the dense plane.
 template <class Visit>
 void each_element(const Indices& rows, Index width, Index step, Visit visit) {
   Index element = 0;
   for (Index row : rows) {
-    if (step == 1) {  // apart, so that it is vectorized
-      for (Index at = 0; at < width; ++at) visit(row + at, element + at);
-    } else {
-      for (Index at = 0; at < width; ++at) visit(row + at * step, element + at);
+    Index at = 0;
+    if (step == 1) {  // Rows are short, and a vector of a fixed length needs no preparation.
+      const auto one = [&](Index lane) { visit(row + at + lane, element + at + lane); };
+      for (; at + 8 <= width; at += 8) one_vector<8>(one);
+      for (; at + 4 <= width; at += 4) one_vector<4>(one);
     }
+    TENSORCOMPAT_GCC_PRAGMA("GCC unroll 2")
+    for (; at < width; ++at) visit(row + at * step, element + at);
     element += width;
   }
 }
@@ -87,7 +97,7 @@ void unfold_windows(const py::buffer& image_buffer, const py::buffer& columns_bu
     T *planes = image.data<T>(), *all_columns = columns.data<T>();
     py::gil_scoped_release unlocked;
     std::vector<T> padded(windows.padded_area);
-    for (Index channel = 0; channel < shape[0]; ++channel) {
+    for_each(shape[0], [&](Index channel) {
       for (Index sample = 0; sample < batch; ++sample) {
         T* plane = planes + (sample * shape[0] + channel) * windows.image_area();
         if (adjoint) {
@@ -113,75 +123,97 @@ void unfold_windows(const py::buffer& image_buffer, const py::buffer& columns_bu
                        [&](Index cell, Index element) { plane[element] = padded[cell]; });
         }
       }
-    }
+    });
   });
 }
 
 enum Unknown { kImage, kWeight, kResult };
 
 // Rows are often too short to vectorize, so several planes are interleaved, one in each lane.
-constexpr Index kLanes = 8;
+constexpr Index kPlanes = 8;
 
 template <class T>
 struct Lanes {
-  T of[kLanes] = {};
+  T of[kPlanes] = {};
 
-  void add_product(Lanes a, Lanes b) {
-    for (Index lane = 0; lane < kLanes; ++lane) of[lane] += a.of[lane] * b.of[lane];
+  void add_product(const Lanes& a, const Lanes& b) {
+    one_vector<kPlanes>([&](Index lane) { of[lane] += a.of[lane] * b.of[lane]; });
   }
 };
+
+// The offset of each element of a plane in its padded copy.
+Indices cells_of(const Indices& rows, Index width, Index step) {
+  Indices cells(rows.size() * width);
+  each_element(rows, width, step, [&](Index cell, Index element) { cells[element] = cell; });
+  return cells;
+}
+
+// Moves `count` consecutive planes into their lanes, or with `out` back. `place` finds an element.
+template <class T, class Place>
+void interleave(T* planes, Index count, Index area, bool out, Place place) {
+  const auto move = [=](auto lanes) {
+    for (Index at = 0; at < area; ++at) {
+      T* of = place(at).of;
+      if (out) {
+        for (Index lane = 0; lane < lanes; ++lane) planes[lane * area + at] = of[lane];
+      } else {
+        for (Index lane = 0; lane < lanes; ++lane) of[lane] = planes[lane * area + at];
+      }
+    }
+  };
+  count == kPlanes ? move(std::integral_constant<Index, kPlanes>{}) : move(count);
+}
 
 template <class T>
 void depthwise_planes(T* image, T* weight, T* result, Index planes, Index channels,
                       const Windows& windows, int unknown) {
-  const Index taps = windows.taps.size(), area = windows.result_area();
-  Indices corners;
-  each_element(windows.result_rows, windows.result_width, windows.step,
-               [&](Index cell, Index) { corners.push_back(cell); });
-  std::vector<Lanes<T>> padded(windows.padded_area), filter(taps), outputs(area);
+  const Index taps = windows.taps.size(), area = windows.result_area(), size = windows.image_area();
+  const Indices pixels = cells_of(windows.image_rows, windows.image_width, 1);
+  const Indices corners = cells_of(windows.result_rows, windows.result_width, windows.step);
+  std::vector<Lanes<T>> memory(windows.padded_area + taps + area);
+  Lanes<T>*padded = memory.data(), *filter = padded + windows.padded_area, *outputs = filter + taps;
+  const Index *pixel = pixels.data(), *corner = corners.data(), *offsets = windows.taps.data();
   if (unknown == kWeight) std::fill_n(weight, channels * taps, T{});
 
-  for (Index first = 0; first < planes; first += kLanes) {
+  for_each((planes + kPlanes - 1) / kPlanes, [=](Index block) {
+    const Index first = block * kPlanes, count = std::min(kPlanes, planes - first);
     // Moves the known operands into the lanes, or the unknown one out of them.
-    auto transfer = [&](bool out) {
-      for (Index lane = 0; lane < std::min(kLanes, planes - first); ++lane) {
-        auto move = [=](T& dense, Lanes<T>& lanes) {
-          out ? dense = lanes.of[lane] : lanes.of[lane] = dense;
-        };
-        Index plane = first + lane;
-        if (out == (unknown == kImage)) {
-          T* pixels = image + plane * windows.image_area();
-          each_element(windows.image_rows, windows.image_width, 1,
-                       [&](Index cell, Index element) { move(pixels[element], padded[cell]); });
-        }
-        if (out == (unknown == kWeight)) {
-          T* own = weight + plane % channels * taps;
-          for (Index tap = 0; tap < taps; ++tap) {
-            out ? own[tap] += filter[tap].of[lane] : filter[tap].of[lane] = own[tap];
-          }
-        }
-        if (out == (unknown == kResult)) {
-          for (Index at = 0; at < area; ++at) move(result[plane * area + at], outputs[at]);
+    const auto transfer = [=](bool out) {
+      if (out == (unknown == kImage)) {
+        interleave(image + first * size, count, size, out,
+                   [=](Index at) -> auto& { return padded[pixel[at]]; });
+      }
+      if (out == (unknown == kResult)) {
+        interleave(result + first * area, count, area, out,
+                   [=](Index at) -> auto& { return outputs[at]; });
+      }
+      for (Index lane = 0; lane < count && out == (unknown == kWeight); ++lane) {
+        T* own = weight + (first + lane) % channels * taps;
+        for (Index tap = 0; tap < taps; ++tap) {
+          out ? own[tap] += filter[tap].of[lane] : filter[tap].of[lane] = own[tap];
         }
       }
     };
     transfer(false);
-    if (unknown == kResult) std::fill(outputs.begin(), outputs.end(), Lanes<T>{});
-    if (unknown == kImage) std::fill(padded.begin(), padded.end(), Lanes<T>{});
-    for (Index tap = 0; tap < taps; ++tap) {
-      Lanes<T>* cells = padded.data() + windows.taps[tap];
-      Lanes<T> factor = filter[tap], total;
-      if (unknown == kResult) {
-        for (Index at = 0; at < area; ++at) outputs[at].add_product(factor, cells[corners[at]]);
-      } else if (unknown == kImage) {
-        for (Index at = 0; at < area; ++at) cells[corners[at]].add_product(factor, outputs[at]);
-      } else {
-        for (Index at = 0; at < area; ++at) total.add_product(cells[corners[at]], outputs[at]);
-        filter[tap] = total;
+    if (unknown == kResult) std::fill_n(outputs, area, Lanes<T>{});
+    if (unknown == kImage) std::fill(padded, filter, Lanes<T>{});
+    if (unknown == kWeight) std::fill_n(filter, taps, Lanes<T>{});
+    for (Index start = 0; start < area; start += 64) {  // a stretch that stays in the cache
+      const Index stop = std::min(area, start + 64);
+      for (Index tap = 0; tap < taps; ++tap) {
+        Lanes<T>*cells = padded + offsets[tap], factor = filter[tap];
+        if (unknown == kResult) {
+          for (Index at = start; at < stop; ++at) outputs[at].add_product(factor, cells[corner[at]]);
+        } else if (unknown == kImage) {
+          for (Index at = start; at < stop; ++at) cells[corner[at]].add_product(factor, outputs[at]);
+        } else {
+          for (Index at = start; at < stop; ++at) factor.add_product(cells[corner[at]], outputs[at]);
+          filter[tap] = factor;
+        }
       }
     }
     transfer(true);
-  }
+  });
 }
 
 // A convolution of each channel by itself. Writes the `unknown` operand from the other two: the

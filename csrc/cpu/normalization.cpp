@@ -1,35 +1,88 @@
-// Group normalization and its gradient. The input is (batch, groups, channels, span): each group of
-// each sample is standardized, and each of its channels then scaled and shifted. Layer
-// normalization has one group and a span of 1; instance normalization has one channel in each
-// group.
-#include <algorithm>
-#include <cmath>
+// Normalization and its gradient. An input is seen as (batch, groups, channels, span), and has a
+// weight and a bias for each channel of each group. Layer normalization has one group and a span of
+// 1; instance and batch normalization have one channel in each group.
+#include <pybind11/stl.h>
 
-#include "cpu/arrays.h"
-#include "cpu/spatial.h"
+#include <optional>
+
+#include "cpu/layers.h"
+#include "cpu/loops.h"
 
 namespace tensorcompat::cpu {
 namespace {
 
 namespace py = pybind11;
 
-// The sum of `term(0)` to `term(count - 1)`: in lanes, which vectorize, and in blocks, which keep
-// the rounding error from growing with the count.
-template <class Term>
-double sum(Index count, Term term) {
-  constexpr Index kLanes = 8, kBlock = 512;
-  double total = 0;
-  Index at = 0;
-  while (count - at >= kLanes) {
-    decltype(term(0)) lanes[kLanes] = {};
-    const Index steps = std::min(count - at, kBlock) / kLanes;
-    for (Index step = 0; step < steps; ++step, at += kLanes) {
-      for (Index lane = 0; lane < kLanes; ++lane) lanes[lane] += term(at + lane);
-    }
-    for (auto lane : lanes) total += lane;
+using Sizes = std::array<Index, 4>;
+using Optional = std::optional<py::buffer>;
+
+struct Layout {
+  Index batch, groups, channels, span;
+
+  Layout(const Sizes& sizes, const Array& input, const Array& other)
+      : batch(sizes[0]), groups(sizes[1]), channels(sizes[2]), span(sizes[3]) {
+    Index rest = input.size();
+    for (Index size : sizes) rest = size > 0 && rest % size == 0 ? rest / size : 0;
+    require(rest == 1 && other.size() == input.size(), "an array does not fit the layout");
   }
-  for (; at < count; ++at) total += term(at);
-  return total;
+
+  // A copy of a value for each channel, which is `usual` if there are none.
+  template <class T>
+  std::vector<T> read(const Optional& source, T usual) const {
+    if (!source) return std::vector<T>(groups * channels, usual);
+    const Array values(*source);
+    require(values.size() == groups * channels, "a vector needs an element for each channel");
+    return {values.data<T>(), values.data<T>() + values.size()};
+  }
+
+  template <class T>
+  void write(const std::vector<double>& found, const py::buffer& target) const {
+    const Array values(target, true);
+    require(values.size() == groups * channels, "a vector needs an element for each channel");
+    std::copy(found.begin(), found.end(), values.data<T>());
+  }
+
+  // Calls `visit(element, channel)` from the element `start` on, for `count` channels from `first`.
+  template <class Visit>
+  void each_element(Index start, Index first, Index count, Visit visit) const {
+    if (span == 1) return independently(count, [=](Index at) { visit(start + at, first + at); });
+    for (Index channel = first; channel < first + count; ++channel, start += span) {
+      independently(span, [=](Index at) { visit(start + at, channel); });
+    }
+  }
+
+  // Likewise, and adds what `term` returns to the total of its channel.
+  template <class Term>
+  void add_by_channel(Index start, Index first, Index count, double* totals, Term term) const {
+    if (span == 1) {
+      return independently(count,
+                           [=](Index at) { totals[first + at] += term(start + at, first + at); });
+    }
+    for (Index channel = first; channel < first + count; ++channel, start += span) {
+      totals[channel] += sum(span, [=](Index at) { return term(start + at, channel); });
+    }
+  }
+
+  // The same two over a whole input that has one channel in each group.
+  template <class Visit>
+  void each_in_batch(Visit visit) const {
+    for_each(batch, [*this, visit](Index at) { each_element(at * groups * span, 0, groups, visit); });
+  }
+
+  template <class Term>
+  std::vector<double> batch_totals(Term term) const {
+    std::vector<double> totals(groups);
+    for_each(batch, [*this, term, found = totals.data()](Index at) {
+      add_by_channel(at * groups * span, 0, groups, found, term);
+    });
+    return totals;
+  }
+};
+
+// Summing the distances from a first element keeps a large mean from rounding them.
+template <class T>
+T origin(T first) {
+  return std::isfinite(first) ? first : 0;
 }
 
 template <class T>
@@ -37,8 +90,7 @@ struct Standardized {
   T mean, inverse_deviation;
 
   Standardized(const T* x, Index count, double eps) {
-    const T first = x[0];  // Summing the distances from it keeps a large mean from rounding them.
-    const T shift = std::isfinite(first) ? first : 0;
+    const T shift = origin(x[0]);
     const T centre = mean = shift + sum(count, [=](Index at) { return x[at] - shift; }) / count;
     double squares = sum(count, [=](Index at) { return (x[at] - centre) * (x[at] - centre); });
     inverse_deviation = 1 / std::sqrt(squares / count + eps);
@@ -46,88 +98,132 @@ struct Standardized {
   T operator()(T value) const { return (value - mean) * inverse_deviation; }
 };
 
-struct Layout {
-  Index rows, groups, channels, span, length;
-
-  Layout(const Array& input, const Array& weight) {
-    require(input.rank() == 4 && input.size() > 0, "the input needs four axes, and elements");
-    groups = input.shape()[1], channels = input.shape()[2], span = input.shape()[3];
-    rows = input.shape()[0] * groups, length = channels * span;
-    require(weight.size() == groups * channels, "the weight needs an element for each channel");
-  }
-
-  // Calls `visit(element, channel)` for each element of a row.
-  template <class Visit>
-  void each_element(Index row, Visit visit) const {
-    const Index start = row * length, first = row % groups * channels;
-    if (span == 1) {  // apart, so that it is vectorized
-      for (Index at = 0; at < channels; ++at) visit(start + at, first + at);
-      return;
-    }
-    for (Index channel = 0; channel < channels; ++channel) {
-      for (Index at = 0; at < span; ++at) visit(start + channel * span + at, first + channel);
-    }
-  }
-};
-
-void group_norm(const py::buffer& input_buffer, const py::buffer& weight_buffer,
-                const py::buffer& bias_buffer, const py::buffer& result_buffer, double eps) {
-  Array input(input_buffer), weight(weight_buffer), bias(bias_buffer), result(result_buffer, true);
-  const Layout layout(input, weight);
-  require(result.size() == input.size() && bias.size() == weight.size(), "the sizes differ");
+void group_norm(const py::buffer& input_, const Optional& weight, const Optional& bias,
+                const py::buffer& result_, const Sizes& sizes, double eps) {
+  const Array input(input_), result(result_, true);
+  const Layout layout(sizes, input, result);
   for_floats(input, [&](auto zero) {
     using T = decltype(zero);
-    const T *x = input.data<T>(), *w = weight.data<T>(), *b = bias.data<T>();
+    const auto weights = layout.read<T>(weight, 1), biases = layout.read<T>(bias, 0);
+    const T *x = input.data<T>(), *w = weights.data(), *b = biases.data();
     T* y = result.data<T>();
+    const Index length = layout.channels * layout.span;
     py::gil_scoped_release unlocked;
-    for (Index row = 0; row < layout.rows; ++row) {
-      const Standardized<T> unit(x + row * layout.length, layout.length, eps);
-      layout.each_element(
-          row, [=](Index at, Index channel) { y[at] = unit(x[at]) * w[channel] + b[channel]; });
-    }
+    for_each(layout.batch * layout.groups, [=](Index row) {
+      const Standardized<T> unit(x + row * length, length, eps);
+      layout.each_element(row * length, row % layout.groups * layout.channels, layout.channels,
+                          [=](Index at, Index c) { y[at] = unit(x[at]) * w[c] + b[c]; });
+    });
   });
 }
 
-// Writes the input's gradient, and adds those of the weight and the bias to two rows of float64.
-void group_norm_gradient(const py::buffer& input_buffer, const py::buffer& weight_buffer,
-                         const py::buffer& grad_buffer, const py::buffer& input_grad_buffer,
-                         const py::buffer& totals_buffer, double eps) {
-  Array input(input_buffer), weight(weight_buffer), grad(grad_buffer);
-  Array input_grad(input_grad_buffer, true), totals(totals_buffer, true);
-  const Layout layout(input, weight);
-  require(grad.size() == input.size() && input_grad.size() == input.size() &&
-              totals.size() == 2 * weight.size(),
-          "the sizes differ");
-  double *dw = totals.data<double>(), *db = dw + weight.size();
+void group_norm_gradient(const py::buffer& input_, const Optional& weight, const py::buffer& grad_,
+                         const std::array<py::buffer, 3>& found, const Sizes& sizes, double eps) {
+  const Array input(input_), grad(grad_), input_grad(found[0], true);
+  const Layout layout(sizes, input, grad);
+  require(input_grad.size() == input.size(), "the sizes differ");
   for_floats(input, [&](auto zero) {
     using T = decltype(zero);
-    const T *x = input.data<T>(), *w = weight.data<T>(), *dy = grad.data<T>();
+    const auto weights = layout.read<T>(weight, 1);
+    std::vector<double> weight_grad(weights.size()), bias_grad(weights.size());
+    const T *x = input.data<T>(), *w = weights.data(), *dy = grad.data<T>();
     T* dx = input_grad.data<T>();
-    py::gil_scoped_release unlocked;
-    const Index length = layout.length, span = layout.span;
-    for (Index row = 0; row < layout.rows; ++row) {
-      const Index start = row * length, end = start + length;
+    double *dw = weight_grad.data(), *db = bias_grad.data();
+    const Index count = layout.channels, length = count * layout.span;
+    for_each(layout.batch * layout.groups, [=](Index row) {
+      const Index start = row * length, first = row % layout.groups * count;
       const Standardized<T> unit(x + start, length, eps);
-      if (span == 1) {
-        layout.each_element(row, [=](Index at, Index channel) {
-          dw[channel] += dy[at] * unit(x[at]);
-          db[channel] += dy[at];
-        });
-      } else {
-        Index channel = row % layout.groups * layout.channels;
-        for (Index from = start; from < end; from += span, ++channel) {
-          dw[channel] += sum(span, [=](Index at) { return dy[from + at] * unit(x[from + at]); });
-          db[channel] += sum(span, [=](Index at) { return dy[from + at]; });
-        }
-      }
-      layout.each_element(row, [=](Index at, Index channel) { dx[at] = dy[at] * w[channel]; });
-      const T mean = sum(length, [=](Index at) { return dx[start + at]; }) / length;
-      const T along =
-          sum(length, [=](Index at) { return dx[start + at] * unit(x[start + at]); }) / length;
-      for (Index at = start; at < end; ++at) {
-        dx[at] = (dx[at] - mean - unit(x[at]) * along) * unit.inverse_deviation;
-      }
+      layout.add_by_channel(start, first, count, db, [=](Index at, Index) { return dy[at]; });
+      layout.add_by_channel(start, first, count, dw,
+                            [=](Index at, Index) { return dy[at] * unit(x[at]); });
+      layout.each_element(start, first, count, [=](Index at, Index c) { dx[at] = dy[at] * w[c]; });
+      const T* own = x + start;
+      T* g = dx + start;
+      const T mean = sum(length, [=](Index at) { return g[at]; }) / length;
+      const T along = sum(length, [=](Index at) { return g[at] * unit(own[at]); }) / length;
+      independently(length, [=](Index at) {
+        g[at] = (g[at] - mean - unit(own[at]) * along) * unit.inverse_deviation;
+      });
+    });
+    layout.write<T>(weight_grad, found[1]);
+    layout.write<T>(bias_grad, found[2]);
+  });
+}
+
+Layout batch_layout(const Sizes& sizes, const Array& input, const Array& other) {
+  require(sizes[2] == 1, "batch normalization has one channel in each group");
+  return {sizes, input, other};
+}
+
+// Writes the mean and the biased variance of each channel.
+void batch_statistics(const py::buffer& input_, const py::buffer& mean, const py::buffer& variance,
+                      const Sizes& sizes) {
+  const Array input(input_);
+  const Layout layout = batch_layout(sizes, input, input);
+  for_floats(input, [&](auto zero) {
+    using T = decltype(zero);
+    const T* x = input.data<T>();
+    const Index count = layout.batch * layout.span;
+    std::vector<T> centres(layout.groups);
+    T* m = centres.data();
+    for (Index c = 0; c < layout.groups; ++c) m[c] = origin(x[c * layout.span]);
+    auto means = layout.batch_totals([=](Index at, Index c) { return x[at] - m[c]; });
+    for (Index c = 0; c < layout.groups; ++c) m[c] = means[c] = m[c] + means[c] / count;
+    auto squares =
+        layout.batch_totals([=](Index at, Index c) { return (x[at] - m[c]) * (x[at] - m[c]); });
+    for (double& square : squares) square /= count;
+    layout.write<T>(means, mean);
+    layout.write<T>(squares, variance);
+  });
+}
+
+void batch_norm(const py::buffer& input_, const py::buffer& mean, const py::buffer& variance,
+                const Optional& weight, const Optional& bias, const py::buffer& result_,
+                const Sizes& sizes, double eps) {
+  const Array input(input_), result(result_, true);
+  const Layout layout = batch_layout(sizes, input, result);
+  for_floats(input, [&](auto zero) {
+    using T = decltype(zero);
+    auto means = layout.read<T>(mean, 0), variances = layout.read<T>(variance, 1);
+    auto factors = layout.read<T>(weight, 1), biases = layout.read<T>(bias, 0);
+    for (Index c = 0; c < layout.groups; ++c) factors[c] /= std::sqrt(T(variances[c] + eps));
+    const T *x = input.data<T>(), *m = means.data(), *w = factors.data(), *b = biases.data();
+    T* y = result.data<T>();
+    py::gil_scoped_release unlocked;
+    layout.each_in_batch([=](Index at, Index c) { y[at] = (x[at] - m[c]) * w[c] + b[c]; });
+  });
+}
+
+// With `training`, the statistics are the input's own, so a gradient passes through them too.
+void batch_norm_gradient(const py::buffer& input_, const py::buffer& mean,
+                         const py::buffer& variance, const Optional& weight,
+                         const py::buffer& grad_, const std::array<py::buffer, 3>& found,
+                         const Sizes& sizes, double eps, bool training) {
+  const Array input(input_), grad(grad_), input_grad(found[0], true);
+  const Layout layout = batch_layout(sizes, input, grad);
+  require(input_grad.size() == input.size(), "the sizes differ");
+  for_floats(input, [&](auto zero) {
+    using T = decltype(zero);
+    auto means = layout.read<T>(mean, 0), variances = layout.read<T>(variance, 1);
+    std::vector<T> factors = layout.read<T>(weight, 1), shifts(layout.groups), slopes = shifts;
+    const T *x = input.data<T>(), *dy = grad.data<T>(), *m = means.data();
+    T *dx = input_grad.data<T>(), *w = factors.data(), *shift = shifts.data(), *slope = slopes.data();
+    auto db = layout.batch_totals([=](Index at, Index) { return dy[at]; });
+    auto dw = layout.batch_totals([=](Index at, Index c) { return dy[at] * (x[at] - m[c]); });
+    for (Index c = 0, count = layout.batch * layout.span; c < layout.groups; ++c) {
+      const double inverse = 1 / std::sqrt(variances[c] + eps);
+      w[c] *= inverse, dw[c] *= inverse;
+      shift[c] = db[c] / count, slope[c] = dw[c] * inverse / count;
     }
+    if (training) {
+      layout.each_in_batch([=](Index at, Index c) {
+        dx[at] = (dy[at] - shift[c] - (x[at] - m[c]) * slope[c]) * w[c];
+      });
+    } else {
+      layout.each_in_batch([=](Index at, Index c) { dx[at] = dy[at] * w[c]; });
+    }
+    layout.write<T>(dw, found[1]);
+    layout.write<T>(db, found[2]);
   });
 }
 
@@ -136,6 +232,9 @@ void group_norm_gradient(const py::buffer& input_buffer, const py::buffer& weigh
 void add_normalization(py::module_& module) {
   module.def("group_norm", group_norm);
   module.def("group_norm_gradient", group_norm_gradient);
+  module.def("batch_statistics", batch_statistics);
+  module.def("batch_norm", batch_norm);
+  module.def("batch_norm_gradient", batch_norm_gradient);
 }
 
 }  // namespace tensorcompat::cpu

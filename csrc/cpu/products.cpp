@@ -1,18 +1,31 @@
 // Products with a bfloat16 matrix, for which BLAS has no routine.
-#include <cstring>
-
-#include "cpu/sequence.h"
+#include "cpu/layers.h"
+#include "cpu/loops.h"
 
 namespace tensorcompat::cpu {
 namespace {
 
 namespace py = pybind11;
 
-float widened(uint16_t half) {
-  const uint32_t bits = uint32_t{half} << 16;
-  float value;
-  std::memcpy(&value, &bits, sizeof value);
-  return value;
+float widened(uint16_t half) { return same_bits<float>(uint32_t{half} << 16); }
+
+// The products of `kRows` rows with one of the weight. Their sums overlap in the processor.
+template <Index kRows>
+void dot_products(const float* x, const uint16_t* w, Index width, float* y, Index stride) {
+  float lanes[kRows][kLanes] = {};
+  const Index whole = width / kLanes * kLanes;
+  for (Index at = 0; at < whole; at += kLanes) {
+    TENSORCOMPAT_GCC_PRAGMA("GCC unroll 1")
+    for (Index lane = 0; lane < kLanes; ++lane) {
+      const float factor = widened(w[at + lane]);
+      for (Index row = 0; row < kRows; ++row) lanes[row][lane] += x[row * width + at + lane] * factor;
+    }
+  }
+  for (Index row = 0; row < kRows; ++row) {
+    float total = sum(kLanes, [&](Index lane) { return lanes[row][lane]; });
+    for (Index at = whole; at < width; ++at) total += x[row * width + at] * widened(w[at]);
+    y[row * stride] = total;
+  }
 }
 
 // `result = input @ weight.T`. The weight is read once and never copied, which suits few rows.
@@ -27,10 +40,12 @@ void linear_bfloat16(const py::buffer& input_, const py::buffer& weight_,
   float* y = result.data<float>();
   for_each(outputs, [=](Index output) {
     const uint16_t* w = weights + output * width;
-    for (Index row = 0; row < rows; ++row) {
-      const float* values = x + row * width;
-      y[row * outputs + output] =
-          sum<float>(width, [=](Index at) { return values[at] * widened(w[at]); });
+    Index row = 0;
+    for (; row + 4 <= rows; row += 4) {
+      dot_products<4>(x + row * width, w, width, y + row * outputs + output, outputs);
+    }
+    for (; row < rows; ++row) {
+      dot_products<1>(x + row * width, w, width, y + row * outputs + output, outputs);
     }
   });
 }

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "cpu/arrays.h"
-#include "cpu/spatial.h"
+#include "cpu/layers.h"
 
 namespace tensorcompat::cpu {
 namespace {

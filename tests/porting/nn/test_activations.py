@@ -93,17 +93,11 @@ SECOND_DERIVATIVE = """
     [
         *(f"{name}(h)" for name in ["relu", "leaky_relu", "elu", "selu", "silu", "softplus"]),
         *("relu(h, True)", "batch_norm(h, None, None, v[:4], v[:4], True)", "instance_norm(h)"),
-        *("group_norm(h, 2)", "avg_pool2d(h, 2)"),
+        *("group_norm(h, 2)", "avg_pool2d(h, 2)", "layer_norm(h, [6], v, v)"),
     ],
 )
 def test_second_derivatives(call):
     agree(SECOND_DERIVATIVE.format(call), tolerance=1e-3)
-
-
-@pytest.mark.parametrize("call", ["layer_norm(h, [6], v, v)"])
-def test_fused_kernels_without_a_second_derivative_say_so(call):
-    with pytest.raises(NotImplementedError, match="higher derivative"):
-        run_ported(SECOND_DERIVATIVE.format(call))
 
 
 test_bad_calls_are_refused = snippet_test(

@@ -19,7 +19,7 @@ from .buffers import Array, blank
 from .gradients import with_gradient
 from .kernel import kernel, on_cpu
 from .padding import pad_with_zeros
-from .planes import dense, linear_map, with_unit_axes, without_unit_axes
+from .planes import dense_array, linear_map, with_unit_axes, without_unit_axes
 
 IMAGE, WEIGHT, RESULT = range(3)
 # Samples share a product of matrices until it has this many columns, where BLAS is at full speed.
@@ -93,11 +93,11 @@ def solve(
     known = [at for at in range(3) if at != unknown]
     first, second = operands[known[0]], operands[known[1]]
     found = blank(operands[unknown], first.dtype)
-    arrays = [dense(found if at == unknown else x) for at, x in enumerate(operands)]
+    arrays = [dense_array(found if at == unknown else x) for at, x in enumerate(operands)]
     with np.errstate(all="ignore"):
         _write_unknown(unknown, *arrays, geometry=geometry)
         if bias is not None:
-            arrays[unknown] += dense(bias).reshape(-1, *[1] * len(geometry.stride))
+            arrays[unknown] += dense_array(bias).reshape(-1, *[1] * len(geometry.stride))
 
     def convolution(grad: Tensor, needed: list[bool], *saved: Tensor) -> list[Tensor | None]:
         grads: list[Tensor | None] = [None] * 3

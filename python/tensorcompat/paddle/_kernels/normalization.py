@@ -8,7 +8,6 @@ Paddle's own gradients are slow or depend on which of them are asked for, and th
 import math
 from typing import Any
 
-import numpy as np
 from paddle import _C_ops
 
 from tensorcompat import _core
@@ -17,14 +16,15 @@ from tensorcompat.paddle._base.dtypes import float32
 
 from . import creation, elementwise, reductions, views
 from .arithmetic import add, multiply, scale, subtract
-from .buffers import blank
+from .buffers import blank, buffer_of, dense
 from .gradients import with_gradient
 from .grads import grad_enabled, tracked
 from .kernel import kernel, on_cpu
 from .places import device_of
-from .planes import dense, untracked
+from .planes import untracked
 
 _LARGEST_EPS = 1e-3  # that Paddle's kernels take
+_FEW = 4096  # elements, up to which a call of Paddle's costs less than one of our loops
 _GROUP, _BATCH = [2, 3], [0, 2, 3]
 
 Layout = list[int]
@@ -88,7 +88,7 @@ def _with_gradients(
 
     def normalization(grad: Tensor, needed: list[bool], x: Tensor, weight: Any) -> list[Tensor]:
         if fused and not grad_enabled():
-            return list(fused(grad, x, _or_constant(weight, 1, x, layout)))
+            return list(fused(grad, x, weight))
         unit, inverse, _ = _standardized(x, layout, over, eps)
         grad = views.reshape(grad, layout)
         totals = [reductions.sum(terms, [0, 3], False) for terms in (multiply(grad, unit), grad)]
@@ -124,7 +124,7 @@ def layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
 @on_cpu(layer_norm)
 def _layer_norm_on_cpu(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     recorded = grad_enabled() and any(y is not None and tracked(y) for y in (x, weight, bias))
-    if not recorded and _suits_paddle(x, eps):
+    if not recorded and math.prod(x.shape) <= _FEW and _suits_paddle(x, eps):
         return _fused_layer_norm(x, weight, bias, eps)
     return _normalize_groups(x, weight, bias, _row_layout(x), eps)
 
@@ -146,21 +146,25 @@ def _group_norm_on_cpu(
     return _normalize_groups(x, weight, bias, _layout(x, groups), eps)
 
 
+def _lent(*tensors: Tensor | None) -> list[Any]:
+    return [x if x is None else buffer_of(dense(x)) for x in tensors]
+
+
+def _blank_gradients(x: Tensor, layout: Layout) -> list[Tensor]:
+    channels = [layout[1] * layout[2]]
+    return [blank(shape, x.dtype) for shape in (x.shape, channels, channels)]
+
+
 def _normalize_groups(
     x: Tensor, weight: Tensor | None, bias: Tensor | None, layout: Layout, eps: float
 ) -> Tensor:
-    def fused(grad: Tensor, x: Tensor, weight: Tensor) -> list[Tensor]:
-        grads = [blank(like.shape, x.dtype) for like in (x, weight, weight)]
-        totals = np.zeros((2, *weight.shape))
-        arrays = dense(x).reshape(layout), dense(weight), dense(grad), dense(grads[0])
-        _core.group_norm_gradient(*arrays, totals, eps)
-        with np.errstate(all="ignore"):
-            dense(grads[1])[:], dense(grads[2])[:] = totals
+    def fused(grad: Tensor, x: Tensor, weight: Tensor | None) -> list[Tensor]:
+        grads = _blank_gradients(x, layout)
+        _core.group_norm_gradient(*_lent(x, weight, grad), _lent(*grads), layout, eps)
         return grads
 
     result = blank(x.shape, x.dtype)
-    factors, shifts = _or_constant(weight, 1, x, layout), _or_constant(bias, 0, x, layout)
-    _core.group_norm(dense(x).reshape(layout), dense(factors), dense(shifts), dense(result), eps)
+    _core.group_norm(*_lent(x, weight, bias, result), layout, eps)
     return _with_gradients(result, [x, weight, bias], layout, _GROUP, eps, fused)
 
 
@@ -182,9 +186,9 @@ def _batch_norm(
         source, mean, variance, factors, shifts, bool(fixed), *options
     )
 
-    def fused(grad: Tensor, x: Tensor, weight: Tensor) -> Any:
+    def fused(grad: Tensor, x: Tensor, weight: Tensor | None) -> Any:
         options = 0.0, eps, "NCHW", bool(fixed), bool(fixed), False
-        return _C_ops.batch_norm_grad(x, weight, shifts, mean, variance, *saved, grad, *options)
+        return _C_ops.batch_norm_grad(x, factors, shifts, mean, variance, *saved, grad, *options)
 
     return _with_gradients(result, [x, weight, bias], layout, over, eps, fused), mean, variance
 
@@ -208,3 +212,37 @@ def batch_norm_training(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The result, then the batch's mean and biased variance, which have no gradient."""
     return _batch_norm(x, weight, bias, eps, None)
+
+
+def _normalize_batch(
+    x: Tensor, statistics: Statistics, weight: Any, bias: Any, eps: float, training: bool
+) -> Tensor:
+    """Paddle's takes twice as long, and more on small planes."""
+    shape = x.shape
+    layout, result = _layout(x, shape[1]), blank(shape, x.dtype)
+    _core.batch_norm(*_lent(x, *statistics, weight, bias, result), layout, eps)
+
+    def fused(grad: Tensor, x: Tensor, weight: Tensor | None) -> list[Tensor]:
+        grads, given = _blank_gradients(x, layout), _lent(x, *statistics, weight, grad)
+        _core.batch_norm_gradient(*given, _lent(*grads), layout, eps, training)
+        return grads
+
+    over = _BATCH if training else statistics
+    return _with_gradients(result, [x, weight, bias], layout, over, eps, fused)
+
+
+@on_cpu(batch_norm)
+def _batch_norm_on_cpu(
+    x: Tensor, mean: Tensor, variance: Tensor, weight: Any, bias: Any, eps: float
+) -> Tensor:
+    return _normalize_batch(x, (untracked(mean), untracked(variance)), weight, bias, eps, False)
+
+
+@on_cpu(batch_norm_training)
+def _batch_norm_training_on_cpu(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    x, channels = dense(x), x.shape[1]
+    statistics = blank([channels], x.dtype), blank([channels], x.dtype)
+    _core.batch_statistics(*_lent(x, *statistics), _layout(x, channels))
+    return _normalize_batch(x, statistics, weight, bias, eps, True), *statistics

@@ -24,7 +24,7 @@ def untracked(x: Tensor) -> Tensor:
     return x.detach() if tracked(x) else x
 
 
-def dense(x: Tensor) -> Array:
+def dense_array(x: Tensor) -> Array:
     """The memory of a CPU tensor, or of a copy if it is strided. The loops take int64 unsigned."""
     array = array_of(x if x.is_contiguous() else views.clone(untracked(x)))
     return array.view(np.uint64) if array.dtype.kind == "i" else array
@@ -68,9 +68,9 @@ def _sums(x: Tensor, steps: Sequence[tuple[Any, ...]]) -> Tensor:
     # The last axis is not vectorized, so it has its turn when there are fewest elements.
     grows = steps[0][1] > x.shape[steps[0][0]]
     for axis, count, sources, targets, weights in steps[:: -1 if grows else 1]:
-        shape, values = list(x.shape), dense(x)
+        shape, values = list(x.shape), dense_array(x)
         x = blank([*shape[:axis], count, *shape[axis + 1 :]], x.dtype)
         outer = math.prod(shape[:axis])
-        values, result = values.reshape(outer, shape[axis], -1), dense(x).reshape(outer, count, -1)
+        values, result = values.reshape(outer, shape[axis], -1), dense_array(x).reshape(outer, count, -1)
         _core.resample_axis(values, result, sources, targets, weights.astype(values.dtype))
     return x

@@ -19,7 +19,7 @@ from .grads import tracked
 from .kernel import kernel, on_cpu
 from .padding import pad_with_zeros
 from .places import device_of
-from .planes import dense, resample, with_unit_axes, without_unit_axes
+from .planes import dense_array, resample, with_unit_axes, without_unit_axes
 
 
 class Sliding(NamedTuple):
@@ -126,7 +126,7 @@ def max_pool(x: Tensor, windows: Sliding) -> Tensor:
 def _max_pool_on_cpu(x: Tensor, windows: Sliding) -> Tensor:
     batch, channels, *size = x.shape
     bounds = [ends[None] for ends in _bounds(size, windows)]
-    positions = _find_largest(dense(x).reshape(-1, *size), bounds, [1] * len(size))
+    positions = _find_largest(dense_array(x).reshape(-1, *size), bounds, [1] * len(size))
     shape = [batch, channels, *positions.shape[1:]]
     rows = [batch * channels, -1]
     largest = indexing.gather(views.reshape(x, rows), 1, views.reshape(positions, rows))

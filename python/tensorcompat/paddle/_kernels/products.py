@@ -26,7 +26,7 @@ from .kernel import kernel, on_cpu
 _LARGE, _LARGE_WITH_GRADIENT = 150_000, 2_000_000
 # Up to so many rows, a product is bound by reading the other matrix.
 _FEW_ROWS = 2
-_FEW_ROWS_IN_BFLOAT16 = 4
+_FEW_ROWS_IN_BFLOAT16 = 16
 
 
 def _result_shape(x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool) -> list[int]:

@@ -59,8 +59,8 @@ def softmax(x: Tensor, dim: int, masked: bool = False) -> Tensor:
 @on_cpu(softmax)
 def _softmax_on_cpu(x: Tensor, dim: int, masked: bool = False) -> Tensor:
     shape = x.shape
-    if x.stop_gradient and dim == len(shape) - 1 and x.is_contiguous():  # the usual call, directly
-        _core.softmax(buffer_of(x), buffer_of(result := blank(shape, x.dtype)), masked, 0)
+    if x.stop_gradient and dim == len(shape) - 1:  # the usual call, in the fewest steps
+        _core.softmax(values := buffer_of(result := views.clone(x)), values, masked, 0)
         return result
     return _recorded(_along(dim, _core.softmax, x, None, masked, 0), x, dim, False)
 

@@ -1,7 +1,6 @@
 """The arithmetic of recurrent layers: one step, and one direction of one layer."""
 
 import itertools
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tensorcompat.paddle._base.classes import DType, Tensor
@@ -11,13 +10,11 @@ from tensorcompat.paddle._base.dtypes import (
 )
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.recurrent import recurrence
+from tensorcompat.paddle._kernels.recurrent import State, next_state, recurrence
 
 from .linear import linear
 
 __builtins__ = PORTED
-
-State = Sequence[Tensor]  # the hidden state, and the cell state of an LSTM
 
 
 class Weights(NamedTuple):
@@ -28,31 +25,9 @@ class Weights(NamedTuple):
     weight_hr: Tensor | None = None
 
 
-def _lstm(from_input: Tensor, from_state: Tensor, state: State) -> State:
-    enter, forget, candidate, emit = (from_input + from_state).chunk(4, -1)
-    cell = forget.sigmoid() * state[1] + enter.sigmoid() * candidate.tanh()
-    return emit.sigmoid() * cell.tanh(), cell
-
-
-def _gru(from_input: Tensor, from_state: Tensor, state: State) -> State:
-    x, h = from_input.chunk(3, -1), from_state.chunk(3, -1)
-    reset, keep = (x[0] + h[0]).sigmoid(), (x[1] + h[1]).sigmoid()
-    candidate = (x[2] + reset * h[2]).tanh()
-    return (candidate + keep * (state[0] - candidate),)
-
-
-# By mode: how many gates there are, and the next state from the two sums that feed them.
-MODES: dict[str, tuple[int, Callable[[Tensor, Tensor, State], State]]] = {
-    "LSTM": (4, _lstm),
-    "GRU": (3, _gru),
-    "RNN_TANH": (1, lambda x, h, _: ((x + h).tanh(),)),
-    "RNN_RELU": (1, lambda x, h, _: ((x + h).relu(),)),
-}
-
-
 def step(mode: str, input: Tensor, state: State, weights: Weights) -> State:
     from_input = linear(input, weights.weight_ih, weights.bias_ih)
-    state = MODES[mode][1](from_input, linear(state[0], weights.weight_hh, weights.bias_hh), state)
+    state = next_state(mode, from_input, linear(state[0], weights.weight_hh, weights.bias_hh), state)
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
@@ -63,9 +38,9 @@ def sweep(
     if reverse:
         output, state = sweep(mode, input.flip(0), state, weights, False)
         return output.flip(0), state
-    # The kernel has no second derivative, for which PyTorch's users turn cuDNN off, too.
+    # On a GPU the kernel has no second derivative, for which PyTorch's users turn cuDNN off.
     plain = input.dtype is float32 or input.dtype is float64
-    if plain and weights.weight_hr is None and input.numel() and torch.backends.cudnn.enabled:
+    if plain and weights.weight_hr is None and 0 not in input.shape and torch.backends.cudnn.enabled:
         output, *state = recurrence(mode, input, state, weights[:4])
         return output, state
     outputs = []

@@ -18,7 +18,7 @@ from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
 from ..rules.writing import direct
-from ._floats import applied, check_same_dtype, in_floats, scalar
+from ._arguments import applied, check_same_dtype, in_floats, scalar
 
 __builtins__ = PORTED
 

@@ -14,7 +14,7 @@ from tensorcompat.paddle._kernels.convolution import Geometry
 from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import check_same_dtype
+from ._arguments import check_same_dtype
 from ._spatial import Sizes, any_below, per_axis, spatial_shape
 from .padding import constant_pad_nd
 

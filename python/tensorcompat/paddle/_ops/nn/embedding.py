@@ -20,7 +20,7 @@ from tensorcompat.paddle._kernels.comparisons import refuse
 from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
-from ._floats import check_floating, check_same_dtype
+from ._arguments import check_floating, check_same_dtype
 
 __builtins__ = PORTED
 

@@ -14,7 +14,7 @@ from tensorcompat.paddle._kernels.gradients import constant
 from tensorcompat.paddle._kernels.interpolation import FILTERS
 
 from ..rules.operation import operation
-from ._floats import check_floating, scalar
+from ._arguments import check_floating, scalar
 from ._spatial import any_below, run_batched
 
 __builtins__ = PORTED

@@ -10,7 +10,7 @@ from tensorcompat.paddle._kernels.casts import cast, widen
 
 from ..products.matrices import matmul
 from ..rules.operation import operation
-from ._floats import check_same_dtype
+from ._arguments import check_same_dtype
 
 __builtins__ = PORTED
 

@@ -14,7 +14,7 @@ from tensorcompat.paddle._kernels.pointwise import with_formulas
 from ..rules.losses import Flag, check_shapes, chosen, reduced
 from ..rules.operation import operation
 from ..rules.promotion import promoted
-from ._floats import check_floating, check_same_dtype
+from ._arguments import check_floating, check_same_dtype
 from .activations import logsigmoid
 from .softmax import log_softmax
 
@@ -183,6 +183,6 @@ def multilabel_soft_margin_loss(
     reduce: Flag = None,
     reduction: str = "mean",
 ) -> Tensor:
-    loss = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
+    loss = -(target * logsigmoid(input) + (1 - target) * logsigmoid(-input))
     loss = loss if weight is None else loss * weight
     return reduced(loss.mean(-1), chosen(size_average, reduce, reduction))

@@ -99,6 +99,7 @@ def huber_loss(
     if delta <= 0:
         raise RuntimeError(f"huber_loss: delta must be positive, but is {delta}")
     loss = _huber(_error(input, target), delta)
+    loss = cast(loss, input.dtype) if input.is_floating_point() else loss
     if weight is not None:  # unlike mse_loss, the mean is over the items and not their weights
         check_shapes("huber_loss", input, weight, "weight")
         loss = loss * weight

@@ -15,7 +15,7 @@ from tensorcompat.paddle._kernels.casts import cast, widen
 from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import check_floating, check_same_dtype, in_floats, scalar
+from ._arguments import check_floating, check_same_dtype, in_floats, scalar
 from .padding import constant_pad_nd
 from .pooling_average import avg_pool2d
 

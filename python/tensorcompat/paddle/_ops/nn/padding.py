@@ -11,7 +11,7 @@ from tensorcompat.paddle._kernels import padding as kernels
 from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import scalar
+from ._arguments import scalar
 from ._spatial import any_below, run_batched
 
 __builtins__ = PORTED

@@ -13,7 +13,7 @@ from tensorcompat.paddle._kernels import pooling
 from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import check_floating, scalar
+from ._arguments import check_floating, scalar
 from ._spatial import Sizes, any_below, per_axis, run_batched
 from ._windows import adaptive_counts, sliding
 from .padding import constant_pad_nd

@@ -10,7 +10,7 @@ from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.casts import widen
 
 from ..rules.operation import operation
-from ._floats import check_floating, check_same_dtype
+from ._arguments import check_floating, check_same_dtype
 from ._spatial import Sizes, per_axis, repeater
 from ._windows import always_with_indices, largest, pooled_shape
 

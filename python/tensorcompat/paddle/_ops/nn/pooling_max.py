@@ -14,7 +14,7 @@ from tensorcompat.paddle._kernels import pooling
 from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
-from ._floats import check_floating
+from ._arguments import check_floating
 from ._spatial import Sizes, any_below, per_axis, run_batched
 from ._windows import adaptive_counts, always_with_indices, largest, pooled_shape, sliding
 
@@ -33,6 +33,8 @@ def _max_pool(rank: int) -> Callable[..., Any]:
     ) -> Any:
         gaps, shape = per_axis(dilation, rank, "dilation"), input.shape
         windows, counts = sliding(input, rank, kernel_size, stride, padding, ceil_mode, gaps)
+        if shape[-rank - 1] == 0:
+            raise RuntimeError(f"max pooling needs a channel, not the shape {list(shape)}")
         if not return_indices and max(gaps) == 1 and input.is_floating_point() and 0 not in shape:
             return run_batched(pooling.max_pool, input, rank, windows)
         bounds = []

@@ -1,7 +1,5 @@
 """Reading an image or a volume at the points of a grid."""
 
-import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +9,12 @@ from tensorcompat.paddle._base.dtypes import float32
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.cubic import cubic_weights
+from tensorcompat.paddle._kernels.embedding import embedding
 from tensorcompat.paddle._kernels.gradients import constant
 from tensorcompat.paddle._kernels.interpolation import sample_bilinear
 
 from ..rules.operation import operation
-from ._floats import check_same_dtype, in_floats
+from ._arguments import check_same_dtype, in_floats
 from ._spatial import any_below
 
 __builtins__ = PORTED
@@ -54,21 +53,25 @@ def _taps(
 
 
 def _composed(input: Tensor, grid: Tensor, *options: Any) -> Tensor:
+    """With the channels of each pixel as a row of a table, a point is a weighted sum of rows."""
     (batch, channels, *sizes), rank = input.shape, input.ndim - 2
-    planes = input.flatten(2)
-    units = grid.reshape(batch, 1, -1, rank).unbind(3)
-    # A point lists its coordinates last dimension first.
-    taps = [_taps(unit, size, *options) for unit, size in zip(reversed(units), sizes, strict=True)]
-    result: Any = 0
-    for corner in itertools.product(*taps):
-        flat: Any = 0
-        within = True
-        for (whole, _), size in zip(corner, sizes, strict=True):
-            fits = (whole >= 0) & (whole < size)
-            flat, within = flat * size + torch.where(fits, whole, 0).long(), fits & within
-        values = planes.gather(2, flat.expand(-1, channels, -1))
-        result = result + torch.where(within, values, 0) * math.prod(weight for _, weight in corner)
-    return result.view(batch, channels, *grid.shape[1:-1])
+    table = torch.cat([input.movedim(1, -1).reshape(-1, channels), input.new_zeros(1, channels)])
+    rows = torch.arange(batch, device=input.device).view(batch, 1)
+    weights, within = input.new_ones(()), rows >= 0
+    # A point lists its coordinates last dimension first. Each dimension adds an axis of taps.
+    units = grid.reshape(batch, -1, rank).unbind(2)[::-1]
+    for dim, (unit, size) in enumerate(zip(units, sizes, strict=True)):
+        whole, weight = (
+            torch.stack(parts).view(-1, *[1] * dim, *unit.shape)
+            for parts in zip(*_taps(unit, size, *options), strict=True)
+        )
+        fits = (whole >= 0) & (whole < size)
+        rows, within = rows * size + torch.where(fits, whole, 0).long(), within & fits
+        weights = weights * weight
+    rows = torch.where(within, rows, table.shape[0] - 1)
+    rows, weights = (x.flatten(0, -3).movedim(0, -1).contiguous() for x in (rows, weights))
+    result = weights.unsqueeze(2) @ embedding(rows, table)
+    return result.view(batch, *grid.shape[1:-1], channels).movedim(-1, 1).contiguous()
 
 
 @operation("F.grid_sample")

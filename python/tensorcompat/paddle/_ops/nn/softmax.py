@@ -14,7 +14,7 @@ from tensorcompat.paddle._kernels import softmax as kernels
 from tensorcompat.paddle._kernels.casts import cast, widen
 
 from ..rules.operation import operation
-from ._floats import check_floating
+from ._arguments import check_floating
 
 __builtins__ = PORTED
 

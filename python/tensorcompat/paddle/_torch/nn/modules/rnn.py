@@ -10,9 +10,8 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.recurrent import GATES, State
 from tensorcompat.paddle._ops.nn._recurrence import (
-    MODES,
-    State,
     Weights,
     check_input,
     first_state,
@@ -47,8 +46,8 @@ class RNNBase(Module):
         dtype: Any = None,
     ) -> None:
         super().__init__()
-        if mode not in MODES:
-            raise ValueError(f"mode is one of {list(MODES)}, not {mode!r}")
+        if mode not in GATES:
+            raise ValueError(f"mode is one of {list(GATES)}, not {mode!r}")
         if (
             isinstance(dropout, bool)
             or not isinstance(dropout, numbers.Real)
@@ -72,7 +71,7 @@ class RNNBase(Module):
         self.bidirectional: bool = bidirectional
         self.proj_size: int = proj_size
 
-        gates, width = MODES[mode][0] * hidden_size, proj_size or hidden_size
+        gates, width = GATES[mode] * hidden_size, proj_size or hidden_size
         directions = ("", "_reverse") if bidirectional else ("",)
         self._all_weights: list[list[str]] = []
         for layer in range(num_layers):
