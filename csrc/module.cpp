@@ -3,9 +3,8 @@
 #include "adapter.h"
 #include "caller.h"
 #include "cpu/buffer.h"
+#include "cpu/layers.h"
 #include "cpu/random_stream.h"
-#include "cpu/sequence.h"
-#include "cpu/spatial.h"
 #include "cpu/strided.h"
 #include "dim_type.h"
 #include "dispatcher.h"
@@ -33,6 +32,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   cpu::add_products(module);
   cpu::add_convolution(module);
   cpu::add_normalization(module);
+  cpu::add_recurrence(module);
   cpu::add_resampling(module);
   cpu::add_random(module);
 }

@@ -1,28 +1,28 @@
 """One step of a recurrent layer, and one direction of a whole layer."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import paddle
 from paddle import _C_ops
 
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import uint8
 
-from . import creation, views
+from . import creation, reductions, views
 from .activations import relu
-from .arithmetic import add, multiply, subtract
+from .arithmetic import add, multiply, scale, subtract
 from .arrays import tensor_of
-from .buffers import Array, array_of
+from .buffers import Array, array_of, blank
 from .casts import cast, widen
-from .elementwise import sigmoid, tanh
+from .elementwise import sigmoid, sign, square, tanh
 from .gradients import constant, with_gradient
 from .grads import grad_enabled, tracked
 from .kernel import kernel, on_cpu
 from .places import device_of
-from .products import linear, matrices_of
+from .products import linear, matmul, matrices_of
 
 State = Sequence[Tensor]  # the hidden state, and the cell state of an LSTM
 
@@ -30,24 +30,37 @@ GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 _MANY_STEPS = 4  # repay a transposed copy of the weight, which BLAS multiplies by faster
 
 
-def next_state(mode: str, from_input: Tensor, from_state: Tensor, state: State) -> State:
-    """From the linear maps of the input and of the hidden state."""
+def _gates(mode: str, from_input: Tensor, from_state: Tensor) -> Sequence[Tensor]:
     *batch, width = from_input.shape
 
-    def gates(terms: Tensor) -> Sequence[Tensor]:
+    def parts(terms: Tensor) -> Sequence[Tensor]:
         return views.split(terms, [width // GATES[mode]] * GATES[mode], len(batch))
 
     if mode == "GRU":
-        x, h = gates(from_input), gates(from_state)
+        x, h = parts(from_input), parts(from_state)
         reset, keep = sigmoid(add(x[0], h[0])), sigmoid(add(x[1], h[1]))
-        candidate = tanh(add(x[2], multiply(reset, h[2])))
-        return [add(candidate, multiply(keep, subtract(state[0], candidate)))]
+        return reset, keep, tanh(add(x[2], multiply(reset, h[2]))), h[2]
     total = add(from_input, from_state)
     if mode == "LSTM":
-        enter, forget, candidate, emit = gates(total)
-        cell = add(multiply(sigmoid(forget), state[1]), multiply(sigmoid(enter), tanh(candidate)))
-        return [multiply(sigmoid(emit), tanh(cell)), cell]
+        enter, forget, candidate, emit = parts(total)
+        return sigmoid(enter), sigmoid(forget), tanh(candidate), sigmoid(emit)
     return [tanh(total) if mode == "RNN_TANH" else cast(relu(widen(total)), total.dtype)]
+
+
+def _advanced(mode: str, gates: Sequence[Tensor], state: State) -> State:
+    if mode == "GRU":
+        _, keep, candidate, _ = gates
+        return [add(candidate, multiply(keep, subtract(state[0], candidate)))]
+    if mode == "LSTM":
+        enter, forget, candidate, emit = gates
+        cell = add(multiply(forget, state[1]), multiply(enter, candidate))
+        return [multiply(emit, tanh(cell)), cell]
+    return gates
+
+
+def next_state(mode: str, from_input: Tensor, from_state: Tensor, state: State) -> State:
+    """From the linear maps of the input and of the hidden state."""
+    return _advanced(mode, _gates(mode, from_input, from_state), state)
 
 
 @kernel
@@ -82,8 +95,8 @@ def _recurrence_on_cpu(
     """Paddle's takes several times PyTorch's time, and has no second derivative."""
     from_input, weight, bias = linear(x, weights[0], weights[2]), weights[1], weights[3]
     terms, count = np.ascontiguousarray(array_of(from_input)), len(state)
-    gates, matrix = np.empty_like(terms), matrices_of(weight, True)
-    states = np.empty((2, len(gates) + 1, *state[0].shape), gates.dtype)
+    kept = blank(terms.shape, x.dtype), blank([2, len(terms) + 1, *state[0].shape], x.dtype)
+    (gates, states), matrix = map(array_of, kept), matrices_of(weight, True)
     states[:count, 0], hidden = [array_of(part) for part in state], states[0]
     matrix = np.ascontiguousarray(matrix) if len(gates) >= _MANY_STEPS else matrix
     shifts = np.zeros_like(terms[0, 0]) if bias is None else np.ascontiguousarray(array_of(bias))
@@ -94,14 +107,14 @@ def _recurrence_on_cpu(
 
     def recurrence(grads: Sequence[Any], needed: list[bool], *saved: Any) -> Sequence[Any]:
         if grad_enabled():
-            return _recorded_gradients(mode, grads, needed, saved)
+            return _recorded_gradients(mode, grads, *saved[2:])
         with np.errstate(all="ignore"):
-            found = _gradients(mode, grads, gates, states, matrices_of(saved[1]))
+            found = _gradients(mode, grads, *map(array_of, saved[:2]), matrices_of(saved[3]))
         return [tensor_of(a) if wanted else None for a, wanted in zip(found, needed, strict=True)]
 
     inputs = from_input, weight, bias, *state
     results = tuple(map(tensor_of, (hidden[1:], *states[:count, -1])))
-    return with_gradient(results, inputs, recurrence, *inputs)
+    return with_gradient(results, inputs, recurrence, *kept, *inputs)
 
 
 def _gradients(
@@ -124,17 +137,56 @@ def _gradients(
 
 
 def _recorded_gradients(
-    mode: str, grads: Sequence[Any], needed: list[bool], inputs: Sequence[Any]
-) -> list[Tensor | None]:
-    """Runs the layer again, step by step, in kernels that have derivatives of every order."""
-    # New views, as a first state may itself depend on the weight.
-    inputs = [views.reshape(x, x.shape) if w else x for x, w in zip(inputs, needed, strict=True)]
-    (from_input, weight, bias), state, outputs = inputs[:3], inputs[3:], []
+    mode: str, grads: Sequence[Any], from_input: Tensor, weight: Tensor, bias: Any, *first: Tensor
+) -> list[Tensor]:
+    """The same, and the layer before it, in kernels that have derivatives of every order."""
+    states: list[State] = [first]
+    gates, input_grads, state_grads = [], [], []
     for terms in views.unbind(from_input, 0):
-        state = next_state(mode, terms, linear(state[0], weight, bias), state)
-        outputs.append(state[0])
-    results = views.stack(outputs, 0), *state
-    used = [(y, grad) for y, grad in zip(results, grads, strict=True) if grad is not None]
-    sources = [x for x, wanted in zip(inputs, needed, strict=True) if wanted]
-    found = paddle.grad([y for y, _ in used], sources, [g for _, g in used], create_graph=True)
-    return [found.pop(0) if wanted else None for wanted in needed]
+        gates.append(_gates(mode, terms, linear(states[-1][0], weight, bias)))
+        states.append(_advanced(mode, gates[-1], states[-1]))
+    zeros = creation.full(first[0].shape, 0, weight.dtype, device_of(weight))
+    flow = [zeros if grad is None else grad for grad in grads[1:]]
+    outside = [zeros] * len(gates) if grads[0] is None else views.unbind(grads[0], 0)
+    for step in reversed(range(len(gates))):
+        flow[0] = add(flow[0], outside[step])
+        to_input, to_state, flow = _step_gradients(mode, gates[step], *states[step : step + 2], flow)
+        input_grads.append(views.concat(to_input, 1))
+        state_grads.append(views.concat(to_state, 1))
+        flow[0] = add(matmul(state_grads[-1], weight), flow[0])
+    rows, hidden = views.concat(state_grads[::-1], 0), views.concat([s[0] for s in states[:-1]], 0)
+    shared = matmul(rows, hidden, True), reductions.sum(rows, [0], False)
+    return [views.stack(input_grads[::-1], 0), *shared, *flow]
+
+
+def _step_gradients(
+    mode: str, gates: Sequence[Tensor], before: State, after: State, flow: State
+) -> tuple[list[Tensor], list[Tensor], list[Any]]:
+    """Those of the gates' terms from the input and from the state, and of the state directly."""
+
+    def product(*factors: Tensor) -> Tensor:
+        return functools.reduce(multiply, factors)
+
+    def rest(gate: Tensor) -> Tensor:
+        return scale(gate, -1, 1)
+
+    if mode == "GRU":
+        reset, keep, candidate, recalled = gates
+        inner = product(flow[0], rest(keep), rest(square(candidate)))
+        both = [
+            product(inner, recalled, reset, rest(reset)),
+            product(flow[0], subtract(before[0], candidate), keep, rest(keep)),
+        ]
+        return [*both, inner], [*both, multiply(inner, reset)], [multiply(flow[0], keep)]
+    if mode == "LSTM":
+        (enter, forget, candidate, emit), shown = gates, tanh(after[1])
+        cell = add(flow[1], product(flow[0], emit, rest(square(shown))))
+        both = [
+            product(cell, candidate, enter, rest(enter)),
+            product(cell, before[1], forget, rest(forget)),
+            product(cell, enter, rest(square(candidate))),
+            product(flow[0], shown, emit, rest(emit)),
+        ]
+        return both, both, [0, multiply(cell, forget)]
+    both = [multiply(flow[0], rest(square(after[0])) if mode == "RNN_TANH" else sign(after[0]))]
+    return both, both, [0]
