@@ -49,15 +49,32 @@ def test_portable_forms_agree_too(case, monkeypatch):
     agree(GRADIENTS.format(*case))
 
 
-@pytest.mark.parametrize("used", ["output", "last[1]"])
-def test_a_wide_lstm(used):
-    agree(f"""
-        m = nn.LSTM(3, 64, 2, batch_first=True, bidirectional=True)
-        m.load_state_dict({{name: rand(*w.shape) / 8 for name, w in m.state_dict().items()}})
-        a, first = rand(8, 5, 3, grad=True), (rand(4, 8, 64, grad=True), rand(4, 8, 64, grad=True))
-        output, last = m(a, first)
-        output, last, torch.autograd.grad({used}.sin().sum(), [a, *first, *m.parameters()])
-    """)
+RECURRENT = """
+    m = nn.{}, 2, batch_first=True, bidirectional=True)
+    m.load_state_dict({{name: rand(*w.shape) / 8 for name, w in m.state_dict().items()}})
+    leaves = [rand(3, 5, 3, grad=True), rand(4, 3, 21, grad=True), *m.parameters()]
+    first = leaves[1] * m.weight_hh_l0[0]
+    output, last = m(leaves[0], (first, first.cos()) if m.mode == "LSTM" else first)
+    grads = torch.autograd.grad({}.sin().sum(), leaves, create_graph={twice})
+    output, last, torch.autograd.grad(sum(g.square().sum() for g in grads), leaves) if {twice} else grads
+"""
+
+
+@pytest.mark.parametrize("twice", [False, True])
+@pytest.mark.parametrize("used", ["output", "last[-1]"])
+@pytest.mark.parametrize("layer", ["LSTM(3, 21", "GRU(3, 21", "RNN(3, 21"])
+def test_derivatives_of_recurrent_layers(layer, used, twice):
+    agree(RECURRENT.format(layer, used, twice=twice), tolerance=1e-3)
+
+
+test_recurrent_operations = snippet_test("""
+    torch.lstm(x[None], [rand(1, 4, 2)] * 2, [rand(8, 6), rand(8, 2)], False, 1, 0.0, False, False, False)
+    torch.gru(x, torch.tensor([3, 1]), rand(1, 3, 2), [rand(6, 6), rand(6, 2), v, v], True, 1, 0.0, False, False)
+    torch.rnn_tanh(x[None], rand(1, 1, 2), [rand(2, 6), rand(2, 2)], False, 1, 0.0, False, False, batch_first=True)
+    torch.rnn_relu(x[None], rand(1, 4, 2), [rand(2, 6), rand(2, 2)], False, 1, 0.0, False, False, False)
+    torch.lstm_cell(x, [rand(4, 2)] * 2, rand(8, 6), rand(8, 2)), torch.gru_cell(x, rand(4, 2), rand(6, 6), rand(6, 2), v, v)
+    torch.rnn_tanh_cell(x, y, rand(6, 6), rand(6, 6), v), torch.rnn_relu_cell(x, y, rand(6, 6), rand(6, 6))
+""")
 
 
 @pytest.mark.parametrize(
@@ -141,6 +158,9 @@ def test_compiled_loops_refuse_arrays_that_do_not_fit():
         (_core.softmax_gradient, (rows, rows, short, False)),
         (_core.log_likelihood, (rows, np.zeros(3, "int64"), -100, True)),
         (_core.gelu_gradient, (rows, short, rows)),
+        (_core.batch_norm, (rows, short, short, None, None, rows, [2, 3, 1, 1], 0.1)),
+        (_core.group_norm, (rows, None, None, rows, [2, 1, 4, 1], 0.1)),
+        (_core.recurrence, ("GRU", rows, short, rows[None], rows[None, None], print)),
         (_core.linear_bfloat16, (rows, np.zeros((4, 3), "uint16"), short)),
     ]:
         with pytest.raises(ValueError):

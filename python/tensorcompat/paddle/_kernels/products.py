@@ -159,6 +159,8 @@ def _linear_on_cpu(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if dtype is float32 or dtype is float64:
         if bias is not None and len(sizes) > 1:
             if _suits_paddle(x, weight, size, inner, columns):
+                if tracked(x) or tracked(weight) or tracked(bias):  # its second derivative fails
+                    return arithmetic.add(_paddle_matmul(x, weight, False, True), bias)
                 return _C_ops.linear_v2(x, weight, bias, True)
             if size and columns:
                 return _numpy_product(x, weight, bias, False, True, [*sizes[:-1], columns])

@@ -1,7 +1,5 @@
 """The names that dropout.py imports."""
 
-from tensorcompat.paddle._base.dtypes import float32
+from ._arguments import applied, check_floating, scalar
 
-from ._arguments import applied, in_floats, scalar
-
-__all__ = ["applied", "float32", "in_floats", "scalar"]
+__all__ = ["applied", "check_floating", "scalar"]

@@ -14,6 +14,7 @@ from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import activations as kernels
 from tensorcompat.paddle._kernels.casts import cast, widen
+from tensorcompat.paddle._kernels.draws import leaky_slopes
 from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
@@ -124,7 +125,8 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
 
 @in_floats
 def _rrelu(input: Tensor, lower: float, upper: float, generator: Any) -> Tensor:
-    return _prelu(input, input.new_empty(input.shape).uniform_(lower, upper, generator=generator))
+    slopes = leaky_slopes(generator, input.detach().double(), lower, upper)
+    return input * cast(slopes, input.dtype)
 
 
 def _rrelu_of(

@@ -16,9 +16,10 @@ from tensorcompat.paddle._kernels.attention import attention, attention_weights
 from tensorcompat.paddle._kernels.casts import cast, widen
 
 from ..rules.operation import operation
-from .linear import linear
 
 __builtins__ = PORTED
+
+F = torch.nn.functional
 
 
 def _additive(mask: Tensor | None, dtype: DType, name: str) -> Tensor | None:
@@ -35,7 +36,7 @@ def _forbidding(mask: Tensor, dtype: DType) -> Tensor:
 
 
 def _dropped(weights: Tensor, dropout_p: float) -> Tensor:
-    return torch.nn.functional.dropout(weights, dropout_p) if dropout_p else weights
+    return F.dropout(weights, dropout_p) if dropout_p else weights
 
 
 @operation("F.scaled_dot_product_attention")
@@ -168,12 +169,12 @@ def multi_head_attention_forward(
 
     joint: Any = in_proj_weight
     if query is key is value and not use_separate_proj_weight:
-        projected = linear(query, joint, in_proj_bias).chunk(3, -1)
+        projected = F.linear(query, joint, in_proj_bias).chunk(3, -1)
     else:
         separate = q_proj_weight, k_proj_weight, v_proj_weight
         weights = separate if use_separate_proj_weight else joint.chunk(3)
         biases = [None] * 3 if in_proj_bias is None else in_proj_bias.chunk(3)
-        projected = map(linear, (query, key, value), weights, biases)
+        projected = map(F.linear, (query, key, value), weights, biases)
     q, k, v = map(by_head, projected)
     k, v = (
         own if static is None else static.unflatten(0, (batch, num_heads))
@@ -192,7 +193,7 @@ def multi_head_attention_forward(
             torch.cat([rows, row.reshape(num_heads, 1, -1).expand(batch, -1, -1, -1)], 2)
             for rows, row in zip((k, v), more, strict=True)
         )
-        mask = None if mask is None else torch.nn.functional.pad(mask, (0, 1))
+        mask = None if mask is None else F.pad(mask, (0, 1))
 
     dropout_p = dropout_p if training else 0.0
     shares = None
@@ -204,6 +205,10 @@ def multi_head_attention_forward(
         shares = shares.mean(1) if average_attn_weights else shares
         shares = shares if batched else shares.squeeze(0)
     else:
-        mixed = scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal)
-    mixed = mixed.permute((0, 2, 1, 3) if batch_first else (2, 0, 1, 3))
-    return linear(mixed.reshape(query.shape), out_proj_weight, out_proj_bias), shares
+        mixed = F.scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal)
+    # In training PyTorch's result lies time first in memory, which is the order that dropout draws in.
+    turned = batched and batch_first and training
+    mixed = mixed.permute((0, 2, 1, 3) if batch_first and not turned else (2, 0, 1, 3))
+    mixed = mixed.flatten(2) if turned else mixed.reshape(query.shape)
+    output = F.linear(mixed, out_proj_weight, out_proj_bias)
+    return output.transpose(0, 1) if turned else output, shares

@@ -7,11 +7,14 @@ from typing import Any
 
 from tensorcompat._engine.parser import parse
 from tensorcompat.paddle._base.declare import define
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
 from .module import Module
 
 __builtins__ = PORTED
+
+F = torch.nn.functional
 
 Settings = dict[str, Any]
 Method = Callable[..., Any]
@@ -95,12 +98,14 @@ def _extra_repr(names: tuple[str, ...], shows: str | Callable[[Any], str] | None
 def _forward(function: Callable[..., Any], stored: tuple[str, ...]) -> Method:
     taken = inspect.signature(function).parameters
     names = [name for name in (*stored, "training") if name in taken]
+    # PyTorch's layers look their function up at each call, so a patch of it reaches them.
+    public = function.__name__ if hasattr(function, "path") else None
 
     def forward(self: Any, /, *inputs: Any, **named: Any) -> Any:
         for name in names:
             if name in named:
                 raise TypeError(f"{name} is an argument of the layer's constructor, not of a call")
             named[name] = getattr(self, name)
-        return function(*inputs, **named)
+        return (getattr(F, public) if public else function)(*inputs, **named)
 
     return forward

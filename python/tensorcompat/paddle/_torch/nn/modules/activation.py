@@ -4,9 +4,8 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn import activations, softmax
-from tensorcompat.paddle._ops.nn.attention import multi_head_attention_forward
 
 from .. import init
 from ..parameter import empty_parameter
@@ -15,6 +14,8 @@ from .linear import NonDynamicallyQuantizableLinear
 from .module import Module
 
 __builtins__ = PORTED
+
+F = torch.nn.functional
 
 
 def _softmax_over_channels(input: Tensor) -> Tensor:
@@ -35,38 +36,38 @@ def _zero_to_six(settings: Settings) -> None:
     settings.update(min_val=0.0, max_val=6.0)
 
 
-layer("CELU", activations.celu, "alpha=1.0, inplace=False")
-layer("ELU", activations.elu, "alpha=1.0, inplace=False")
-layer("GELU", activations.gelu, "approximate='none'", shows="approximate={approximate!r}")
-layer("GLU", activations.glu, "dim=-1")
-layer("Hardshrink", activations.hardshrink, "lambd=0.5", shows="{lambd}")
-layer("Hardsigmoid", activations.hardsigmoid, "inplace=False", shows="")
-layer("Hardswish", activations.hardswish, "inplace=False", shows="")
+layer("CELU", F.celu, "alpha=1.0, inplace=False")
+layer("ELU", F.elu, "alpha=1.0, inplace=False")
+layer("GELU", F.gelu, "approximate='none'", shows="approximate={approximate!r}")
+layer("GLU", F.glu, "dim=-1")
+layer("Hardshrink", F.hardshrink, "lambd=0.5", shows="{lambd}")
+layer("Hardsigmoid", F.hardsigmoid, "inplace=False", shows="")
+layer("Hardswish", F.hardswish, "inplace=False", shows="")
 Hardtanh = layer(
     "Hardtanh",
-    activations.hardtanh,
+    F.hardtanh,
     "min_val=-1.0, max_val=1.0, inplace=False, min_value=None, max_value=None",
     prepare=_limits,
 )
-layer("LeakyReLU", activations.leaky_relu, "negative_slope=0.01, inplace=False")
-layer("LogSigmoid", activations.logsigmoid, "")
-layer("Mish", activations.mish, "inplace=False")
-layer("ReLU", activations.relu, "inplace=False")
+layer("LeakyReLU", F.leaky_relu, "negative_slope=0.01, inplace=False")
+layer("LogSigmoid", F.logsigmoid, "")
+layer("Mish", F.mish, "inplace=False")
+layer("ReLU", F.relu, "inplace=False")
 layer("ReLU6", None, "inplace=False", base=Hardtanh, prepare=_zero_to_six)
-layer("RReLU", activations.rrelu, f"lower={1 / 8}, upper={1 / 3}, inplace=False")
-layer("SELU", activations.selu, "inplace=False")
-layer("Sigmoid", activations.sigmoid, "")
-layer("SiLU", activations.silu, "inplace=False")
-layer("Softplus", activations.softplus, "beta=1.0, threshold=20.0")
-layer("Softshrink", activations.softshrink, "lambd=0.5", shows="{lambd}")
-layer("Softsign", activations.softsign, "")
-layer("Tanh", activations.tanh, "")
-layer("Tanhshrink", activations.tanhshrink, "")
-layer("Threshold", activations.threshold, "threshold, value, inplace=False")
-layer("LogSoftmax", softmax.functional_log_softmax, "dim=None")
-layer("Softmax", softmax.functional_softmax, "dim=None")
+layer("RReLU", F.rrelu, f"lower={1 / 8}, upper={1 / 3}, inplace=False")
+layer("SELU", F.selu, "inplace=False")
+layer("Sigmoid", F.sigmoid, "")
+layer("SiLU", F.silu, "inplace=False")
+layer("Softplus", F.softplus, "beta=1.0, threshold=20.0")
+layer("Softshrink", F.softshrink, "lambd=0.5", shows="{lambd}")
+layer("Softsign", F.softsign, "")
+layer("Tanh", F.tanh, "")
+layer("Tanhshrink", F.tanhshrink, "")
+layer("Threshold", F.threshold, "threshold, value, inplace=False")
+layer("LogSoftmax", F.log_softmax, "dim=None")
+layer("Softmax", F.softmax, "dim=None")
 layer("Softmax2d", _softmax_over_channels, "")
-layer("Softmin", softmax.softmin, "dim=None")
+layer("Softmin", F.softmin, "dim=None")
 
 
 @covers("nn.PReLU")
@@ -83,7 +84,7 @@ class PReLU(Module):
         init.constant_(self.weight, self.init)
 
     def forward(self, input: Tensor) -> Tensor:
-        return activations.prelu(input, self.weight)
+        return F.prelu(input, self.weight)
 
     def extra_repr(self) -> str:
         return f"num_parameters={self.num_parameters}"
@@ -151,7 +152,7 @@ class MultiheadAttention(Module):
         average_attn_weights: bool = True,
         is_causal: bool = False,
     ) -> tuple[Tensor, Tensor | None]:
-        return multi_head_attention_forward(
+        return F.multi_head_attention_forward(
             *(query, key, value, self.embed_dim, self.num_heads),
             *(self.in_proj_weight, self.in_proj_bias, self.bias_k, self.bias_v),
             *(self.add_zero_attn, self.dropout, self.out_proj.weight, self.out_proj.bias),

@@ -2,15 +2,17 @@
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn.distance import cosine_similarity, pairwise_distance
 
 from ._layers import layer
 from .module import Module
 
 __builtins__ = PORTED
 
-layer("CosineSimilarity", cosine_similarity, "dim=1, eps=1e-8", shows="")
+F = torch.nn.functional
+
+layer("CosineSimilarity", F.cosine_similarity, "dim=1, eps=1e-8", shows="")
 
 
 @covers("nn.PairwiseDistance")
@@ -20,4 +22,4 @@ class PairwiseDistance(Module):
         self.norm, self.eps, self.keepdim = p, eps, keepdim
 
     def forward(self, x1: Tensor, x2: Tensor) -> Tensor:
-        return pairwise_distance(x1, x2, self.norm, self.eps, self.keepdim)
+        return F.pairwise_distance(x1, x2, self.norm, self.eps, self.keepdim)

@@ -4,14 +4,16 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn.linear import bilinear, linear
 
 from .. import init
 from ..parameter import empty_parameter
 from .module import Module
 
 __builtins__ = PORTED
+
+F = torch.nn.functional
 
 
 @covers("nn.Linear")
@@ -36,7 +38,7 @@ class Linear(Module):
         init.fan_in_uniform_(self.weight, self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias)
+        return F.linear(input, self.weight, self.bias)
 
     def extra_repr(self) -> str:
         sizes = f"in_features={self.in_features}, out_features={self.out_features}"
@@ -74,7 +76,7 @@ class Bilinear(Module):
         init.symmetric_uniform_([self.weight, self.bias], self.in1_features)
 
     def forward(self, input1: Tensor, input2: Tensor) -> Tensor:
-        return bilinear(input1, input2, self.weight, self.bias)
+        return F.bilinear(input1, input2, self.weight, self.bias)
 
     def extra_repr(self) -> str:
         inputs = f"in1_features={self.in1_features}, in2_features={self.in2_features}"

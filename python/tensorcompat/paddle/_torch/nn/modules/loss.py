@@ -4,19 +4,16 @@ from collections.abc import Callable
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn import (
-    loss_classes,
-    loss_ctc,
-    loss_margins,
-    loss_regression,
-)
 from tensorcompat.paddle._ops.rules.losses import Flag, chosen
 
 from ._layers import Settings, layer
 from .module import Module
 
 __builtins__ = PORTED
+
+F = torch.nn.functional
 
 
 @covers("nn.modules.loss._Loss")
@@ -50,46 +47,28 @@ def _fold_flags(settings: Settings) -> None:
 _FLAGS = "size_average=None, reduce=None, reduction='mean'"
 _INDEXED = "weight=None, size_average=None, ignore_index=-100, reduce=None, reduction='mean'"
 _LOSSES: dict[str, tuple[Callable[..., Tensor], str]] = {
-    "BCELoss": (loss_classes.binary_cross_entropy, f"weight=None, {_FLAGS}"),
-    "BCEWithLogitsLoss": (
-        loss_classes.binary_cross_entropy_with_logits,
-        f"weight=None, {_FLAGS}, pos_weight=None",
-    ),
-    "CTCLoss": (loss_ctc.ctc_loss, "blank=0, reduction='mean', zero_infinity=False"),
-    "CosineEmbeddingLoss": (loss_margins.cosine_embedding_loss, f"margin=0.0, {_FLAGS}"),
-    "CrossEntropyLoss": (loss_classes.cross_entropy, f"{_INDEXED}, label_smoothing=0.0"),
-    "GaussianNLLLoss": (
-        loss_regression.gaussian_nll_loss,
-        "*, full=False, eps=1e-6, reduction='mean'",
-    ),
-    "HingeEmbeddingLoss": (loss_margins.hinge_embedding_loss, f"margin=1.0, {_FLAGS}"),
-    "HuberLoss": (loss_regression.huber_loss, "reduction='mean', delta=1.0"),
-    "KLDivLoss": (loss_regression.kl_div, f"{_FLAGS}, log_target=False"),
-    "L1Loss": (loss_regression.l1_loss, _FLAGS),
-    "MSELoss": (loss_regression.mse_loss, _FLAGS),
-    "MarginRankingLoss": (loss_margins.margin_ranking_loss, f"margin=0.0, {_FLAGS}"),
-    "MultiLabelMarginLoss": (loss_margins.multilabel_margin_loss, _FLAGS),
-    "MultiLabelSoftMarginLoss": (
-        loss_classes.multilabel_soft_margin_loss,
-        f"weight=None, {_FLAGS}",
-    ),
-    "MultiMarginLoss": (loss_margins.multi_margin_loss, f"p=1, margin=1.0, weight=None, {_FLAGS}"),
-    "NLLLoss": (loss_classes.nll_loss, _INDEXED),
-    "NLLLoss2d": (loss_classes.nll_loss, _INDEXED),
-    "PoissonNLLLoss": (
-        loss_regression.poisson_nll_loss,
-        "log_input=True, full=False, size_average=None, eps=1e-8, reduce=None, reduction='mean'",
-    ),
-    "SmoothL1Loss": (loss_regression.smooth_l1_loss, f"{_FLAGS}, beta=1.0"),
-    "SoftMarginLoss": (loss_margins.soft_margin_loss, _FLAGS),
-    "TripletMarginLoss": (
-        loss_margins.triplet_margin_loss,
-        f"margin=1.0, p=2.0, eps=1e-6, swap=False, {_FLAGS}",
-    ),
-    "TripletMarginWithDistanceLoss": (
-        loss_margins.triplet_margin_with_distance_loss,
-        "*, distance_function=None, margin=1.0, swap=False, reduction='mean'",
-    ),
+    "BCELoss": (F.binary_cross_entropy, f"weight=None, {_FLAGS}"),
+    "BCEWithLogitsLoss": (F.binary_cross_entropy_with_logits, f"weight=None, {_FLAGS}, pos_weight=None"),
+    "CTCLoss": (F.ctc_loss, "blank=0, reduction='mean', zero_infinity=False"),
+    "CosineEmbeddingLoss": (F.cosine_embedding_loss, f"margin=0.0, {_FLAGS}"),
+    "CrossEntropyLoss": (F.cross_entropy, f"{_INDEXED}, label_smoothing=0.0"),
+    "GaussianNLLLoss": (F.gaussian_nll_loss, "*, full=False, eps=1e-6, reduction='mean'"),
+    "HingeEmbeddingLoss": (F.hinge_embedding_loss, f"margin=1.0, {_FLAGS}"),
+    "HuberLoss": (F.huber_loss, "reduction='mean', delta=1.0"),
+    "KLDivLoss": (F.kl_div, f"{_FLAGS}, log_target=False"),
+    "L1Loss": (F.l1_loss, _FLAGS),
+    "MSELoss": (F.mse_loss, _FLAGS),
+    "MarginRankingLoss": (F.margin_ranking_loss, f"margin=0.0, {_FLAGS}"),
+    "MultiLabelMarginLoss": (F.multilabel_margin_loss, _FLAGS),
+    "MultiLabelSoftMarginLoss": (F.multilabel_soft_margin_loss, f"weight=None, {_FLAGS}"),
+    "MultiMarginLoss": (F.multi_margin_loss, f"p=1, margin=1.0, weight=None, {_FLAGS}"),
+    "NLLLoss": (F.nll_loss, _INDEXED),
+    "NLLLoss2d": (F.nll_loss, _INDEXED),
+    "PoissonNLLLoss": (F.poisson_nll_loss, "log_input=True, full=False, size_average=None, eps=1e-8, reduce=None, reduction='mean'"),
+    "SmoothL1Loss": (F.smooth_l1_loss, f"{_FLAGS}, beta=1.0"),
+    "SoftMarginLoss": (F.soft_margin_loss, _FLAGS),
+    "TripletMarginLoss": (F.triplet_margin_loss, f"margin=1.0, p=2.0, eps=1e-6, swap=False, {_FLAGS}"),
+    "TripletMarginWithDistanceLoss": (F.triplet_margin_with_distance_loss, "*, distance_function=None, margin=1.0, swap=False, reduction='mean'"),
 }
 
 for name, (function, signature) in _LOSSES.items():

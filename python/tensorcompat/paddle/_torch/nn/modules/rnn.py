@@ -1,9 +1,7 @@
 """Recurrent layers: stacks that run over whole sequences, and cells that take one step."""
 
-import functools
 import numbers
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
@@ -11,18 +9,11 @@ from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.recurrent import GATES, State
-from tensorcompat.paddle._ops.nn._recurrence import (
-    Weights,
-    check_input,
-    first_state,
-    step,
-    sweep,
-    sweep_packed,
-)
+from tensorcompat.paddle._ops.nn.recurrence import check_state
 
 from .. import init
 from ..parameter import empty_parameter
-from ..utils.rnn import PackedSequence, checked_batch_sizes
+from ..utils.rnn import PackedSequence
 from ._module_members import changed_settings
 from .module import Module
 
@@ -109,50 +100,51 @@ class _Stack(RNNBase):
     def forward(self, input: Tensor | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
         run = self._run_packed if isinstance(input, PackedSequence) else self._run_padded
         output, state = run(input, hx)
-        return output, tuple(state) if self.mode == "LSTM" else state[0]
+        return output, _as_hx(state)
 
     def _run_padded(self, input: Tensor, hx: Any) -> tuple[Tensor, State]:
-        check_input(input, self.input_size, self.weight_ih_l0.dtype, (2, 3))
-        turned = self.batch_first and input.dim() == 3
-        input = input.transpose(0, 1) if turned else input
-        if input.shape[0] == 0:
-            raise RuntimeError("a recurrent layer needs a sequence of at least one step")
-        state = self._first_state(hx, input.shape[1:-1], input)
+        _check_rank(input, 2, 3)
         if input.dim() == 3:
-            output, state = self._layers(sweep, input, state)
-            return output.transpose(0, 1) if turned else output, state
-        output, state = self._layers(sweep, input.unsqueeze(1), [t.unsqueeze(1) for t in state])
+            state = self._first_state(hx, [input.shape[not self.batch_first]], input)
+            return self._layers([input], state, self.batch_first)
+        state = [tensor.unsqueeze(1) for tensor in self._first_state(hx, [], input)]
+        output, state = self._layers([input.unsqueeze(1)], state, False)
         return output.squeeze(1), [tensor.squeeze(1) for tensor in state]
 
     def _run_packed(self, input: PackedSequence, hx: Any) -> tuple[PackedSequence, State]:
-        check_input(input.data, self.input_size, self.weight_ih_l0.dtype, (2,))
-        sizes = checked_batch_sizes(input)
-        state = _reordered(self._first_state(hx, sizes[:1], input.data), input.sorted_indices)
-        data, state = self._layers(functools.partial(sweep_packed, sizes), input.data, state)
+        _check_rank(input.data, 2)
+        state = self._first_state(hx, input.batch_sizes[:1].tolist(), input.data)
+        data, state = self._layers(input[:2], _reordered(state, input.sorted_indices))
         return input._replace(data=data), _reordered(state, input.unsorted_indices)
 
     def _first_state(self, hx: Any, batch: Any, input: Tensor) -> State:
         widths = [self.proj_size or self.hidden_size] + [self.hidden_size] * (self.mode == "LSTM")
-        return first_state(hx, [(len(self._all_weights), *batch, size) for size in widths], input)
+        return _first_state(hx, [(len(self._all_weights), *batch, size) for size in widths], input)
 
-    def _layers(self, run: Callable[..., Any], rows: Tensor, state: State) -> tuple[Tensor, State]:
-        units = [
-            Weights(*unit) if self.bias else Weights(unit[0], unit[1], None, None, *unit[2:])
-            for unit in self.all_weights
-        ]
-        remaining = zip(units, *(tensor.unbind() for tensor in state), strict=True)
-        finals = []
-        for layer in range(self.num_layers):
-            if layer and self.dropout and self.training:
-                rows = torch.nn.functional.dropout(rows, self.dropout)
-            outputs = []
-            for reverse in (False, True) if self.bidirectional else (False,):
-                weights, *first = next(remaining)
-                output, last = run(self.mode, rows, first, weights, reverse)
-                outputs.append(output)
-                finals.append(last)
-            rows = torch.cat(outputs, -1) if self.bidirectional else outputs[0]
-        return rows, [torch.stack(tensors) for tensors in zip(*finals, strict=True)]
+    def _layers(self, inputs: Any, state: State, *batch_first: bool) -> tuple[Tensor, State]:
+        weights = [getattr(self, name) for name in self._flat_weights_names]
+        settings = self.bias, self.num_layers, self.dropout, self.training, self.bidirectional
+        run = getattr(torch, self.mode.lower())
+        output, *state = run(*inputs, _as_hx(state), weights, *settings, *batch_first)
+        return output, state
+
+
+def _check_rank(input: Tensor, *ranks: int) -> None:
+    if input.dim() not in ranks:
+        expected = " or ".join(map(str, ranks))
+        raise ValueError(f"expected an input of {expected} dimensions, not {input.dim()}")
+
+
+def _first_state(hx: Any, shapes: list[tuple[int, ...]], input: Tensor) -> State:
+    """The state that was given, checked against its shapes, or zeros."""
+    if hx is None:
+        return [input.new_zeros(shape) for shape in shapes]
+    check_state(state := [hx] if len(shapes) == 1 else list(hx), shapes)
+    return state
+
+
+def _as_hx(state: State) -> Any:
+    return tuple(state) if len(state) > 1 else state[0]
 
 
 def _reordered(state: State, order: Tensor | None) -> State:
@@ -214,11 +206,12 @@ class RNNCellBase(Module):
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}" + changed_settings(self, bias=True)
 
-    def _step(self, mode: str, input: Tensor, hx: Any) -> State:
-        weights = Weights(self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh)
-        check_input(input, self.input_size, weights.weight_ih.dtype, (1, 2))
-        shapes = [(*input.shape[:-1], self.hidden_size)] * (2 if mode == "LSTM" else 1)
-        return step(mode, input, first_state(hx, shapes, input), weights)
+    def _step(self, mode: str, input: Tensor, hx: Any) -> Any:
+        _check_rank(input, 1, 2)
+        shapes = [(*input.shape[:-1], self.hidden_size)] * (2 if mode == "lstm" else 1)
+        weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
+        cell = getattr(torch, f"{mode}_cell")
+        return cell(input, _as_hx(_first_state(hx, shapes, input)), *weights)
 
 
 @covers("nn.RNNCell")
@@ -238,7 +231,7 @@ class RNNCell(RNNCellBase):
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
         if self.nonlinearity not in ("tanh", "relu"):
             raise RuntimeError(f"nonlinearity is 'tanh' or 'relu', not {self.nonlinearity!r}")
-        return self._step(f"RNN_{self.nonlinearity.upper()}", input, hx)[0]
+        return self._step(f"rnn_{self.nonlinearity}", input, hx)
 
     def extra_repr(self) -> str:
         return super().extra_repr() + changed_settings(self, nonlinearity="tanh")
@@ -263,7 +256,7 @@ class LSTMCell(_GatedCell):
     _gates = 4
 
     def forward(self, input: Tensor, hx: State | None = None) -> State:
-        return self._step("LSTM", input, hx)
+        return self._step("lstm", input, hx)
 
 
 @covers("nn.GRUCell")
@@ -271,4 +264,4 @@ class GRUCell(_GatedCell):
     _gates = 3
 
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
-        return self._step("GRU", input, hx)[0]
+        return self._step("gru", input, hx)

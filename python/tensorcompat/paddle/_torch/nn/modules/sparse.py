@@ -4,8 +4,9 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn.embedding import embedding, embedding_bag, padding_row
+from tensorcompat.paddle._ops.nn.embedding import padding_row
 
 from .. import init
 from ..parameter import Parameter, empty_parameter
@@ -13,6 +14,8 @@ from ._module_members import changed_settings
 from .module import Module
 
 __builtins__ = PORTED
+
+F = torch.nn.functional
 
 
 class _Table(Module):
@@ -83,7 +86,7 @@ class Embedding(_Table):
 
     def forward(self, input: Tensor) -> Tensor:
         settings = self.max_norm, self.norm_type, self.scale_grad_by_freq, self.sparse
-        return embedding(input, self.weight, self.padding_idx, *settings)
+        return F.embedding(input, self.weight, self.padding_idx, *settings)
 
     def extra_repr(self) -> str:
         return f"{self.num_embeddings}, {self.embedding_dim}" + changed_settings(
@@ -142,7 +145,7 @@ class EmbeddingBag(_Table):
     ) -> Tensor:
         settings = self.max_norm, self.norm_type, self.scale_grad_by_freq, self.mode, self.sparse
         bags = per_sample_weights, self.include_last_offset, self.padding_idx
-        return embedding_bag(input, self.weight, offsets, *settings, *bags)
+        return F.embedding_bag(input, self.weight, offsets, *settings, *bags)
 
     def extra_repr(self) -> str:
         norms = changed_settings(self, max_norm=None, norm_type=2, scale_grad_by_freq=False)

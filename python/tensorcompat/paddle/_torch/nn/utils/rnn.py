@@ -11,6 +11,7 @@ from tensorcompat.paddle._base.dtypes import (
 )
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._ops.nn.recurrence import checked_batch_sizes
 
 __builtins__ = PORTED
 
@@ -71,15 +72,6 @@ for _method in _CONVERSIONS.split():
     setattr(PackedSequence, _method, _on_data(_method))
 
 
-def checked_batch_sizes(sequence: PackedSequence) -> list[int]:
-    sizes, rows = sequence.batch_sizes.tolist(), sequence.data.shape[0]
-    if not sizes or sizes != sorted(sizes, reverse=True) or sizes[-1] < 0 or sum(sizes) > rows:
-        raise RuntimeError(
-            f"batch_sizes must not increase, and must add up to the {rows} rows of data: {sizes}"
-        )
-    return sizes
-
-
 def _rows_in_use(running: Tensor, data: Tensor) -> Tensor:
     """Where packed rows stand among padded ones, given which sequences run at each time."""
     return running.flatten().nonzero()[:, 0].to(data.device)
@@ -116,7 +108,7 @@ def pad_packed_sequence(
     padding_value: float = 0.0,
     total_length: int | None = None,
 ) -> tuple[Tensor, Tensor]:
-    data, sizes = sequence.data, checked_batch_sizes(sequence)
+    data, sizes = sequence.data, checked_batch_sizes(sequence.data, sequence.batch_sizes)
     steps = len(sizes) if total_length is None else total_length
     if steps < len(sizes):
         raise ValueError(f"total_length {steps} is less than the longest length, {len(sizes)}")
