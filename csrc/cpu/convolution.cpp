@@ -203,11 +203,14 @@ void depthwise_planes(T* image, T* weight, T* result, Index planes, Index channe
       for (Index tap = 0; tap < taps; ++tap) {
         Lanes<T>*cells = padded + offsets[tap], factor = filter[tap];
         if (unknown == kResult) {
-          for (Index at = start; at < stop; ++at) outputs[at].add_product(factor, cells[corner[at]]);
+          for (Index at = start; at < stop; ++at)
+            outputs[at].add_product(factor, cells[corner[at]]);
         } else if (unknown == kImage) {
-          for (Index at = start; at < stop; ++at) cells[corner[at]].add_product(factor, outputs[at]);
+          for (Index at = start; at < stop; ++at)
+            cells[corner[at]].add_product(factor, outputs[at]);
         } else {
-          for (Index at = start; at < stop; ++at) factor.add_product(cells[corner[at]], outputs[at]);
+          for (Index at = start; at < stop; ++at)
+            factor.add_product(cells[corner[at]], outputs[at]);
           filter[tap] = factor;
         }
       }

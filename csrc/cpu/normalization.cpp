@@ -66,7 +66,8 @@ struct Layout {
   // The same two over a whole input that has one channel in each group.
   template <class Visit>
   void each_in_batch(Visit visit) const {
-    for_each(batch, [*this, visit](Index at) { each_element(at * groups * span, 0, groups, visit); });
+    for_each(batch,
+             [*this, visit](Index at) { each_element(at * groups * span, 0, groups, visit); });
   }
 
   template <class Term>
@@ -207,7 +208,8 @@ void batch_norm_gradient(const py::buffer& input_, const py::buffer& mean,
     auto means = layout.read<T>(mean, 0), variances = layout.read<T>(variance, 1);
     std::vector<T> factors = layout.read<T>(weight, 1), shifts(layout.groups), slopes = shifts;
     const T *x = input.data<T>(), *dy = grad.data<T>(), *m = means.data();
-    T *dx = input_grad.data<T>(), *w = factors.data(), *shift = shifts.data(), *slope = slopes.data();
+    T *dx = input_grad.data<T>(), *w = factors.data(), *shift = shifts.data(),
+      *slope = slopes.data();
     auto db = layout.batch_totals([=](Index at, Index) { return dy[at]; });
     auto dw = layout.batch_totals([=](Index at, Index c) { return dy[at] * (x[at] - m[c]); });
     for (Index c = 0, count = layout.batch * layout.span; c < layout.groups; ++c) {

@@ -18,7 +18,8 @@ void dot_products(const float* x, const uint16_t* w, Index width, float* y, Inde
     TENSORCOMPAT_GCC_PRAGMA("GCC unroll 1")
     for (Index lane = 0; lane < kLanes; ++lane) {
       const float factor = widened(w[at + lane]);
-      for (Index row = 0; row < kRows; ++row) lanes[row][lane] += x[row * width + at + lane] * factor;
+      for (Index row = 0; row < kRows; ++row)
+        lanes[row][lane] += x[row * width + at + lane] * factor;
     }
   }
   for (Index row = 0; row < kRows; ++row) {

@@ -123,8 +123,8 @@ void recurrence(const std::string& mode, const py::buffer& from_input_, const py
 }
 
 // `state_grads` starts with the gradients from outside the layer, and `multiply` adds to it the
-// product of a step's `gate_grads` and the weight. For a GRU, the place of the cells' gradients gets
-// that of the input's term in the candidate.
+// product of a step's `gate_grads` and the weight. For a GRU, the place of the cells' gradients
+// gets that of the input's term in the candidate.
 void recurrence_gradient(const std::string& mode, const py::buffer& gates_,
                          const py::buffer& states_, const py::buffer& gate_grads_,
                          const py::buffer& state_grads_, const py::function& multiply) {

@@ -1,5 +1,5 @@
 import pytest
-from oracle.snippets import agree, both_refuse, run_ported, snippet_test
+from oracle.snippets import agree, both_refuse, snippet_test
 
 IN_PLACE = "relu relu6 hardtanh leaky_relu rrelu elu selu celu silu mish hardswish hardsigmoid"
 OTHERS = "gelu hardshrink softshrink softplus logsigmoid softsign tanhshrink tanh sigmoid"

@@ -85,8 +85,7 @@ SECOND_DERIVATIVE = """
 """
 
 
-def test_second_derivatives_need_cudnn_off(monkeypatch):
-    with pytest.raises(NotImplementedError, match="create_graph"):
-        run_ported(SECOND_DERIVATIVE)
-    monkeypatch.setattr(port.backends.cudnn, "enabled", False)
+@pytest.mark.parametrize("cudnn", [True, False])
+def test_second_derivatives(cudnn, monkeypatch):
+    monkeypatch.setattr(port.backends.cudnn, "enabled", cudnn)
     assert not difference(run_ported(SECOND_DERIVATIVE), _run_real(SECOND_DERIVATIVE))

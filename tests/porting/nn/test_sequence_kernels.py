@@ -80,7 +80,7 @@ test_recurrent_operations = snippet_test("""
 @pytest.mark.parametrize(
     "call",
     [
-        *(f"F.{name}(z * 3)" for name in "gelu relu6 hardswish mish celu logsigmoid glu".split()),
+        *(f"F.{name}(z * 3)" for name in ["gelu", "relu6", "hardswish", "mish", "celu", "logsigmoid", "glu"]),
         *("F.gelu(z, approximate='tanh')", "z.softmax(0)", "z.log_softmax(1)", "F.prelu(z, v)"),
         *(
             "F.cross_entropy(z, j[:, 0])",

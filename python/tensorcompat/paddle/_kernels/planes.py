@@ -71,6 +71,9 @@ def _sums(x: Tensor, steps: Sequence[tuple[Any, ...]]) -> Tensor:
         shape, values = list(x.shape), dense_array(x)
         x = blank([*shape[:axis], count, *shape[axis + 1 :]], x.dtype)
         outer = math.prod(shape[:axis])
-        values, result = values.reshape(outer, shape[axis], -1), dense_array(x).reshape(outer, count, -1)
+        values, result = (
+            values.reshape(outer, shape[axis], -1),
+            dense_array(x).reshape(outer, count, -1),
+        )
         _core.resample_axis(values, result, sources, targets, weights.astype(values.dtype))
     return x

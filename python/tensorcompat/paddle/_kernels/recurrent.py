@@ -150,7 +150,9 @@ def _recorded_gradients(
     outside = [zeros] * len(gates) if grads[0] is None else views.unbind(grads[0], 0)
     for step in reversed(range(len(gates))):
         flow[0] = add(flow[0], outside[step])
-        to_input, to_state, flow = _step_gradients(mode, gates[step], *states[step : step + 2], flow)
+        to_input, to_state, flow = _step_gradients(
+            mode, gates[step], *states[step : step + 2], flow
+        )
         input_grads.append(views.concat(to_input, 1))
         state_grads.append(views.concat(to_state, 1))
         flow[0] = add(matmul(state_grads[-1], weight), flow[0])

@@ -21,6 +21,7 @@ from tensorcompat.paddle._kernels.pointwise import with_formulas
 
 from ..rules.operation import operation
 from ._arguments import check_floating, check_same_dtype
+from .sparse_rows import note_rows
 
 __builtins__ = PORTED
 
@@ -66,6 +67,8 @@ def embedding(
     if max_norm is not None and input.numel():
         embedding_renorm_(weight.detach(), input, max_norm, norm_type)
     rows = _look_up(input, weight, padding_idx)
+    if sparse:
+        note_rows(rows, weight, input, padding_idx)
     if scale_grad_by_freq and rows.requires_grad:
         flat = input.flatten()
         counts = flat.new_zeros(weight.shape[0]).index_add(0, flat, torch.ones_like(flat))
@@ -140,7 +143,9 @@ def embedding_bag(
     check_same_dtype(weight, per_sample_weights)
     (bags, count), indices = _bags(input, offsets, include_last_offset), input.flatten()
     indices = indices if info(indices.dtype).itemsize > 2 else indices.long()
-    rows = widen(embedding(indices, weight, None, max_norm, norm_type, scale_grad_by_freq, sparse))
+    rows = widen(
+        embedding(indices, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse)
+    )
     if padding_idx is not None:
         bags = bags.masked_fill(indices == padding_row(padding_idx, weight.shape[0]), count)
     if per_sample_weights is not None:

@@ -28,7 +28,9 @@ class Weights(NamedTuple):
 
 def _step(mode: str, input: Tensor, state: State, weights: Weights) -> State:
     from_input = linear(input, weights.weight_ih, weights.bias_ih)
-    state = next_state(mode, from_input, linear(state[0], weights.weight_hh, weights.bias_hh), state)
+    state = next_state(
+        mode, from_input, linear(state[0], weights.weight_hh, weights.bias_hh), state
+    )
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
@@ -41,7 +43,12 @@ def _sweep(
         return output.flip(0), state
     # On a GPU the kernel has no second derivative, for which PyTorch's users turn cuDNN off.
     plain = input.dtype is float32 or input.dtype is float64
-    if plain and weights.weight_hr is None and 0 not in input.shape and torch.backends.cudnn.enabled:
+    if (
+        plain
+        and weights.weight_hr is None
+        and 0 not in input.shape
+        and torch.backends.cudnn.enabled
+    ):
         output, *state = recurrence(mode, input, state, weights[:4])
         return output, state
     outputs = []

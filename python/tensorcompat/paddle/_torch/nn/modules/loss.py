@@ -48,7 +48,10 @@ _FLAGS = "size_average=None, reduce=None, reduction='mean'"
 _INDEXED = "weight=None, size_average=None, ignore_index=-100, reduce=None, reduction='mean'"
 _LOSSES: dict[str, tuple[Callable[..., Tensor], str]] = {
     "BCELoss": (F.binary_cross_entropy, f"weight=None, {_FLAGS}"),
-    "BCEWithLogitsLoss": (F.binary_cross_entropy_with_logits, f"weight=None, {_FLAGS}, pos_weight=None"),
+    "BCEWithLogitsLoss": (
+        F.binary_cross_entropy_with_logits,
+        f"weight=None, {_FLAGS}, pos_weight=None",
+    ),
     "CTCLoss": (F.ctc_loss, "blank=0, reduction='mean', zero_infinity=False"),
     "CosineEmbeddingLoss": (F.cosine_embedding_loss, f"margin=0.0, {_FLAGS}"),
     "CrossEntropyLoss": (F.cross_entropy, f"{_INDEXED}, label_smoothing=0.0"),
@@ -64,11 +67,20 @@ _LOSSES: dict[str, tuple[Callable[..., Tensor], str]] = {
     "MultiMarginLoss": (F.multi_margin_loss, f"p=1, margin=1.0, weight=None, {_FLAGS}"),
     "NLLLoss": (F.nll_loss, _INDEXED),
     "NLLLoss2d": (F.nll_loss, _INDEXED),
-    "PoissonNLLLoss": (F.poisson_nll_loss, "log_input=True, full=False, size_average=None, eps=1e-8, reduce=None, reduction='mean'"),
+    "PoissonNLLLoss": (
+        F.poisson_nll_loss,
+        "log_input=True, full=False, size_average=None, eps=1e-8, reduce=None, reduction='mean'",
+    ),
     "SmoothL1Loss": (F.smooth_l1_loss, f"{_FLAGS}, beta=1.0"),
     "SoftMarginLoss": (F.soft_margin_loss, _FLAGS),
-    "TripletMarginLoss": (F.triplet_margin_loss, f"margin=1.0, p=2.0, eps=1e-6, swap=False, {_FLAGS}"),
-    "TripletMarginWithDistanceLoss": (F.triplet_margin_with_distance_loss, "*, distance_function=None, margin=1.0, swap=False, reduction='mean'"),
+    "TripletMarginLoss": (
+        F.triplet_margin_loss,
+        f"margin=1.0, p=2.0, eps=1e-6, swap=False, {_FLAGS}",
+    ),
+    "TripletMarginWithDistanceLoss": (
+        F.triplet_margin_with_distance_loss,
+        "*, distance_function=None, margin=1.0, swap=False, reduction='mean'",
+    ),
 }
 
 for name, (function, signature) in _LOSSES.items():
