@@ -81,8 +81,10 @@ class _Comparison:
             outcome = self._subject.read(call)
             if outcome.refusal is None:
                 misreadings += self._misread(call, outcome)
-                if overload.parameters.defaults.keys().isdisjoint(names) and not misreadings:
-                    yield from self._other_defaults(call, outcome, overload)
+                if not misreadings:
+                    yield from self._other_defaults(outcome, overload)
+                    if overload.parameters.defaults.keys().isdisjoint(names):
+                        yield from self._computed_defaults(call, outcome)
             elif not any(n in self._lacking and n in overload.parameters.defaults for n in names):
                 refusals.append(f"does not take {self._name}{call}: {outcome.refusal}")
         yield from refusals[:1] + misreadings[:1]
@@ -96,8 +98,12 @@ class _Comparison:
             is_another = any(key in keys for keys in self._keys.values())
             if (meant or is_another) and not self._converts_to_itself(call, name, key):
                 yield f"{shown}: {name!r} goes to {key.lstrip('~')!r} by position"
-        named = None if outcome.reading else self._subject.read(_by_keyword(call))
-        if named and _has_another_result(named):
+        acts = any(form.finishers or form.spec.callee for form in self._subject.forms)
+        if (
+            acts
+            and not outcome.reading
+            and _has_another_result(self._subject.read(_by_keyword(call)))
+        ):
             yield f"{shown}, and so without the result of its form"
 
     def _converts_to_itself(self, call: Call, name: str, key: str) -> bool:
@@ -105,7 +111,7 @@ class _Comparison:
         converted = self._subject.converted(_by_keyword(call)) or {}
         return key in converted and _equal(converted[key], call.values[name])
 
-    def _other_defaults(self, call: Call, outcome: Outcome, overload: Overload) -> Iterator[str]:
+    def _other_defaults(self, outcome: Outcome, overload: Overload) -> Iterator[str]:
         used = list(outcome.reading.binding.used) if outcome.reading else []
         defaults = dict(
             (outcome.reading.binding if outcome.reading else self._subject).native.defaults
@@ -121,14 +127,19 @@ class _Comparison:
                         f"the default of {key.lstrip('~')!r} is {defaults[key]!r}, and "
                         f"{self._library}'s for {name!r} is {theirs!r}"
                     )
-        if outcome.reading is None and self._subject.forms:
-            targets = {each.target for form in self._subject.forms for each in form.conversions}
-            for key, value in (self._subject.converted(_by_keyword(call)) or {}).items():
-                if key in targets - outcome.given and _differ(key, defaults.get(key, ...), value):
-                    yield (
-                        f"reads {self._name}{call} natively: the default of {key!r} is "
-                        f"{defaults[key]!r}, where its form gives {value!r}"
-                    )
+
+    def _computed_defaults(self, call: Call, outcome: Outcome) -> Iterator[str]:
+        """What a converter would have supplied, had the call not been a native one."""
+        targets = {each.target for form in self._subject.forms for each in form.conversions}
+        if outcome.reading or not targets:
+            return
+        for key, value in (self._subject.converted(_by_keyword(call)) or {}).items():
+            default = self._subject.native.defaults.get(key, ...)
+            if key in targets - outcome.given and _differ(key, default, value):
+                yield (
+                    f"reads {self._name}{call} natively: the default of {key!r} is "
+                    f"{default!r}, where its form gives {value!r}"
+                )
 
 
 def _taken_over(name: str, subject: Subject, form: Form) -> Iterator[str]:

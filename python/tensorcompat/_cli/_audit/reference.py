@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..._engine import Parameters, forms_of, native_parameters
 from .._modules import annotations_in, parameters_in, source, stub_path
-from .samples import UNKNOWN, kinds
+from .samples import UNKNOWN, kinds, kinds_named
 
 # PyTorch's argument parser takes NumPy's names for these.
 NUMPY_NAMES = {
@@ -30,7 +30,7 @@ class Overload(NamedTuple):
     def kinds(self, name: str) -> list[str]:
         """The kinds of value to try for a parameter."""
         default = self.parameters.defaults.get(name)
-        found = self.known.get(name) or kinds(type(default), {})
+        found = self.known.get(name) or kinds_named(type(default).__name__)
         usual = {"input": "Tensor", "tensor": "Tensor", "dim": "int"}.get(name, UNKNOWN)
         return [kind for kind in found if kind != "None"] or [usual]
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import functools
 import inspect
 import re
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,20 @@ class _Unknown:
     """A value of a kind that is not known. Any guard may hold for it."""
 
 
+_SAMPLES: dict[str, Callable[[int], object]] = {
+    "int": lambda place: _Int(1),
+    "float": lambda place: place + 0.5,
+    "bool": lambda place: place % 2 == 0,
+    "str": lambda place: f"text {place}",
+    "None": lambda place: None,
+    "Tensor": lambda place: np.full((3, 3), place + 2.0),
+    "list": lambda place: [0, _Int(1)],
+    "tuple": lambda place: (0, _Int(1)),
+    "other": lambda place: object(),
+    UNKNOWN: lambda place: _Unknown(),
+}
+
+
 def kinds(annotation: object, scope: Mapping[str, Any]) -> list[str]:
     """What an annotation allows, as far as is known. `scope` has the aliases that it may name."""
     if not isinstance(annotation, ast.expr):
@@ -52,11 +67,11 @@ def kinds(annotation: object, scope: Mapping[str, Any]) -> list[str]:
 
 def _kinds(node: ast.expr, scope: Mapping[str, Any]) -> Iterator[str]:
     generic = node.value if isinstance(node, ast.Subscript) else node
-    name = ast.unparse(generic).rpartition(".")[2]
+    name = getattr(generic, "attr", None) or getattr(generic, "id", "")
     if isinstance(node, ast.BinOp):
         yield from (*_kinds(node.left, scope), *_kinds(node.right, scope))
-    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-        yield from kinds(node.value, scope)
+    elif isinstance(node, ast.Constant):
+        yield from kinds(node.value, scope) if isinstance(node.value, str) else ["None"]
     elif isinstance(node, ast.Call) and node.args:  # ForwardRef('Tensor')
         yield from _kinds(node.args[0], scope)
     elif isinstance(node, ast.Subscript) and name in ("Union", "Optional", "Annotated", "Literal"):
@@ -65,26 +80,21 @@ def _kinds(node: ast.expr, scope: Mapping[str, Any]) -> Iterator[str]:
             literal = name == "Literal" and isinstance(item, ast.Constant)
             yield from kinds(type(item.value) if literal else item, scope)
         yield from ["None"] * (name == "Optional")
-    elif found := [each for pattern, each in _KINDS.items() if re.fullmatch(pattern, name)]:
-        yield from found[0]
+    elif found := kinds_named(name):
+        yield from found
     elif typing.get_origin(alias := scope.get(name)) or isinstance(alias, str | type):
         yield from kinds(alias, {key: value for key, value in scope.items() if key != name})
 
 
+@functools.cache
+def kinds_named(name: str) -> list[str]:
+    """What the type of this name allows."""
+    return next((each for pattern, each in _KINDS.items() if re.fullmatch(pattern, name)), [])
+
+
 def sample(kind: str, place: int) -> object:
     """A new value of this kind, for the argument at `place`."""
-    values = {
-        "int": _Int(1),
-        "float": place + 0.5,
-        "bool": place % 2 == 0,
-        "str": f"text {place}",
-        "None": None,
-        "Tensor": np.full((3, 3), place + 2.0),
-        "list": [0, _Int(1)],
-        "tuple": (0, _Int(1)),
-        "other": object(),
-    }
-    return values.get(kind, _Unknown())
+    return _SAMPLES[kind](place)
 
 
 def may_hold(guard: Guard, value: object) -> bool:
