@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include <atomic>
+#include <cstring>
 
 #include "ref.h"
 #include "type_slot.h"
@@ -43,16 +44,31 @@ bool is_subclass_instance(PyObject* value) {
          PyType_IsSubtype(Py_TYPE(value), tensor_type);
 }
 
-// For a tensor of a subclass, or the meta device, where a call has no tensor yet. Looks one level
-// into lists and tuples, as for `cat`. Runs no Python code, so they stay as they are.
-bool needs_route(PyObject* const* values, Py_ssize_t count) {
+// Told by name, as torch is never imported.
+bool is_real_torch_tensor(PyObject* value) {
+  if (!PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE) || is_plain(value)) return false;
+  for (PyTypeObject* type = Py_TYPE(value); type; type = type->tp_base) {
+    if (type->tp_name[0] == 't' && !std::strcmp(type->tp_name, "torch._C.TensorBase")) return true;
+  }
+  return false;
+}
+
+// The meta device counts for a call that has no tensor yet.
+bool needs_route(PyObject* value) {
+  return value == meta_device || is_subclass_instance(value) || is_real_torch_tensor(value);
+}
+
+// Looks one level into lists and tuples, as for `cat`. Runs no Python code, so they stay as they
+// are.
+template <bool (*test)(PyObject*)>
+bool any_argument(PyObject* const* values, Py_ssize_t count) {
   for (Py_ssize_t at = 0; at < count; ++at) {
     PyObject* value = values[at];
     if (PyList_Check(value) || PyTuple_Check(value)) {
       for (Py_ssize_t item = 0; item < PySequence_Fast_GET_SIZE(value); ++item) {
-        if (is_subclass_instance(PySequence_Fast_GET_ITEM(value, item))) return true;
+        if (test(PySequence_Fast_GET_ITEM(value, item))) return true;
       }
-    } else if (value == meta_device || is_subclass_instance(value)) {
+    } else if (test(value)) {
       return true;
     }
   }
@@ -100,7 +116,13 @@ PyObject* dispatch(PyObject* object, PyObject* const* args, size_t nargsf, PyObj
     if (usual < 0) return nullptr;
     if (usual) return PyObject_Vectorcall(Ref::borrow(self->shortcut).get(), args, nargsf, nullptr);
   }
-  if ((modes & self->modes) || needs_route(args, count + named)) {
+  if ((modes & self->modes) || any_argument<needs_route>(args, count + named)) {
+    if (any_argument<is_real_torch_tensor>(args, count + named)) {
+      return PyErr_Format(PyExc_TypeError,
+                          "ported code was given a tensor of a real torch. The library that made it "
+                          "is not ported: start the program with `tensorcompat run`, which ports "
+                          "libraries too");
+    }
     return routed(self, args, count, names);
   }
   return PyObject_Vectorcall(Ref::borrow(self->function).get(), args, nargsf, names);

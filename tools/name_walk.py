@@ -66,7 +66,8 @@ PRIVATE = {
 }
 # Names in public modules that libraries import, although PyTorch does not offer them.
 UNOFFERED = {
-    "": "_check _assert_async ops per_tensor_affine per_tensor_symmetric per_channel_affine per_channel_symmetric",
+    "": """_check _assert_async ops per_tensor_affine per_tensor_symmetric per_channel_affine
+        per_channel_symmetric""",
     "backends.cudnn": "benchmark_limit",
     "library": "register_autograd register_kernel opcheck",
     "distributed": "group GroupMember ReduceOp ProcessGroup Work Store TCPStore FileStore",
@@ -76,12 +77,15 @@ UNOFFERED = {
     "jit": "_unwrap_optional _drop",
     "nn.modules.module": "_EXTRA_STATE_KEY_SUFFIX",
     "hub": "_get_torch_home tqdm HASH_REGEX urlparse",
-    "nn.attention.flex_attention": "_DEFAULT_SPARSE_BLOCK_SIZE _mask_mod_signature _score_mod_signature",
-    "onnx": "operators symbolic_helper symbolic_opset9 symbolic_opset11 OperatorExportTypes TrainingMode",
+    "nn.attention.flex_attention": """_DEFAULT_SPARSE_BLOCK_SIZE _mask_mod_signature
+        _score_mod_signature""",
+    "onnx": """operators symbolic_helper symbolic_opset9 symbolic_opset11 OperatorExportTypes
+        TrainingMode""",
     "onnx.symbolic_helper": "parse_args",
     "types": "_bool _device _dtype _float _int _layout _size Device",
     "utils.cpp_extension": "CUDA_HOME ROCM_HOME",
-    "utils.data.dataloader": "_BaseDataLoaderIter _MultiProcessingDataLoaderIter _SingleProcessDataLoaderIter",
+    "utils.data.dataloader": """_BaseDataLoaderIter _MultiProcessingDataLoaderIter
+        _SingleProcessDataLoaderIter""",
     "utils.model_zoo": "load_url tqdm",
 }
 STANDARD = (builtins, typing, multiprocessing)

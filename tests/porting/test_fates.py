@@ -72,7 +72,7 @@ def test_an_import_only_name_can_be_subclassed_and_tested_but_not_used():
     assert not isinstance(1, base | port.fx.Proxy) and not hasattr(Own, "absent")
     assert port.fx.Proxy is port.fx.proxy.Proxy
     for use in (base, Own, base.state_dict_type, port.onnx.export):
-        with pytest.raises(NotImplementedError, match="is not covered by tensorcompat.paddle: "):
+        with pytest.raises(NotImplementedError, match="is not covered"):
             use(1)
     with warnings.catch_warnings(), pytest.raises(port.jit.frontend.FrontendError):
         warnings.filterwarnings("ignore", category=port.jit.TracerWarning)

@@ -26,6 +26,7 @@ leaves, spec = pt.tree_flatten(tree)
     pt.tree_is_leaf(None), pt.tree_is_leaf([]), pt.treespec_leaf().is_leaf(), pt.LeafSpec().num_leaves
     pt.TreeSpec(list, None, [pt.treespec_leaf()]).unflatten([1]), pt.PyTreeSpec(tuple, None, []).unflatten([]), pt.PyTree, pt.Context
     pt._get_node_type(Pair(1, 2)) is c.namedtuple, (lambda nodes: nodes[list].flatten_fn([1]))(pt.SUPPORTED_NODES)
+    class Old(list): ...;; pt._register_pytree_node(Old, lambda n: (list(n), None), lambda v, _: Old(v));; pt.tree_leaves(Old([1]))
     class Box(dict): ...;; pt.register_pytree_node(Box, pt._dict_flatten, lambda *flat: Box(pt._dict_unflatten(*flat)), flatten_with_keys_fn=pt._dict_flatten_with_keys);; type(pt.tree_map(str, Box(a=1))).__name__, pt.keystr(pt.tree_leaves_with_path(Box(a=1))[0][0])
     """.strip().splitlines(),
 )

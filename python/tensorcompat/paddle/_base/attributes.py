@@ -76,4 +76,4 @@ def _outer_caller_is_ported() -> bool:
         if frame.f_globals.get("__name__", "").partition(".")[0] not in sys.stdlib_module_names:
             return False
         frame = frame.f_back
-    return frame is not None
+    return is_ported(frame)

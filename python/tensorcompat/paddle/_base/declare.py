@@ -1,8 +1,8 @@
 """How a family says which of PyTorch's names it covers.
 
 Names are given as one string, split at spaces. `Tensor.`, `nn.` and `F.` stand for `torch.Tensor.`,
-`torch.nn.` and `torch.nn.functional.`; a bare name is both a function of `torch` and a method. Write
-each name whole, so that a search finds it.
+`torch.nn.` and `torch.nn.functional.`; a bare name is both a function of `torch` and a method.
+Write each name whole, so that a search finds it.
 """
 
 import sys

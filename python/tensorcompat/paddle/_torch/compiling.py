@@ -12,7 +12,7 @@ from .hardware import always, prefixed
 __builtins__ = PORTED
 
 
-@covers("torch.compile")
+@covers("torch.compile torch.compiler.compile")
 def compile(
     model: Any = None,
     *,
