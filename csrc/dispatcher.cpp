@@ -118,10 +118,11 @@ PyObject* dispatch(PyObject* object, PyObject* const* args, size_t nargsf, PyObj
   }
   if ((modes & self->modes) || any_argument<needs_route>(args, count + named)) {
     if (any_argument<is_real_torch_tensor>(args, count + named)) {
-      return PyErr_Format(PyExc_TypeError,
-                          "ported code was given a tensor of a real torch. The library that made it "
-                          "is not ported: start the program with `tensorcompat run`, which ports "
-                          "libraries too");
+      return PyErr_Format(
+          PyExc_TypeError,
+          "ported code was given a tensor of a real torch. The library that made it "
+          "is not ported: start the program with `tensorcompat run`, which ports "
+          "libraries too");
     }
     return routed(self, args, count, names);
   }

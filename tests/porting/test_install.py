@@ -275,7 +275,9 @@ def test_the_public_names_and_signatures():
     "call",
     """x + real; real * x; x == real; torch.cat([x, real]); F.relu(real); torch.nn.Linear(2, 2)(real)
     torch.as_tensor(real); torch.tensor([real]); x.copy_(real); x[real]; torch.zeros_like(input=real)
-    torch.nn.Parameter(real); torch.utils.data.default_collate([real, real])""".replace("\n", ";").split(";"),
+    torch.nn.Parameter(real); torch.utils.data.default_collate([real, real])""".replace(
+        "\n", ";"
+    ).split(";"),
 )
 def test_a_real_tensor_in_ported_code_points_to_the_command(call):
     function = run_ported(f"lambda real, x=torch.ones(2): {call}")["value"]

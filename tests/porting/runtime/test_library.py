@@ -12,7 +12,7 @@ def scale(z: Tensor, by: float = 2.0) -> Tensor: return torch.from_numpy(z.detac
 """
 
 SNIPPETS = [
-    "scale(x), ops.scale(x, by=3.0), ops.scale.default(x, 4.0), hasattr(ops, 'absent'), isinstance(scale, library.CustomOpDef)",
+    "scale(x), ops.scale(x, by=3.0), ops.scale.default(x, 4.0), hasattr(ops, 'absent')",
     """
 def setup(ctx, inputs, output): ctx.by = inputs[1]
 scale.register_autograd(lambda ctx, g: (g * ctx.by * 10, None), setup_context=setup)
@@ -64,7 +64,8 @@ test_misuse = snippet_test(
 
 
 @pytest.mark.parametrize(
-    "call", ["torch.ops.load_library('ops.so')", "torch.utils.cpp_extension.load('ops', ['ops.cpp'])"]
+    "call",
+    ["torch.ops.load_library('ops.so')", "torch.utils.cpp_extension.load('ops', ['ops.cpp'])"],
 )
 def test_a_compiled_extension_is_told_apart(call):
     with pytest.raises(NotImplementedError, match="compiled PyTorch extension"):

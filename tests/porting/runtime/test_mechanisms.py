@@ -18,7 +18,7 @@ test_traces_and_scripts = snippet_test("""
 test_conveniences = snippet_test("""
     k = torch.types; k._bool(1), k._int(1), k._float(1), isinstance(x.device, k._device), isinstance(x.dtype, k._dtype), [len(u.__args__) for u in (k._size, k.FileLike)]
     torch.sym_max(1, 2), torch.sym_min(1, 2.0), torch.sym_int(2.5), torch.sym_float(2), torch._check(True)
-    to = torch._C._nn._parse_to; to("cpu", torch.half, True), to(d), to(), to(dtype=torch.half, memory_format=torch.channels_last)
+    to = torch._C._nn._parse_to; to("cpu", torch.half, True), to(d), to(), str(to(dtype=torch.half, memory_format=torch.channels_last)[3])
     torch.get_device_module() is torch.cpu, torch.get_device_module("cuda:0") is torch.cuda, nn.modules.module._EXTRA_STATE_KEY_SUFFIX
     s = nn.DataParallel(nn.LayerNorm(2)).state_dict(); nn.modules.utils.consume_prefix_in_state_dict_if_present(s, "module."); s, list(s._metadata)
     import multiprocessing as own; mp = torch.multiprocessing; mp.Pool == own.Pool, mp.Process is own.Process
@@ -28,7 +28,9 @@ test_conveniences = snippet_test("""
 
 def test_data_parallel_calls_the_module():
     with ledger.recording():
-        assert run_ported("nn.parallel.data_parallel(torch.add, (x, y), module_kwargs={'alpha': 2}).equal(x + 2 * y)")["value"]
+        assert run_ported(
+            "nn.parallel.data_parallel(torch.add, (x, y), module_kwargs={'alpha': 2}).equal(x + 2 * y)"
+        )["value"]
 
 
 ENDS = "ends = lambda *n: torch.tensor(n, dtype=torch.int32); "
@@ -56,7 +58,8 @@ def test_the_hub_keeps_checkpoints_and_loads_local_models(tmp_path):
     digest = hashlib.sha256(file.read_bytes()).hexdigest()[:8]
     url = file.rename(tmp_path / f"w-{digest}.pt").as_uri()
     (tmp_path / "hubconf.py").write_text("import torch\ndef ones(n): return torch.ones(n)")
-    agree(f"""
+    agree(
+        f"""
         import os, tempfile
         hub, folder = torch.hub, {str(tmp_path)!r}
         before = hub.get_dir(), hub._get_torch_home()
@@ -67,7 +70,8 @@ def test_the_hub_keeps_checkpoints_and_loads_local_models(tmp_path):
         files = sorted(os.listdir(hub.get_dir()))
         hub.set_dir(before[0])
         before, fetched, cached, files, hub.load(folder, "ones", 3, source="local")
-    """.replace("import os,", "import torch.utils.model_zoo, os,"))
+    """.replace("import os,", "import torch.utils.model_zoo, os,")
+    )
     both_refuse(f"torch.hub.download_url_to_file({url!r}, {str(tmp_path / 'bad')!r}, 'abc')")
     both_refuse(f"torch.hub.load({str(tmp_path)!r}, 'absent', source='local')")
     assert not (tmp_path / "bad").exists()

@@ -98,7 +98,9 @@ def load(
             "torch.hub.load", "a repository on GitHub", "clone it, and pass source='local'"
         )
     folder = os.fspath(repo_or_dir)
-    spec: Any = importlib.util.spec_from_file_location("hubconf", os.path.join(folder, "hubconf.py"))
+    spec: Any = importlib.util.spec_from_file_location(
+        "hubconf", os.path.join(folder, "hubconf.py")
+    )
     hubconf = importlib.util.module_from_spec(spec)
     vars(hubconf)["__builtins__"] = PORTED
     sys.path.insert(0, folder)

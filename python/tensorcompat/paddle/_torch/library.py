@@ -19,7 +19,9 @@ __builtins__ = PORTED
 
 Parameter = inspect.Parameter
 # A `*`, or a type with its alias mark, a name, and maybe a default.
-_PARAMETER = re.compile(r"""\*|(\w+(?:\([^)]*\))?[\[\]\d?]*)\s+(\w+)(?:\s*=\s*(\[.*?\]|".*?"|'.*?'|[^,\s]+))?""")
+_PARAMETER = re.compile(
+    r"""\*|(\w+(?:\([^)]*\))?[\[\]\d?]*)\s+(\w+)(?:\s*=\s*(\[.*?\]|".*?"|'.*?'|[^,\s]+))?"""
+)
 
 
 def _signature(schema: str) -> inspect.Signature:
@@ -46,7 +48,9 @@ def _signature(schema: str) -> inspect.Signature:
 
 
 def _default(text: str) -> Any:
-    return getattr(torch, text) if text.islower() and text.isidentifier() else ast.literal_eval(text)
+    return (
+        getattr(torch, text) if text.islower() and text.isidentifier() else ast.literal_eval(text)
+    )
 
 
 def _operator(op: Any) -> Operator:
@@ -93,9 +97,22 @@ def register_kernel(op: Any, device_types: Any, func: Any = None, /, *, lib: Any
     return impl(op, device_types, func)
 
 
-@covers("torch.library.register_fake torch.library.impl_abstract")
-def register_fake(op: Any, func: Any = None, /, *, lib: Any = None, _stacklevel: int = 1, allow_override: bool = True) -> Any:
+@covers("torch.library.register_fake")
+def register_fake(
+    op: Any,
+    func: Any = None,
+    /,
+    *,
+    lib: Any = None,
+    _stacklevel: int = 1,
+    allow_override: bool = True,
+) -> Any:
     return _register(op, "meta", func)
+
+
+@covers("torch.library.impl_abstract")
+def impl_abstract(qualname: Any, func: Any = None, *, lib: Any = None, _stacklevel: int = 1) -> Any:
+    return register_fake(qualname, func)
 
 
 @covers("torch.library.register_autograd")
@@ -119,7 +136,7 @@ class Library:
     def define(self, schema: str, alias_analysis: str = "", *, tags: Any = ()) -> str:
         name, bracket, rest = schema.partition("(")
         define(self._qualified(name.strip()), bracket + rest)
-        return name.strip()
+        return name.strip().partition(".")[0]
 
     def impl(
         self,
@@ -145,7 +162,6 @@ class Library:
         return name if "::" in name else f"{self.ns}::{name}"
 
 
-@covers("torch.library.CustomOpDef")
 class CustomOperator:
     """What `custom_op` makes of a function. Autograd does not look inside it."""
 

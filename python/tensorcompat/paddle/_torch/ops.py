@@ -128,7 +128,9 @@ class _Spread:
         ]
 
     def spread(self, values: Any) -> tuple[Any, ...]:
-        if any(value is not None for value in values[len(self.lengths) :]) or len(values) < len(self.lengths):
+        if any(value is not None for value in values[len(self.lengths) :]) or len(values) < len(
+            self.lengths
+        ):
             raise RuntimeError(f"expected {len(self.lengths)} gradients, not {len(values)}")
         flat: list[Any] = []
         for value, length in zip(values, self.lengths, strict=False):
@@ -162,7 +164,9 @@ class Overloads:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         *earlier, last = self._defined() or [operator_named(self._name)]
-        return next((found for found in earlier if _takes(found, args, kwargs)), last)(*args, **kwargs)
+        return next((found for found in earlier if _takes(found, args, kwargs)), last)(
+            *args, **kwargs
+        )
 
 
 def _takes(operator: Operator, args: Any, kwargs: Any) -> bool:

@@ -40,7 +40,12 @@ def _grouped_mm(
 
 @operation("F.grouped_mm")
 def grouped_mm(
-    mat_a: Tensor, mat_b: Tensor, *, offs: Tensor | None = None, bias: Any = None, out_dtype: Any = None
+    mat_a: Tensor,
+    mat_b: Tensor,
+    *,
+    offs: Tensor | None = None,
+    bias: Any = None,
+    out_dtype: Any = None,
 ) -> Tensor:
     return _grouped_mm(mat_a, mat_b, offs, bias, out_dtype)
 

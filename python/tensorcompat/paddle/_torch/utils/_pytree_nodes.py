@@ -81,8 +81,15 @@ def register_pytree_node(
 
 @covers("torch.utils._pytree._register_pytree_node")
 def _register_pytree_node(
-    cls: Any, flatten_fn: Flatten, unflatten_fn: Unflatten, to_str_fn: Any = None, maybe_from_str_fn: Any = None, *,
-    serialized_type_name: str | None = None, to_dumpable_context: Any = None, from_dumpable_context: Any = None,
+    cls: Any,
+    flatten_fn: Flatten,
+    unflatten_fn: Unflatten,
+    to_str_fn: Any = None,
+    maybe_from_str_fn: Any = None,
+    *,
+    serialized_type_name: str | None = None,
+    to_dumpable_context: Any = None,
+    from_dumpable_context: Any = None,
     flatten_with_keys_fn: Flatten | None = None,
 ) -> None:
     """The older name, which may replace a registration."""

@@ -88,4 +88,6 @@ def _summary_writer() -> type:
 
 
 register("torch.utils.tensorboard.SummaryWriter", _summary_writer)
-register("torch.utils.tensorboard.writer.SummaryWriter", lambda: torch.utils.tensorboard.SummaryWriter)
+register(
+    "torch.utils.tensorboard.writer.SummaryWriter", lambda: torch.utils.tensorboard.SummaryWriter
+)
