@@ -34,6 +34,10 @@ def dispatched(function: Callable[..., Any], route: Route, modes: int) -> Any:
     return functools.update_wrapper(Dispatcher(function, route, modes), function)
 
 
+# Every dispatcher refuses a tensor of a real torch, and this one does nothing else.
+refuse_real_tensors = Dispatcher(lambda *args, **kwargs: None, lambda *call: None, 0)
+
+
 def tensors_in(args: Arguments, kwargs: Keywords) -> Iterator[Tensor]:
     """The tensors of a call, where the dispatcher looks: in the arguments, and one level down."""
     for value in (*args, *kwargs.values()):

@@ -1,4 +1,4 @@
-"""`torch.multiprocessing`. Its other names are the standard library's, and a tensor goes by copy."""
+"""`torch.multiprocessing`. Its other names are the standard library's. Tensors are copied."""
 
 import contextlib
 import multiprocessing

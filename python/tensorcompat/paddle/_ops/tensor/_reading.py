@@ -13,6 +13,7 @@ from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import default_device, device
 from tensorcompat.paddle._base.dims import any_negative, packed
+from tensorcompat.paddle._base.dispatch import refuse_real_tensors
 from tensorcompat.paddle._base.dtypes import Default, Kind, float32, from_numpy_dtype, info, uint8
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation, host, views
@@ -100,6 +101,7 @@ def _read_nested(data: Any, dtype: DType, where: device) -> Tensor:
     shape: list[int] = []
     items = [data]
     while items and _is_sequence(items[0]):
+        refuse_real_tensors(items)
         if all(type(row) is np.ndarray and row.shape == items[0].shape for row in items):
             dtypes = (
                 [dtype]

@@ -7,6 +7,7 @@ from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.devices import as_device, default_device
 from tensorcompat.paddle._base.dims import any_negative, integers
+from tensorcompat.paddle._base.dispatch import refuse_real_tensors
 from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -87,5 +88,6 @@ def _tensor_or_empty(data: object) -> Tensor:
     if data is None:
         return torch.empty(0)
     if not isinstance(data, Tensor):
+        refuse_real_tensors(data)
         raise TypeError(f"data must be a tensor, not {type(data).__name__}")
     return data

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from tensorcompat._core import Switch
 from tensorcompat.paddle._base.classes import LAYER_NAMES, Layer
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.dispatch import refuse_real_tensors
 from tensorcompat.paddle._base.index import INDEX
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.registry import find, not_covered
@@ -49,7 +50,11 @@ class Module(Layer):
             or GLOBAL_HOOKS
         ):
             return call_with_hooks(self, args, kwargs)
-        return self.forward(*args, **kwargs)
+        try:
+            return self.forward(*args, **kwargs)
+        except (TypeError, AttributeError, ValueError):
+            refuse_real_tensors(args, list(kwargs.values()))
+            raise
 
     def __getattr__(self, name: str) -> Any:
         state = self.__dict__
