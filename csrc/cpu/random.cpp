@@ -3,8 +3,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "cpu/loops.h"
 #include "cpu/random_stream.h"
-#include "cpu/sequence.h"
 
 namespace tensorcompat::cpu {
 namespace {

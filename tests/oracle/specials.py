@@ -49,7 +49,6 @@ _UNINITIALISED = """empty empty_like empty_permuted empty_strided new_empty new_
 # By the name in op_db, with or without its variant.
 SPECIALS = {
     **dict.fromkeys(_UNINITIALISED.split(), Special(values=False)),
-    "nn.functional.rrelu": Special(values=False),
     "linalg.eig": Special(canonical=_eigen),
     "linalg.eigh": Special(canonical=_eigen),
     "linalg.svd": Special(canonical=_singular),

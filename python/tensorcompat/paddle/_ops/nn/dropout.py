@@ -8,7 +8,7 @@ from tensorcompat.paddle._kernels import arithmetic
 
 from ..random import values
 from ..rules.operation import operation
-from ._floats import applied, check_floating, scalar
+from ._arguments import applied, check_floating, scalar
 
 __builtins__ = PORTED
 

@@ -14,7 +14,8 @@ from tensorcompat.paddle._kernels.casts import cast
 
 from ..rules.factory import factory
 from ..rules.operation import operation
-from ..tensor._reading import number, sizes
+from ..rules.promotion import number
+from ..tensor._reading import sizes
 from . import values
 
 __builtins__ = PORTED

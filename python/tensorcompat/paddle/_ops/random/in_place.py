@@ -7,23 +7,18 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape, integer
-from tensorcompat.paddle._base.dtypes import Kind, float32, float64, info, int64, kind, real_of
+from tensorcompat.paddle._base.dtypes import Kind, float32, float64, info, int64, kind
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import draws, strides, writing
 from tensorcompat.paddle._kernels.comparisons import refuse
 
 from ..rules.operation import operation
-from ..tensor._reading import LARGEST, number
+from ..rules.promotion import number
+from ..tensor.limits import finfo
 from . import values
 from .values import require
 
 __builtins__ = PORTED
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, Tensor) and value.requires_grad:
-        raise TypeError("an in-place draw takes numbers, not a tensor that requires grad")
-    return number(value)
 
 
 def _drawn_for(self: Tensor, draw: values.Draw, dtype: Any, generator: Any, *args: Any) -> Tensor:
@@ -60,9 +55,9 @@ def _takes_from(method: Callable[..., Tensor]) -> Callable[..., Tensor]:
 @operation("Tensor.uniform_")
 @_takes_from
 def uniform_(self: Tensor, from_: Any = 0.0, to: Any = 1.0, *, generator: Any = None) -> Tensor:
-    low, high = _number(from_), _number(to)
+    low, high = number(from_), number(to)
     values.check_inexact(self.dtype)
-    largest = LARGEST[info(real_of(self.dtype)).name]
+    largest = finfo(self.dtype).max
     if not (-largest <= low <= high <= largest and high - low <= largest):
         raise RuntimeError(
             f"expected from <= to, within what {self.dtype} holds: got {low}, {high}"
@@ -74,7 +69,7 @@ def uniform_(self: Tensor, from_: Any = 0.0, to: Any = 1.0, *, generator: Any = 
 
 @operation("Tensor.normal_")
 def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = None) -> Tensor:
-    mean, std = _number(mean), _number(std)
+    mean, std = number(mean), number(std)
     if _is_plain(self) and std >= 0:
         return draws.refill_(self, draws.normal, generator, mean, std, True, False)
     return _fill(self, values.normal, generator, mean, std, strides.is_contiguous(self))
@@ -84,7 +79,7 @@ def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = N
 def log_normal_(self: Tensor, mean: Any = 1.0, std: Any = 2.0, *, generator: Any = None) -> Tensor:
     require(kind(self) == Kind.FLOAT, "a floating point tensor")
     require(std > 0, f"std > 0, not {std}")
-    logs = _drawn_for(self, values.normal, float64, generator, _number(mean), _number(std), False)
+    logs = _drawn_for(self, values.normal, float64, generator, number(mean), number(std), False)
     return writing.write(self, logs.exp())
 
 
@@ -92,7 +87,7 @@ def log_normal_(self: Tensor, mean: Any = 1.0, std: Any = 2.0, *, generator: Any
 def exponential_(self: Tensor, lambd: Any = 1.0, *, generator: Any = None) -> Tensor:
     require(kind(self) == Kind.FLOAT, "a floating point tensor")
     require(lambd > 0, f"lambd > 0, not {lambd}")
-    return _fill(self, values.exponential, generator, _number(lambd))
+    return _fill(self, values.exponential, generator, number(lambd))
 
 
 @operation("Tensor.cauchy_")
@@ -100,7 +95,7 @@ def cauchy_(self: Tensor, median: Any = 0.0, sigma: Any = 1.0, *, generator: Any
     require(kind(self) == Kind.FLOAT, "a floating point tensor")
     require(sigma > 0, f"sigma > 0, not {sigma}")
     angles = _drawn_for(self, values.uniform, float64, generator, -math.pi / 2, math.pi / 2)
-    return writing.write(self, angles.tan() * _number(sigma) + _number(median))
+    return writing.write(self, angles.tan() * number(sigma) + number(median))
 
 
 @operation("Tensor.geometric_")
@@ -108,7 +103,7 @@ def geometric_(self: Tensor, p: Any, *, generator: Any = None) -> Tensor:
     require(Kind.BOOL < kind(self) < Kind.COMPLEX, "a tensor of real numbers")
     require(0 < p < 1, f"0 < p < 1, not {p}")
     unit = _drawn_for(self, values.uniform, float64, generator)
-    return writing.write(self, (unit.log() / math.log1p(-_number(p))).ceil())
+    return writing.write(self, (unit.log() / math.log1p(-number(p))).ceil())
 
 
 @operation("Tensor.random_")
@@ -132,8 +127,8 @@ def random_(self: Tensor, *args: Any, generator: Any = None, **bounds: Any) -> T
 @operation("Tensor.bernoulli_")
 def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
     if not isinstance(p, Tensor):
-        require(0 <= _number(p) <= 1, f"a probability between 0 and 1, not {p}")
-        return _fill(self, values.bernoulli, generator, _number(p))
+        require(0 <= number(p) <= 1, f"a probability between 0 and 1, not {p}")
+        return _fill(self, values.bernoulli, generator, number(p))
     values.check_inexact(p.dtype)
     fits = tuple(broadcast_shape(p.shape, self.shape)) == self.shape
     require(fits, f"probabilities that broadcast to the shape {list(self.shape)}")

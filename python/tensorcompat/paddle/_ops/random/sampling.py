@@ -17,8 +17,9 @@ from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.factory import factory
 from ..rules.operation import operation
+from ..rules.promotion import number
 from ..rules.writing import store
-from ..tensor._reading import number, sizes
+from ..tensor._reading import sizes
 from . import values
 from .in_place import bernoulli_
 from .values import require

@@ -13,7 +13,7 @@ __builtins__ = PORTED
 
 
 @covers("torch.utils.data._utils.fetch._MapDatasetFetcher")
-class _MapDatasetFetcher:
+class MapDatasetFetcher:
     def __init__(
         self, dataset: Any, auto_collation: bool, collate_fn: Callable[[Any], Any], drop_last: bool
     ) -> None:
@@ -26,7 +26,7 @@ class _MapDatasetFetcher:
 
 
 @covers("torch.utils.data._utils.fetch._IterableDatasetFetcher")
-class _IterableDatasetFetcher(_MapDatasetFetcher):
+class IterableDatasetFetcher(MapDatasetFetcher):
     """It uses only the number of indices, and raises StopIteration at the end of the dataset."""
 
     def __init__(
@@ -49,11 +49,11 @@ class _IterableDatasetFetcher(_MapDatasetFetcher):
 
 
 @covers("torch.utils.data._DatasetKind")
-class _DatasetKind:
+class DatasetKind:
     Map = 0
     Iterable = 1
 
     @staticmethod
-    def create_fetcher(kind: int, *settings: Any) -> _MapDatasetFetcher:
-        fetcher = _MapDatasetFetcher if kind == _DatasetKind.Map else _IterableDatasetFetcher
+    def create_fetcher(kind: int, *settings: Any) -> MapDatasetFetcher:
+        fetcher = MapDatasetFetcher if kind == DatasetKind.Map else IterableDatasetFetcher
         return fetcher(*settings)

@@ -11,7 +11,7 @@ from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
-from ._fetchers import _DatasetKind
+from ._fetchers import DatasetKind
 from ._worker_loop import Failure, Signal, WorkerInfo
 from ._workers import Worker, first_ready, stop
 from .sampler import new_seed
@@ -20,7 +20,7 @@ __builtins__ = PORTED
 
 
 @covers("torch.utils.data.dataloader._BaseDataLoaderIter")
-class _BaseDataLoaderIter(Iterator[Any]):
+class BaseDataLoaderIter(Iterator[Any]):
     """Not a generator: it has a length, and goes on after a batch has raised."""
 
     _shutdown = False
@@ -58,17 +58,17 @@ class _BaseDataLoaderIter(Iterator[Any]):
 
 
 @covers("torch.utils.data.dataloader._SingleProcessDataLoaderIter")
-class _SingleProcessDataLoaderIter(_BaseDataLoaderIter):
+class SingleProcessDataLoaderIter(BaseDataLoaderIter):
     def __init__(self, loader: Any) -> None:
         super().__init__(loader)
-        self._dataset_fetcher = _DatasetKind.create_fetcher(*self._fetcher_settings())
+        self._dataset_fetcher = DatasetKind.create_fetcher(*self._fetcher_settings())
 
     def _next_data(self) -> Any:
         return self._dataset_fetcher.fetch(self._next_index())
 
 
 @covers("torch.utils.data.dataloader._MultiProcessingDataLoaderIter")
-class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
+class MultiProcessingDataLoaderIter(BaseDataLoaderIter):
     """A worker gets a new index for each batch that it gives, so they take turns."""
 
     def __init__(self, loader: Any) -> None:

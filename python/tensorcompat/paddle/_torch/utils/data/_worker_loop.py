@@ -21,7 +21,7 @@ from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
-from ._fetchers import _DatasetKind, _IterableDatasetFetcher
+from ._fetchers import DatasetKind, IterableDatasetFetcher
 
 __builtins__ = PORTED
 
@@ -106,7 +106,7 @@ def work(
             try:
                 if initialise and fetcher is None:
                     initialise(info.id)
-                fetcher = _DatasetKind.create_fetcher(*settings)
+                fetcher = DatasetKind.create_fetcher(*settings)
             except Exception as error:
                 fetcher = Failure(error, info.id)
         else:
@@ -118,7 +118,7 @@ def _answer(fetcher: Any, request: bytes, worker: int) -> bytes:
         failed = isinstance(fetcher, Failure)
         return pickle.dumps(fetcher if failed else fetcher.fetch(pickle.loads(request)))
     except Exception as error:
-        ended = isinstance(error, StopIteration) and isinstance(fetcher, _IterableDatasetFetcher)
+        ended = isinstance(error, StopIteration) and isinstance(fetcher, IterableDatasetFetcher)
         return pickle.dumps(Signal.DATASET_ENDED if ended else Failure(error, worker))
 
 

@@ -12,11 +12,11 @@ from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
-from ._fetchers import _DatasetKind
+from ._fetchers import DatasetKind
 from ._iterators import (
-    _BaseDataLoaderIter,
-    _MultiProcessingDataLoaderIter,
-    _SingleProcessDataLoaderIter,
+    BaseDataLoaderIter,
+    MultiProcessingDataLoaderIter,
+    SingleProcessDataLoaderIter,
 )
 from .collate import default_collate, default_convert
 from .dataset import Item, IterableDataset
@@ -27,7 +27,7 @@ __builtins__ = PORTED
 # The samplers were made from these, and would not follow a change.
 _FIXED = ("batch_size", "batch_sampler", "sampler", "drop_last", "dataset", "persistent_workers")
 
-define("torch.utils.data.dataloader._collate_fn_t", Callable[[list[Item]], Any])
+define("torch.utils.data.dataloader._collate_fn_t", Callable[[list[Item]], Any])  # type: ignore[valid-type]
 define("torch.utils.data.dataloader._worker_init_fn_t", Callable[[int], None])
 
 
@@ -99,8 +99,8 @@ class DataLoader(Generic[Item]):
         self.prefetch_factor = prefetch_factor or (2 if num_workers else None)
         self.persistent_workers, self.in_order = persistent_workers, in_order
         self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
-        self._dataset_kind = _DatasetKind.Iterable if streams else _DatasetKind.Map
-        self._iterator: _BaseDataLoaderIter | None = None
+        self._dataset_kind = DatasetKind.Iterable if streams else DatasetKind.Map
+        self._iterator: BaseDataLoaderIter | None = None
         self._IterableDataset_len_called: int | None = None
         self.__initialized = True
 
@@ -138,17 +138,17 @@ class DataLoader(Generic[Item]):
         return self.batch_sampler if self._auto_collation else self.sampler
 
     def __len__(self) -> int:
-        if self._dataset_kind == _DatasetKind.Map:
+        if self._dataset_kind == DatasetKind.Map:
             return len(self._index_sampler)
         length = self._IterableDataset_len_called = len(self.dataset)
         return batch_count(length, self.batch_size or 1, self.drop_last)
 
-    def _get_iterator(self) -> _BaseDataLoaderIter:
+    def _get_iterator(self) -> BaseDataLoaderIter:
         if self.num_workers:
-            return _MultiProcessingDataLoaderIter(self)
-        return _SingleProcessDataLoaderIter(self)
+            return MultiProcessingDataLoaderIter(self)
+        return SingleProcessDataLoaderIter(self)
 
-    def __iter__(self) -> _BaseDataLoaderIter:
+    def __iter__(self) -> BaseDataLoaderIter:
         if not (self.persistent_workers and self.num_workers):
             return self._get_iterator()
         if self._iterator is None or self._iterator._shutdown:
@@ -171,5 +171,5 @@ class DataLoader(Generic[Item]):
                 self.sampler = _InfiniteConstantSampler()
                 if self.batch_sampler is not None:
                     self.batch_sampler.sampler = self.sampler
-            self._dataset_kind = _DatasetKind.Iterable if streams else _DatasetKind.Map
+            self._dataset_kind = DatasetKind.Iterable if streams else DatasetKind.Map
             self._iterator = self._IterableDataset_len_called = self.multiprocessing_context = None

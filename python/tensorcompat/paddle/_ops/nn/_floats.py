@@ -1,5 +1,0 @@
-"""The names that dropout.py imports."""
-
-from ._arguments import applied, check_floating, scalar
-
-__all__ = ["applied", "check_floating", "scalar"]
