@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from paddle import _C_ops
 
+from tensorcompat._core import combine_floats
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import bool_, float32, info
 
-from . import casts, creation, grads, places, views
-from .kernel import kernel, on_cpu
+from . import buffers, casts, creation, gradients, grads, places, reductions, views
+from .kernel import Kernel, kernel, on_cpu
 from .pointwise import WIDE, Operand, binary, broadcast, unwatched
 
 
@@ -30,10 +31,40 @@ def _divide(x: Tensor, y: Tensor) -> Tensor:
     return views.clone(quotient) if grads.tracked(quotient) else quotient
 
 
-add = binary("add", _C_ops.add, np.add)
-subtract = binary("subtract", _C_ops.subtract, np.subtract)
-multiply = binary("multiply", _multiply, np.multiply)
-divide = binary("divide", _divide, np.divide)  # of floats or complex numbers
+def _summed_gradients(
+    grad: Tensor, needed: list[bool], name: str, shapes: Any, x: Any, y: Any
+) -> Any:
+    found: list[Tensor | None] = [None, None]
+    if name == "divide":
+        grad = divide(grad, y)
+    if needed[0]:
+        found[0] = reductions.sum_to(multiply(grad, y) if name == "multiply" else grad, shapes[0])
+    if needed[1]:
+        total = reductions.sum_to(grad if x is None else multiply(grad, x), shapes[1])
+        total = divide(total, y) if name == "divide" else total
+        found[1] = negative(total) if name in ("subtract", "divide") else total
+    return found
+
+
+def _basic(name: str, native: Any, ufunc: np.ufunc) -> Kernel[[Operand, Operand], Tensor]:
+    """One of the four operations, for which a compiled loop broadcasts without a copy."""
+
+    def large(x: Tensor, y: Tensor, shape: list[int]) -> Tensor:
+        result = buffers.blank(shape, float32)
+        combine_floats(name, *map(buffers.buffer_of, (result, x, y)))
+        # As in PyTorch, an operand is saved only if a gradient needs it.
+        saves_x = name in ("multiply", "divide") and not y.stop_gradient
+        saves_y = name == "divide" or (name == "multiply" and not x.stop_gradient)
+        saved = name, (x.shape, y.shape), x if saves_x else None, y if saves_y else None
+        return gradients.with_gradient(result, [x, y], _summed_gradients, *saved)
+
+    return binary(name, native, ufunc, large=large)
+
+
+add = _basic("add", _C_ops.add, np.add)
+subtract = _basic("subtract", _C_ops.subtract, np.subtract)
+multiply = _basic("multiply", _multiply, np.multiply)
+divide = _basic("divide", _divide, np.divide)  # of floats or complex numbers
 maximum = binary("maximum", _C_ops.maximum, np.maximum)
 minimum = binary("minimum", _C_ops.minimum, np.minimum)
 

@@ -9,7 +9,7 @@ from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import float32
 
-from . import creation, memory
+from . import buffers, creation
 from .places import CPU
 
 LARGE = 32768  # elements, from which NumPy's loops repay the cost of calling them
@@ -20,12 +20,16 @@ def read(x: Any) -> Any:
     """The values of a tensor whose dtype NumPy has, not to be written to. A number stays one."""
     if not isinstance(x, Tensor):
         return x
-    return x.numpy() if x._holder_size() <= _FEW_BYTES else memory.to_array(x)
+    return x.numpy() if x._holder_size() <= _FEW_BYTES else _lent(x)
+
+
+def _lent(x: Tensor) -> Any:
+    return x.numpy() if 0 in x.shape else buffers.array_of(x)
 
 
 def tensor_of(array: Any) -> Tensor:
     """A copy of an array or a NumPy scalar."""
-    result = creation.empty([0], float32, CPU_DEVICE)
+    result = creation.empty.portable([0], float32, CPU_DEVICE)
     result.get_tensor().set(np.asarray(array, order="C"), CPU)
     return result
 
@@ -37,7 +41,7 @@ def overwrite(result: Tensor, ufunc: Any, *operands: Any) -> Tensor:
             values = np.asarray(ufunc(*map(read, operands)), order="C")
             result.get_tensor().set(values, CPU)
         else:
-            ufunc(*map(read, operands), out=memory.to_array(result))
+            ufunc(*map(read, operands), out=_lent(result))
     return result
 
 

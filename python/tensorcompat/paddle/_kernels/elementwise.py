@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from paddle import _C_ops
 
+from tensorcompat._core import mend
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, float32, float64, kind
 
@@ -120,42 +121,47 @@ def _real_on_cpu(corrected: Unary) -> Callable[[Native], Native]:
     return decorate
 
 
+def _mended(name: str, result: Tensor, x: Tensor, count: int) -> Tensor:
+    """Paddle's result, computed again where it is inexact. Its gradient reads the new values."""
+    if count:
+        mend(name, result.data_ptr(), x.data_ptr(), count, x.dtype is float64)
+    return result
+
+
+def _in_numpy(ufunc: np.ufunc, formula: Native, *, of_result: bool) -> Native:
+    """A function for large tensors, on which NumPy's loops are the faster ones."""
+    return with_formulas(
+        lambda x: arrays.compute(ufunc, x.shape, x.dtype, x), formula, saves_result=of_result
+    )
+
+
+_large_exp = _in_numpy(np.exp, lambda grad, y: arithmetic.multiply(grad, y), of_result=True)
+_large_log = _in_numpy(np.log, lambda grad, x: arithmetic.divide(grad, x), of_result=False)
+_large_sqrt = _in_numpy(
+    np.sqrt, lambda grad, y: arithmetic.divide(grad, arithmetic.scale(y, 2)), of_result=True
+)
+
+
 @_real_on_cpu(exp)
 def _exp_on_cpu(x: Tensor) -> Tensor:
-    result, values = _floored_exp(x), arrays.read(x)
-    if not values.size or (lowest := values.item(values.argmin())) > -87:
-        return result
-    return result if lowest > _lowest_exponent(x) + 2 else arrays.overwrite(result, np.exp, values)
+    count = math.prod(x.shape)
+    return _large_exp(x) if count > arrays.LARGE else _mended("exp", _floored_exp(x), x, count)
 
 
 @_real_on_cpu(sqrt)
 def _sqrt_on_cpu(x: Tensor) -> Tensor:
     """In float32 Paddle's is an estimate: it misses whole roots, and is NaN at infinity."""
-    if x.dtype is float64:
-        return _rough_sqrt(x)
-    if x._holder_size() > arrays.LARGE and not grads.tracked(x):
-        return arrays.compute(np.sqrt, x.shape, float32, x)
-    return arrays.overwrite(_rough_sqrt(x), np.sqrt, x)
+    count = math.prod(x.shape)
+    return _large_sqrt(x) if count > arrays.LARGE else _mended("sqrt", _rough_sqrt(x), x, count)
 
 
 @_real_on_cpu(tanh)
 def _tanh_on_cpu(x: Tensor) -> Tensor:
     """Paddle's reaches 1 too early, and from there on the gradient would be 0."""
     result = _flat_tanh(x)
-    if x.stop_gradient or not (values := arrays.read(x)).size:
-        return result
-    return (
-        arrays.overwrite(result, np.tanh, values)
-        if max(values.max(), -values.min()) > 5
-        else result
-    )
-
-
-_numpy_log = with_formulas(
-    lambda x: arrays.compute(np.log, x.shape, x.dtype, x), lambda g, x: arithmetic.divide(g, x)
-)
+    return _mended("tanh", result, x, math.prod(x.shape)) if grads.tracked(x) else result
 
 
 @_real_on_cpu(log)
 def _log_on_cpu(x: Tensor) -> Tensor:
-    return _numpy_log(x) if math.prod(x.shape) > arrays.LARGE else _slow_log(x)
+    return _large_log(x) if math.prod(x.shape) > arrays.LARGE else _slow_log(x)

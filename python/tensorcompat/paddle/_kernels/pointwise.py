@@ -24,6 +24,7 @@ Formula = Callable[..., Tensor]
 
 MAX_RANK = 6  # of Paddle's kernels that broadcast or reduce
 LONG_SUM = 4096  # Paddle adds float32 numbers one by one, and its error shows beyond this many
+_FEW_BYTES = 4096  # Paddle reads so few quickly, whatever their strides
 WIDE = frozenset(id(dtype) for dtype in DTYPES.values() if info(dtype).wide is dtype)
 
 
@@ -45,11 +46,18 @@ def unary(name: str, native: Native, *, tests: bool = False) -> Kernel[[Tensor],
 
 
 def binary(
-    name: str, native: Native, ufunc: Any = None, *, widens: bool = True, compares: bool = False
+    name: str,
+    native: Native,
+    ufunc: Any = None,
+    *,
+    widens: bool = True,
+    compares: bool = False,
+    large: Native | None = None,
 ) -> Kernel[[Operand, Operand], Tensor]:
     """A kernel from a function of two tensors, which have a wide dtype if it `widens`.
 
     `ufunc` is the same function in NumPy, which is faster to broadcast and to read a view.
+    `large` is faster still at that. It takes two float32 tensors and the shape of the result.
     """
     widens = widens and not compares
 
@@ -78,15 +86,23 @@ def binary(
             return native(x, y) if id(x.dtype) in WIDE else run(x, y, _as_cpu_tensor)
         size = math.prod(shape)
         recorded = not compares and (_tracked(x) or _tracked(y))
-        if size <= (LONG_SUM if recorded else arrays.LARGE) and len(shape) <= MAX_RANK:
+        if size <= (LONG_SUM if recorded or large else arrays.LARGE) and len(shape) <= MAX_RANK:
             return run(x, y, _as_cpu_tensor)
         dtype = (x if isinstance(x, Tensor) else y).dtype
+        if large and dtype is float32 and len(shape) <= MAX_RANK:
+            return large(_as_cpu_tensor(x, y, dtype), _as_cpu_tensor(y, x, dtype), shape)
         if ufunc and not recorded and (id(dtype) in WIDE or (dtype is not bfloat16 and not widens)):
             operands = _as_cpu_tensor(x, y, dtype), _as_cpu_tensor(y, x, dtype)
             return arrays.compute(ufunc, shape, bool_ if compares else dtype, *operands)
         return run(x, y, lambda x, y, dtype: broadcast(_as_cpu_tensor(x, y, dtype), shape))
 
-    return _named(name, portable, cpu_form)
+    def of_floats(x: Tensor, y: Tensor) -> Tensor:
+        small = x._holder_size() <= _FEW_BYTES and x.shape == y.shape
+        return native(x, y) if small else cpu_form(x, y)
+
+    made = _named(name, portable, cpu_form)
+    made.shortcut, made.operands = of_floats, 2
+    return made
 
 
 def _named(name: str, portable: Native, cpu_form: Native) -> Any:
@@ -94,6 +110,11 @@ def _named(name: str, portable: Native, cpu_form: Native) -> Any:
     made = kernel(portable)
     on_cpu(made)(cpu_form)
     return made
+
+
+def untracked(x: Tensor) -> Tensor:
+    """An operand to be read without a record for the backward pass."""
+    return grads.detach(x) if grads.tracked(x) else x
 
 
 def _tracked(x: Operand) -> bool:

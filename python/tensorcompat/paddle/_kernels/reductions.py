@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from paddle import _C_ops
 
+from tensorcompat._core import sum_middle
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dtypes import bool_, float32, int32, int64
+from tensorcompat.paddle._base.dtypes import bool_, float32, float64, int32, int64
 
-from . import arithmetic, arrays, casts, comparisons, gradients, grads, views
+from . import arithmetic, arrays, buffers, casts, comparisons, gradients, grads, views
 from .kernel import Kernel, kernel, on_cpu
-from .pointwise import LONG_SUM, MAX_RANK, WIDE, broadcast
+from .pointwise import LONG_SUM, MAX_RANK, WIDE, broadcast, untracked
 
 Axes = Sequence[int]
 Reduction = Kernel[[Tensor, Axes, bool], Tensor]
@@ -59,50 +59,36 @@ def _sum_on_cpu(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
 
 
 def _long_sum(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
-    shape, values = x.shape, arrays.read(x)
+    shape, dtype = x.shape, x.dtype
     kept = reduced_shape(shape, axes, True)
-    with np.errstate(all="ignore"):
-        total = _sum_in_blocks(values, axes)
-    result = arrays.tensor_of(total.reshape(reduced_shape(shape, axes, keepdim)))
+    if (dtype is float32 or dtype is float64) and 0 not in shape and len(shape) <= MAX_RANK:
+        result = _sum_by_runs(views.contiguous(untracked(x)), sorted(axes), keepdim)
+    else:
+        values = arrays.read(x)
+        with np.errstate(all="ignore"):
+            exact = np.result_type(values, np.int64)  # double precision, for all but integers
+            total = values.sum(tuple(axes), exact, keepdims=keepdim).astype(values.dtype)
+        result = arrays.tensor_of(total)
     return gradients.with_gradient(
         result, [x], lambda grad, _: [_spread(views.reshape(grad, kept), shape)]
     )
 
 
+def _sum_by_runs(x: Tensor, axes: list[int], keepdim: bool) -> Tensor:
+    """One pass for each run of neighbouring axes, the innermost first."""
+    while axes:
+        first = stop = axes[-1] + 1
+        while axes and axes[-1] == first - 1:
+            first = axes.pop()
+        total = buffers.blank(reduced_shape(x.shape, range(first, stop), keepdim), x.dtype)
+        sum_middle(buffers.buffer_of(total), buffers.buffer_of(x), first, stop)
+        x = total
+    return x
+
+
 def _spread(grad: Tensor, shape: list[int]) -> Tensor:
     spread = broadcast(grad, shape)
     return spread if spread.is_contiguous() else views.clone(spread)
-
-
-def _sum_in_blocks(values: Any, axes: Axes) -> Any:
-    """NumPy adds pairwise only along the innermost axis. Along others, it is given short runs."""
-    if not values.size:
-        return values.sum(tuple(axes), values.dtype)
-    order = np.argsort([-stride for stride in values.strides], kind="stable").tolist()
-    values = values.transpose(order)
-    # Neighbouring axes of one kind are merged, so that the inner loops are long.
-    sizes, summed = [1], [False]
-    for size, axis in zip(values.shape, order, strict=True):
-        if size > 1 and (axis in axes) != summed[-1]:
-            sizes.append(1)
-            summed.append(axis in axes)
-        sizes[-1] *= size
-    kept = reduced_shape(values.shape, [order.index(axis) for axis in axes], True)
-    for at in reversed(range(len(sizes))):
-        if summed[at]:
-            values = _sum_middle(values.reshape(math.prod(sizes[:at]), sizes[at], -1))
-    return values.reshape(kept).transpose(np.argsort(order)).copy()
-
-
-def _sum_middle(values: Any) -> Any:
-    outer, size, inner = values.shape
-    if inner == 1 and size > 128:
-        return values.sum(1, values.dtype)
-    if size <= 128:
-        return np.einsum("oni->oi", values)
-    whole = size - size % 32
-    partial = np.einsum("oni->oi", values[:, :whole].reshape(outer, 32, -1))
-    return _sum_middle(partial.reshape(outer, -1, inner)) + np.einsum("oni->oi", values[:, whole:])
 
 
 def sum_to(x: Tensor, shape: Sequence[int]) -> Tensor:

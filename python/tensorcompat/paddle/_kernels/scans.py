@@ -15,18 +15,18 @@ from . import (
     creation,
     elementwise,
     gradients,
-    grads,
     views,
 )
 from .kernel import kernel, on_cpu
 from .places import device_of
+from .pointwise import untracked
 
 _LONG_SCAN = 512  # PyTorch's CPU scans accumulate in float64, which shows from about this length
 
 
 @kernel
 def cumsum(x: Tensor, axis: int, reverse: bool = False) -> Tensor:
-    found = _C_ops.cumsum(casts.widen(grads.detach(x)), axis, False, False, reverse)
+    found = _C_ops.cumsum(casts.widen(untracked(x)), axis, False, False, reverse)
     return gradients.with_gradient(
         casts.cast(found, x.dtype), [x], lambda grad, _: [cumsum(grad, axis, not reverse)]
     )
@@ -52,7 +52,7 @@ def cumprod(x: Tensor, axis: int) -> Tensor:
         return [arithmetic.multiply(owed, _shifted(products, axis, 1, 1))]
 
     wide = casts.widen(x)
-    found = _C_ops.cumprod(grads.detach(wide), axis, False, False)
+    found = _C_ops.cumprod(untracked(wide), axis, False, False)
     return casts.cast(gradients.with_gradient(found, [wide], cumprod_gradient, wide), x.dtype)
 
 
@@ -90,7 +90,7 @@ def logcumsumexp(x: Tensor, axis: int) -> Tensor:
         share = elementwise.exp(arithmetic.subtract(x, y))
         return [arithmetic.multiply(share, _carried_back(grad, shrinking, axis))]
 
-    found = _C_ops.logcumsumexp(grads.detach(x), axis, False, False, False)
+    found = _C_ops.logcumsumexp(untracked(x), axis, False, False, False)
     return gradients.with_gradient(found, [x], logcumsumexp_gradient, x, found)
 
 
@@ -98,4 +98,4 @@ def logcumsumexp(x: Tensor, axis: int) -> Tensor:
 def running_extreme(x: Tensor, axis: int, largest: bool) -> Tensor:
     """Where the largest or smallest element so far is."""
     native = _C_ops.cummax if largest else _C_ops.cummin
-    return native(casts.widen(grads.detach(x)), axis, int64)[1]
+    return native(casts.widen(untracked(x)), axis, int64)[1]

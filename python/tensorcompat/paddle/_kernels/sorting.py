@@ -9,12 +9,13 @@ from paddle import _C_ops
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import int64
 
-from . import arrays, casts, grads, views
+from . import arrays, casts, views
 from .kernel import kernel, on_cpu
+from .pointwise import untracked
 
 
 def _values(x: Tensor) -> Tensor:
-    return casts.widen(grads.detach(x) if x.is_contiguous() else views.clone(grads.detach(x)))
+    return casts.widen(views.contiguous(untracked(x)))
 
 
 @kernel

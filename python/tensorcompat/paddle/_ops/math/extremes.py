@@ -16,7 +16,7 @@ from tensorcompat.paddle._kernels.pointwise import unwatched
 from tensorcompat.paddle._kernels.reductions import reduced_shape
 
 from ..rules.operation import operation
-from ..rules.pointwise import Function, tensor_argument
+from ..rules.pointwise import Function, is_float, tensor_argument
 from ..rules.reduction import flag, ordered, reduce
 from ..rules.writing import store
 from .selection import maximum, minimum
@@ -94,7 +94,7 @@ def picked(name: str, input: Tensor, index: Tensor, dim: int, keepdim: bool) -> 
 
 def _extreme(name: str, overall: Function, position: Function, pairwise: Function) -> Any:
     usage = f"{name} takes (input), (input, other) or (input, dim, keepdim)"
-    pair = named_result(name)
+    pair, kernel = named_result(name), reductions.amax if name == "max" else reductions.amin
 
     def apply(
         input: Tensor,
@@ -113,6 +113,11 @@ def _extreme(name: str, overall: Function, position: Function, pairwise: Functio
             keepdim = False if keepdim is None else keepdim
             if tracked(tensor_argument(input)):  # only the element at the index has a gradient
                 return picked(name, input, position(input, dim, True), dim, keepdim)
+            shape = input.shape
+            if is_float(input) and type(dim) is int and shape and 0 not in shape:
+                dim, keepdim = axis(dim, len(shape)), flag(keepdim, "keepdim")
+                index = reductions.arg_extreme(input, dim, keepdim, name == "max")
+                return pair._make((kernel(input, [dim], keepdim), index))
             return pair._make((overall(input, dim, keepdim), position(input, dim, keepdim)))
         if dim is not None or keepdim is not None:
             raise TypeError(usage)

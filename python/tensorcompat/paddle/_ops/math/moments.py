@@ -1,11 +1,13 @@
 """Variances and standard deviations."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, info, kind, real_of
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels import arithmetic, elementwise, reductions
 from tensorcompat.paddle._kernels.arithmetic import where
 from tensorcompat.paddle._kernels.casts import cast, widen
 from tensorcompat.paddle._kernels.comparisons import is_zero
@@ -15,7 +17,7 @@ from tensorcompat.paddle._kernels.reductions import count
 from ..rules.operation import operation
 from ..rules.pointwise import tensor_argument
 from ..rules.promotion import operand
-from ..rules.reduction import flag, reduced_axes
+from ..rules.reduction import flag, reduce, reduced_axes
 
 __builtins__ = PORTED
 
@@ -47,10 +49,10 @@ def _spread(*, root: bool, with_mean: bool) -> Callable[..., Any]:
             raise RuntimeError(f"{info(input.dtype).name} tensors have no variance: use floats")
         x = widen(input)
         freedom: Any = operand(count(x.shape, reduced_axes(dim, x.ndim))) - float(correction)
-        deviation = x - x.mean(dim, True)
-        squares = (deviation.abs() if x.is_complex() else deviation).square()
         freedom = freedom.relu() if isinstance(freedom, Tensor) else max(freedom, 0)
-        result = squares.sum(dim, keepdim) / freedom
+        deviation = arithmetic.subtract(x, reduce(reductions.mean, x, dim, True, math.nan))
+        squares = elementwise.square(deviation.abs() if kind(x) == Kind.COMPLEX else deviation)
+        result = reduce(reductions.sum, squares, dim, keepdim, 0) / freedom
         result = cast(_root(result) if root else result, real_of(input.dtype))
         return (result, input.mean(dim, keepdim)) if with_mean else result
 

@@ -16,21 +16,24 @@ from .arithmetic import add, floor_divide, mul, remainder, sub, true_divide
 from .bitwise import bitwise_and, bitwise_or, bitwise_xor, left_shift, right_shift
 from .comparison import eq, ge, gt, le, lt, ne
 from .powers import pow
-from .updates import add_, div_, mul_, sub_
+from .updates import add_, add_floats_, div_, mul_, sub_
 
 __builtins__ = PORTED
 
 _OPERANDS = (Tensor, float, int, complex, np.number, np.bool_, np.ndarray, Dim)
 
 
-def _cover(names: str, function: Function, kernel: Function | None = None) -> None:
-    """`kernel` takes two float32 tensors."""
-
+def _operator(function: Function) -> Function:
     def operator(self: Tensor, other: Any) -> Any:
         return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
 
+    return operator
+
+
+def _cover(names: str, function: Function, kernel: Any = None) -> None:
+    """`kernel` has a shortcut for two float32 tensors."""
     methods = " ".join(f"Tensor.{name}" for name in names.split())
-    operation(methods, shortcut=(kernel, 2) if kernel else None)(operator)
+    operation(methods, shortcut=(kernel.shortcut, 2) if kernel else None)(_operator(function))
 
 
 def _cover_reflected(names: str, function: Function) -> None:
@@ -43,7 +46,7 @@ _cover("__mul__ __rmul__", mul, arithmetic.multiply)
 _cover("__truediv__ __div__", true_divide, arithmetic.divide)
 _cover_reflected("__rsub__", sub)
 _cover_reflected("__rtruediv__ __rdiv__", true_divide)
-_cover("__iadd__", add_)
+operation("Tensor.__iadd__", shortcut=(add_floats_, 2))(_operator(add_))
 _cover("__isub__", sub_)
 _cover("__imul__", mul_)
 _cover("__itruediv__ __idiv__", div_)
@@ -70,7 +73,7 @@ def _power(self: Tensor, exponent: Any) -> Any:
 _cover_reflected("__rpow__", pow)
 _cover("__ipow__", in_place(pow, "torch.Tensor.__ipow__"))
 
-_cover("__eq__", eq)
+_cover("__eq__", eq, comparisons.equal)
 _cover("__ne__", ne)
 _cover("__lt__", lt, comparisons.less)
 _cover("__le__", le, comparisons.less_equal)

@@ -44,7 +44,13 @@ def _shift(input: Tensor, other: Any, factor: float) -> Tensor:
     return arithmetic.add_(input, other if factor == 1 else arithmetic.scale(other, float(factor)))
 
 
-@operation("Tensor.add_")
+def add_floats_(input: Tensor, other: Tensor) -> Tensor:
+    if input.shape == other.shape and direct(input, other):
+        return arithmetic.add_(input, other)
+    return _add(input, other)
+
+
+@operation("Tensor.add_", shortcut=(add_floats_, 2))
 def add_(input: Tensor, other: Operand, *old: Tensor, alpha: Any = 1) -> Tensor:
     if not old and (type(alpha) is int or type(alpha) is float) and _direct(input, other):
         return _shift(input, other, alpha)

@@ -1,0 +1,11 @@
+// Broadcast arithmetic, long sums, and the corrections of Paddle's elementary functions.
+#pragma once
+
+#include <Python.h>
+
+namespace tensorcompat::cpu {
+
+// Returns -1 with an error set.
+int bind_arithmetic(PyObject* module);
+
+}  // namespace tensorcompat::cpu
