@@ -13,7 +13,7 @@ from tensorcompat.paddle._base.dispatch import Arguments, Keywords
 from tensorcompat.paddle._base.dtypes import int64
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
-from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._base.ported import PORTED, is_ported
 from tensorcompat.paddle._base.registry import PORT, TENSOR
 from tensorcompat.paddle._kernels.sparse import is_dense, pack, unpack
 
@@ -81,17 +81,17 @@ _SHARED = """
 class SparseTensor(Tensor):
     def __getattribute__(self, name: str) -> Any:
         caller = sys._getframe(1)
-        if caller.f_builtins is PORTED and (name in SPARSE or name in _SHARED):
+        if is_ported(caller) and (name in SPARSE or name in _SHARED):
             return (SPARSE if name in SPARSE else TENSOR)[name].__get__(self, Tensor)
-        ours = caller.f_builtins is PORTED or caller.f_globals.get("__name__", "").startswith(PORT)
+        ours = is_ported(caller) or caller.f_globals.get("__name__", "").startswith(PORT)
         if ours and not name.startswith("__") and name not in vars(self):
-            if caller.f_builtins is PORTED:
+            if is_ported(caller):
                 TENSOR[name]  # an AttributeError, for a name that no tensor has
             raise refusal()
         return object.__getattribute__(self, name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if sys._getframe(1).f_builtins is not PORTED:
+        if not is_ported(sys._getframe(1)):
             object.__setattr__(self, name, value)
         elif isinstance(SPARSE.get(name), property):
             SPARSE[name].__set__(self, value)
