@@ -1,6 +1,7 @@
 #include "cpu/arithmetic.h"
 
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <string_view>
 
@@ -61,54 +62,99 @@ PyObject* combine_floats(PyObject*, PyObject* args) {
   Py_RETURN_NONE;
 }
 
-// Totals are doubles, so that the error does not grow with the length.
-template <class T>
-TENSORCOMPAT_VECTORIZED void sum_middle_of(T* to, const T* x, Index outer, Index count,
-                                           Index inner) noexcept {
+struct Sum : std::plus<> {
+  static constexpr double kStart = 0;
+};
+
+// NaN wins over every number.
+template <bool largest>
+struct Extreme {
+  static constexpr double kStart = largest ? -INFINITY : INFINITY;
+  template <class T>
+  T operator()(T a, T b) const {
+    return ((largest ? a > b : a < b) | (a != a)) ? a : b;
+  }
+};
+
+// Totals are doubles, so that the error of a sum does not grow with its length.
+template <class T, class Combine>
+TENSORCOMPAT_VECTORIZED void reduce_planes(void* result, const void* input, Index outer,
+                                           Index count, Index inner) noexcept {
   constexpr Index kBlock = 1024;
+  const Combine combine;
+  T* to = static_cast<T*>(result);
+  const T* x = static_cast<const T*>(input);
   double totals[kBlock];
   for (Index plane = 0; plane < outer; ++plane, to += inner, x += count * inner) {
     if (inner == 1) {
-      double total = 0;
+      double total = Combine::kStart;
       for (Index start = 0; start < count; start += kBlock) {
-        total += sum<T>(std::min(kBlock, count - start), [=](Index at) { return x[start + at]; });
+        const auto term = [=](Index at) { return x[start + at]; };
+        const T block = reduce(std::min(kBlock, count - start), T(Combine::kStart), term, combine);
+        total = combine(total, double{block});
       }
       *to = static_cast<T>(total);
       continue;
     }
     for (Index left = 0; left < inner; left += kBlock) {
       const Index width = std::min(kBlock, inner - left);
-      std::fill_n(totals, width, 0.0);
-      for (Index row = 0; row < count; ++row) {
-        for (Index at = 0; at < width; ++at) totals[at] += x[row * inner + left + at];
+      std::fill_n(totals, width, Combine::kStart);
+      for (const T* row = x + left; row < x + count * inner; row += inner) {
+        for (Index at = 0; at < width; ++at) totals[at] = combine(totals[at], double{row[at]});
       }
       for (Index at = 0; at < width; ++at) to[left + at] = static_cast<T>(totals[at]);
     }
   }
 }
 
-PyObject* sum_middle(PyObject*, PyObject* args) {
+template <class T>
+auto* reduction(std::string_view name) {
+  if (name == "sum") return +reduce_planes<T, Sum>;
+  return name == "amax" ? +reduce_planes<T, Extreme<true>> : +reduce_planes<T, Extreme<false>>;
+}
+
+PyObject* reduce_middle(PyObject*, PyObject* args) {
+  const char* name;
   PyObject *to, *from;
   Index first, stop;
   Lent result, x;
-  if (!PyArg_ParseTuple(args, "OOnn:sum_middle", &to, &from, &first, &stop) ||
+  if (!PyArg_ParseTuple(args, "sOOnn:reduce_middle", &name, &to, &from, &first, &stop) ||
       !result.open(to, true) || !x.open(from, false)) {
     return nullptr;
   }
-  Index sizes[] = {1, 1, 1};
+  Index outer = 1, count = 1, inner = 1;
   for (int dim = 0; dim < x.ndim; ++dim)
-    sizes[dim < first ? 0 : dim < stop ? 1 : 2] *= x.shape[dim];
-  const auto [outer, count, inner] = sizes;
+    (dim < first ? outer : dim < stop ? count : inner) *= x.shape[dim];
   if (!(holds(x, "f") || holds(x, "d")) || !holds(result, x.format) ||
       result.len != outer * inner * x.itemsize || !PyBuffer_IsContiguous(&x, 'C') ||
       !PyBuffer_IsContiguous(&result, 'C')) {
     return strided::misfit();
   }
-  if (holds(x, "f")) {
-    sum_middle_of(static_cast<float*>(result.buf), static_cast<float*>(x.buf), outer, count, inner);
-  } else {
-    sum_middle_of(static_cast<double*>(result.buf), static_cast<double*>(x.buf), outer, count,
-                  inner);
+  (holds(x, "f") ? reduction<float>(name) : reduction<double>(name))(result.buf, x.buf, outer,
+                                                                     count, inner);
+  Py_RETURN_NONE;
+}
+
+// The rest take addresses: on small tensors, lending buffers would cost more than the work.
+
+PyObject* find_extremes(PyObject*, PyObject* args) {
+  unsigned long long values, indices, from;
+  Index outer, count, inner;
+  int largest;
+  if (!PyArg_ParseTuple(args, "KKKnnnp:find_extremes", &values, &indices, &from, &outer, &count,
+                        &inner, &largest)) {
+    return nullptr;
+  }
+  for (Index at = 0; at < outer * inner; ++at) {
+    const float* line = reinterpret_cast<float*>(from) + at / inner * count * inner + at % inner;
+    float best = *line;
+    int64_t place = 0;
+    for (Index step = 1; step < count && !std::isnan(best); ++step) {
+      const float next = line[step * inner];
+      if (!(largest ? next <= best : next >= best)) best = next, place = step;
+    }
+    if (values) reinterpret_cast<float*>(values)[at] = best;
+    reinterpret_cast<int64_t*>(indices)[at] = place;
   }
   Py_RETURN_NONE;
 }
@@ -125,7 +171,6 @@ void mend_values(std::string_view name, T* result, const T* x, Index count) {
   if (name == "tanh") where([](T v) { return std::abs(v) > 5; }, [](T v) { return std::tanh(v); });
 }
 
-// Takes addresses: on small tensors, lending two buffers would cost more than the function.
 PyObject* mend(PyObject*, PyObject* args) {
   const char* name;
   unsigned long long to, from;
@@ -143,10 +188,15 @@ PyObject* mend(PyObject*, PyObject* args) {
 PyMethodDef functions[] = {
     {"combine_floats", combine_floats, METH_VARARGS,
      "combine_floats(name, result, x, y, /)\n--\n\nAdd, subtract, multiply or divide."},
-    {"sum_middle", sum_middle, METH_VARARGS,
-     "sum_middle(result, x, first, stop, /)\n--\n\nSum over a run of neighbouring axes."},
+    {"reduce_middle", reduce_middle, METH_VARARGS,
+     "reduce_middle(name, result, x, first, stop, /)\n--\n\nsum, amax or amin over a run of axes."},
+    {"find_extremes", find_extremes, METH_VARARGS,
+     "find_extremes(values, indices, x, outer, count, inner, largest, /)\n--\n\n"
+     "The first extreme float of each line. `values` may be 0."},
     {"mend", mend, METH_VARARGS,
      "mend(name, result, x, count, is_double, /)\n--\n\nRecompute where Paddle is inexact."},
+    {"small_floats", small_floats, METH_VARARGS,
+     "small_floats(name, fallback, access, /)\n--\n\nA loop that stands before `fallback`."},
     {},
 };
 

@@ -5,6 +5,8 @@
 
 namespace tensorcompat::cpu {
 
+PyObject* small_floats(PyObject* module, PyObject* args);
+
 // Returns -1 with an error set.
 int bind_arithmetic(PyObject* module);
 

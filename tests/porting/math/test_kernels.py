@@ -1,7 +1,7 @@
 """What Paddle's own kernels get wrong: long sums, tails, saved tensors and large broadcasts."""
 
 import pytest
-from oracle.snippets import agree
+from oracle.snippets import agree, both_refuse
 
 WAVES = """
 def waves(*shape, dtype=torch.float32):
@@ -82,13 +82,61 @@ torch.autograd.grad(found.sum(), a)
 """)
 
 
+@pytest.mark.parametrize("call", ["a + b", "b - a", "a * b", "a / b", "b / a"])
+def test_large_broadcasts_have_second_derivatives(call):
+    agree(
+        f"""{WAVES}
+a, b = waves(50, 100).T, waves(50)
+first = torch.autograd.grad(({call}).square().sum(), [a, b], create_graph=True)
+torch.autograd.grad(sum(found.square().sum() for found in first), [a, b])
+""",
+        tolerance=1e-3,
+    )
+
+
+@pytest.mark.parametrize("rows", [3, 3000])
+@pytest.mark.parametrize("dim", [0, 1])
+def test_extremes_find_the_first_nan_or_the_first_of_equals(rows, dim):
+    agree(f"""
+        a = torch.tensor([[1, 7, 7, -torch.inf], [2, torch.nan, 2, torch.nan], [2, 0, 9, -1]])
+        a = a.repeat({rows} // 3, 5)
+        a.max({dim}), a.min({dim}, True), a.amax({dim}), a.amin({dim}), a.argmin({dim}), a.amax()
+    """)
+
+
+def test_small_arithmetic_gives_the_same_bits_with_and_without_a_gradient():
+    agree(f"""{WAVES}
+def results(a, b):
+    return a + b, a - b, a * b, a / b, a * 0.1, 0.1 - a, a / 3, a.sqrt(), a.clamp(1, 2), a >= b
+a, b = waves(5, 7), waves(7)
+[torch.equal(*pair) for pair in zip(results(a, b), results(a.detach(), b.detach()))]
+""")
+
+
+def test_a_small_sum_in_place_is_noticed_by_the_backward_pass():
+    both_refuse(
+        "a, c = rand(3, grad=True), rand(3); found = a * c; c += rand(3); found.sum().backward()"
+    )
+
+
 @pytest.mark.parametrize("size", [6, 40000])
 @pytest.mark.parametrize(
-    "call", ["h * c", "h / c", "h / 3", "h % 0.7", "h.tan()", "h.reciprocal()", "h.topk(2)[0]"]
+    "call",
+    [
+        "h * c",
+        "h / c",
+        "h / 3",
+        "h * c[:1]",
+        "h % 0.7",
+        "h.tan()",
+        "h.reciprocal()",
+        "h.topk(2)[0]",
+    ],
 )
-def test_an_operand_that_pytorch_does_not_save_can_change_in_place(call, size):
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_an_operand_that_pytorch_does_not_save_can_change_in_place(call, size, dtype):
     agree(f"""{WAVES}
-a, c = waves({size}, dtype=torch.float64), waves({size}, dtype=torch.float64).detach()
+a, c = waves({size}, dtype=torch.{dtype}), waves({size}, dtype=torch.{dtype}).detach()
 h = a + 0
 found = {call}
 h *= 2

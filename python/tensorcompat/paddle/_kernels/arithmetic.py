@@ -14,6 +14,7 @@ from tensorcompat.paddle._base.dtypes import bool_, float32, info
 from . import buffers, casts, creation, gradients, grads, places, reductions, views
 from .kernel import Kernel, kernel, on_cpu
 from .pointwise import WIDE, Operand, binary, broadcast, unwatched
+from .small_floats import speed_up
 
 
 def _multiply(x: Tensor, y: Tensor) -> Tensor:
@@ -145,3 +146,6 @@ def divide_(x: Tensor, y: Tensor) -> Tensor:
 @kernel
 def scale_(x: Tensor, factor: float, shift: float = -0.0) -> Tensor:
     return _C_ops.scale_(x, factor, shift, True)
+
+
+speed_up(add, add_, subtract, multiply, divide, scale, clip)

@@ -9,6 +9,7 @@ from tensorcompat.paddle._base.dtypes import Kind, bool_, kind
 from . import arrays, casts, complex_numbers
 from .kernel import kernel, on_cpu
 from .pointwise import Operand, binary, unary
+from .small_floats import speed_up
 
 less = binary("less", _C_ops.less_than, np.less, compares=True)
 less_equal = binary("less_equal", _C_ops.less_equal, np.less_equal, compares=True)
@@ -75,3 +76,6 @@ def refuse(mask: Tensor, message: str, error: type[Exception] = RuntimeError) ->
 def _refuse_on_cpu(mask: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
     if may_hold(mask):
         raise error(message)
+
+
+speed_up(equal, less, less_equal, greater, greater_equal)

@@ -17,6 +17,7 @@ from tensorcompat.paddle._base.dtypes import Kind, float32, float64, kind
 from . import arithmetic, arrays, casts, comparisons, complex_numbers, grads, views
 from .kernel import Kernel, on_cpu
 from .pointwise import Native, stepwise, unary, with_formulas
+from .small_floats import speed_up
 
 Unary = Kernel[[Tensor], Tensor]
 
@@ -165,3 +166,6 @@ def _tanh_on_cpu(x: Tensor) -> Tensor:
 @_real_on_cpu(log)
 def _log_on_cpu(x: Tensor) -> Tensor:
     return _large_log(x) if math.prod(x.shape) > arrays.LARGE else _slow_log(x)
+
+
+speed_up(sqrt)

@@ -24,7 +24,6 @@ Formula = Callable[..., Tensor]
 
 MAX_RANK = 6  # of Paddle's kernels that broadcast or reduce
 LONG_SUM = 4096  # Paddle adds float32 numbers one by one, and its error shows beyond this many
-_FEW_BYTES = 4096  # Paddle reads so few quickly, whatever their strides
 WIDE = frozenset(id(dtype) for dtype in DTYPES.values() if info(dtype).wide is dtype)
 
 
@@ -96,13 +95,7 @@ def binary(
             return arrays.compute(ufunc, shape, bool_ if compares else dtype, *operands)
         return run(x, y, lambda x, y, dtype: broadcast(_as_cpu_tensor(x, y, dtype), shape))
 
-    def of_floats(x: Tensor, y: Tensor) -> Tensor:
-        small = x._holder_size() <= _FEW_BYTES and x.shape == y.shape
-        return native(x, y) if small else cpu_form(x, y)
-
-    made = _named(name, portable, cpu_form)
-    made.shortcut, made.operands = of_floats, 2
-    return made
+    return _named(name, portable, cpu_form)
 
 
 def _named(name: str, portable: Native, cpu_form: Native) -> Any:

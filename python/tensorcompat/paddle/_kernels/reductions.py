@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from paddle import _C_ops
 
-from tensorcompat._core import sum_middle
+from tensorcompat._core import find_extremes, reduce_middle
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import bool_, float32, float64, int32, int64
 
@@ -59,10 +60,10 @@ def _sum_on_cpu(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
 
 
 def _long_sum(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
-    shape, dtype = x.shape, x.dtype
+    shape = x.shape
     kept = reduced_shape(shape, axes, True)
-    if (dtype is float32 or dtype is float64) and 0 not in shape and len(shape) <= MAX_RANK:
-        result = _sum_by_runs(views.contiguous(untracked(x)), sorted(axes), keepdim)
+    if _suits_loop(x):
+        result = _by_runs("sum", untracked(x), axes, keepdim)
     else:
         values = arrays.read(x)
         with np.errstate(all="ignore"):
@@ -74,14 +75,20 @@ def _long_sum(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
     )
 
 
-def _sum_by_runs(x: Tensor, axes: list[int], keepdim: bool) -> Tensor:
+def _suits_loop(x: Tensor) -> bool:
+    is_float = (dtype := x.dtype) is float32 or dtype is float64
+    return is_float and 0 not in x.shape and len(x.shape) <= MAX_RANK
+
+
+def _by_runs(name: str, x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
     """One pass for each run of neighbouring axes, the innermost first."""
+    x, axes = views.contiguous(x), sorted(axes)
     while axes:
         first = stop = axes[-1] + 1
         while axes and axes[-1] == first - 1:
             first = axes.pop()
         total = buffers.blank(reduced_shape(x.shape, range(first, stop), keepdim), x.dtype)
-        sum_middle(buffers.buffer_of(total), buffers.buffer_of(x), first, stop)
+        reduce_middle(name, buffers.buffer_of(total), buffers.buffer_of(x), first, stop)
         x = total
     return x
 
@@ -122,7 +129,9 @@ def _long_mean(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
 def _extreme(name: str, native: Callable[..., Tensor], ufunc: np.ufunc) -> Reduction:
     """The largest or smallest of at least one element. Equal ones share the gradient."""
 
-    def in_numpy(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+    def of_many(x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
+        if _suits_loop(x):
+            return _by_runs(name, x, axes, keepdim)
         return arrays.tensor_of(ufunc.reduce(arrays.read(x), tuple(axes), keepdims=keepdim))
 
     def run(reduce: Callable[..., Tensor], x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
@@ -144,7 +153,7 @@ def _extreme(name: str, native: Callable[..., Tensor], ufunc: np.ufunc) -> Reduc
     portable.__name__ = portable.__qualname__ = name
     made = kernel(portable)
     on_cpu(made)(
-        lambda x, axes, keepdim: run(native if _is_small(x) else in_numpy, x, axes, keepdim)
+        lambda x, axes, keepdim: run(native if _is_small(x) else of_many, x, axes, keepdim)
     )
     return made
 
@@ -182,5 +191,35 @@ def arg_extreme(x: Tensor, axis: int, keepdim: bool, largest: bool) -> Tensor:
 
 @on_cpu(arg_extreme)
 def _arg_extreme_on_cpu(x: Tensor, axis: int, keepdim: bool, largest: bool) -> Tensor:
+    if _is_few_floats(x):
+        return _find(x, axis, keepdim, largest, with_values=False)[1]
     values = arrays.read(x if (dtype := x.dtype) is float32 or dtype is bool_ else casts.widen(x))
     return arrays.tensor_of((values.argmax if largest else values.argmin)(axis, keepdims=keepdim))
+
+
+@kernel
+def extreme_with_index(x: Tensor, axis: int, keepdim: bool, largest: bool) -> tuple[Tensor, Tensor]:
+    """For a tensor that does not require grad."""
+    return (amax if largest else amin)(x, [axis], keepdim), arg_extreme(x, axis, keepdim, largest)
+
+
+@on_cpu(extreme_with_index)
+def _extreme_with_index_on_cpu(x: Tensor, axis: int, keepdim: bool, largest: bool) -> Any:
+    if _is_few_floats(x):
+        return _find(x, axis, keepdim, largest, with_values=True)
+    return extreme_with_index.portable(x, axis, keepdim, largest)
+
+
+def _is_few_floats(x: Tensor) -> bool:
+    return x.dtype is float32 and x._holder_size() <= 4 * LONG_SUM and x.is_contiguous()
+
+
+def _find(x: Tensor, axis: int, keepdim: bool, largest: bool, *, with_values: bool) -> Any:
+    shape = [*x.shape]
+    before, after = shape[:axis], shape[axis + 1 :]
+    reduced = before + [1] * keepdim + after
+    values = buffers.blank(reduced, float32) if with_values else None
+    index = buffers.blank(reduced, int64)
+    addresses = 0 if values is None else values.data_ptr(), index.data_ptr(), x.data_ptr()
+    find_extremes(*addresses, math.prod(before), shape[axis], math.prod(after), largest)
+    return values, index

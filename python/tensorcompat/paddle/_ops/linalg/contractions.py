@@ -18,6 +18,7 @@ from ..products.matrices import common_dtype
 from ..rules.operation import operation
 from ..rules.pointwise import tensor_argument
 from ..rules.promotion import promoted
+from ..rules.writing import store
 
 __builtins__ = PORTED
 
@@ -160,8 +161,8 @@ def einsum(*args: Any) -> Tensor:
     return contract(operands, *_parse(equation, tuple(len(x.shape) for x in operands)))
 
 
-@operation("torch.tensordot", out=True)
-def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
+@operation("torch.tensordot")
+def tensordot(a: Tensor, b: Tensor, dims: Any = 2, out: Tensor | None = None) -> Tensor:
     common_dtype("tensordot", tensor_argument(a), tensor_argument(b))
     left, right = list(range(len(a.shape))), [~at for at in range(len(b.shape))]
     if isinstance(dims, Tensor):
@@ -176,7 +177,8 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
         raise RuntimeError(f"tensordot: the two lists of dimensions in {dims} differ in length")
     for mine, theirs in zip(first, second, strict=True):
         right[theirs] = mine
-    return contract([a, b], [left, right], [at for at in left + right if at not in first])
+    result = contract([a, b], [left, right], [at for at in left + right if at not in first])
+    return result if out is None else store(result, out, "torch.tensordot")
 
 
 @operation("torch.inner Tensor.inner", out=True)

@@ -94,7 +94,7 @@ def picked(name: str, input: Tensor, index: Tensor, dim: int, keepdim: bool) -> 
 
 def _extreme(name: str, overall: Function, position: Function, pairwise: Function) -> Any:
     usage = f"{name} takes (input), (input, other) or (input, dim, keepdim)"
-    pair, kernel = named_result(name), reductions.amax if name == "max" else reductions.amin
+    pair = named_result(name)
 
     def apply(
         input: Tensor,
@@ -113,11 +113,9 @@ def _extreme(name: str, overall: Function, position: Function, pairwise: Functio
             keepdim = False if keepdim is None else keepdim
             if tracked(tensor_argument(input)):  # only the element at the index has a gradient
                 return picked(name, input, position(input, dim, True), dim, keepdim)
-            shape = input.shape
-            if is_float(input) and type(dim) is int and shape and 0 not in shape:
+            if is_float(input) and (shape := input.shape) and 0 not in shape:
                 dim, keepdim = axis(dim, len(shape)), flag(keepdim, "keepdim")
-                index = reductions.arg_extreme(input, dim, keepdim, name == "max")
-                return pair._make((kernel(input, [dim], keepdim), index))
+                return pair._make(reductions.extreme_with_index(input, dim, keepdim, name == "max"))
             return pair._make((overall(input, dim, keepdim), position(input, dim, keepdim)))
         if dim is not None or keepdim is not None:
             raise TypeError(usage)

@@ -30,10 +30,10 @@ def _operator(function: Function) -> Function:
     return operator
 
 
-def _cover(names: str, function: Function, kernel: Any = None) -> None:
-    """`kernel` has a shortcut for two float32 tensors."""
+def _cover(names: str, function: Function, kernel: Function | None = None) -> None:
+    """`kernel` takes two float32 tensors."""
     methods = " ".join(f"Tensor.{name}" for name in names.split())
-    operation(methods, shortcut=(kernel.shortcut, 2) if kernel else None)(_operator(function))
+    operation(methods, shortcut=(kernel, 2) if kernel else None)(_operator(function))
 
 
 def _cover_reflected(names: str, function: Function) -> None:

@@ -20,7 +20,12 @@ from .bitwise import truth
 __builtins__ = PORTED
 
 
-@operation("sum", out=True)
+def _sum_of_floats(input: Tensor) -> Tensor:
+    shape = input.shape
+    return sum(input) if 0 in shape else reductions.sum(input, [*range(len(shape))], False)
+
+
+@operation("sum", out=True, shortcut=(_sum_of_floats, 1))
 def sum(
     input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType = None
 ) -> Tensor:
