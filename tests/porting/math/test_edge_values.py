@@ -1,7 +1,7 @@
 """Zeros, infinities, NaN, ties and huge integers, which torch's own samples rarely hold."""
 
 import pytest
-from oracle.snippets import agree, run_ported, snippet_test
+from oracle.snippets import agree, snippet_test
 
 GRID = """[-np.inf, -300, -7.5, -2, -1, -0.5, -1e-20, -0.0, 0, 1e-20, 0.5, 1, 2, 2.5, 9, 300,
     np.inf, np.nan]"""
@@ -70,7 +70,6 @@ test_long_sums_stay_accurate = snippet_test("""
 """)
 
 
-FIRST_ORDER_ONLY = "logcumsumexp"
 SMOOTH_CALLS = [
     *[f"{name}(a)" for name in SMOOTH.split()],
     *[f"{name}(a,a.flip(1)+0.05)" for name in SMOOTH_BINARY.split()],
@@ -141,18 +140,14 @@ COMPLEX_CALLS = [
 
 
 @pytest.mark.parametrize("call", SMOOTH_CALLS)
-def test_second_derivatives_are_right_or_refused(call):
+def test_second_derivatives(call):
     code = f"""
         a = p.requires_grad_()
         total = (torch.{call} ** 2).sum() + (a ** 3).sum()
         (slope,) = torch.autograd.grad(total, a, create_graph=True)
         torch.autograd.grad((slope * y).sum(), a)
     """
-    if {call, call.partition("(")[0]}.isdisjoint(FIRST_ORDER_ONLY.split()):
-        agree(code, tolerance=1e-3)
-    else:
-        with pytest.raises(NotImplementedError, match="create_graph"):
-            run_ported(code)
+    agree(code, tolerance=1e-3)
 
 
 @pytest.mark.parametrize("call", COMPLEX_CALLS)
