@@ -5,7 +5,7 @@
 #include <functional>
 #include <string_view>
 
-#include "cpu/sequence.h"
+#include "cpu/loops.h"
 #include "cpu/strided.h"
 
 namespace tensorcompat::cpu {
