@@ -1,4 +1,4 @@
-"""NumPy with PyTorch's call forms, by declarations alone. Every NumPy call keeps its meaning.
+"""NumPy 2 with PyTorch's call forms, by declarations alone. Every NumPy call keeps its meaning.
 
 In this folder, `tensorcompat audit numpy_as_torch` lists the calls that NumPy must therefore win,
 and `tensorcompat stubs numpy_as_torch` shows the forms to type checkers. The declarations fit

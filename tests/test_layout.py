@@ -16,6 +16,7 @@ PARTS = sorted(
 LEVELS = {
     "_data_type": 0,
     "_core": 1,
+    "_shapes": 1,
     "_engine": 2,
     "decorators": 3,
     "geometric": 4,

@@ -25,6 +25,7 @@ INDEX_SELECT = """
 # A module, and a phrase of each line that is printed for it.
 CASES = {
     "agrees": ('@accepts(x="input", axis="dim")\ndef unsqueeze(x, axis): ...', []),
+    "retired overloads": ("def linspace(start, end, steps, **options): ...", []),
     "not adapted": ("def unsqueeze(x, dim): ...", ["does not take torch's parameter 'input'"]),
     "not in torch, or private": ("def novel(x): ...\ndef _stack(x): ...", []),
     "misspelt": (

@@ -17,7 +17,12 @@ from tensorcompat import meta, signatures
 from tensorcompat._cli import main
 
 LIBRARY = {
-    "library__init": "from ._ops import Tensor, amax, borrowed, ones, uniform_",
+    "library__init": """
+        from math import pi
+        from ._ops import Tensor, amax, borrowed, ones, uniform_
+        __all__ = ["Tensor", "amax", "borrowed", "ones", "pi", "uniform_"]
+        biggest = accepts(axis="dims")(amax)
+    """,
     "library__base": """
         from typing import Literal
         class Array: ...
@@ -74,7 +79,7 @@ from typing import Any
 import numpy as np
 from typing_extensions import assert_type
 import numpy_as_torch as example
-from library import Tensor, _ops, amax, borrowed, ones, uniform_
+from library import Tensor, _ops, amax, borrowed, ones, pi, uniform_
 from library.base import Array
 from tensorcompat import NativeMetaTensor, meta
 
@@ -86,7 +91,7 @@ assert_type(amax(a, a), bytes)
 assert_type(amax(input=a, dim=1, keepdim=True), tuple[float, int])
 assert_type(ones(2, 3, dtype="f", out=[1.0]), float)
 ones(size=[2, 3])
-uniform_(0.5, to=2)
+uniform_(0.5, to=pi)
 assert_type(borrowed(tensor=a, mode="down"), Array)
 assert_type(Tensor(input=[1.0]).size(dim=0), int)
 assert_type(Tensor([1.0]).ndim, int)
@@ -158,7 +163,7 @@ def project(tmp_path_factory):
 def checked(project, *command):
     # The pyright package would otherwise ask the internet for a newer version.
     environment = os.environ | {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
-    files = ["use.py", "library/_ops.pyi", f"{EXAMPLE.stem}.pyi"]
+    files = ["use.py", "library/__init__.pyi", "library/_ops.pyi", f"{EXAMPLE.stem}.pyi"]
     command = [sys.executable, "-m", *command, *files]
     return subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
 

@@ -24,7 +24,7 @@ def findings(name: str, ours: Any, theirs: Any, library: str) -> Iterator[str]:
         yield "has no signature to compare: its code takes *args and **kwargs"
     elif overloads := overloads_of(theirs):
         yield from _Comparison(name, subject, overloads, library).findings()
-    else:
+    elif not isinstance(theirs, type):  # Such a class has no constructor of its own.
         yield f"cannot be compared, as {library}.{name} has no signature"
     for form in subject.forms:
         yield from _taken_over(name, subject, form)

@@ -68,11 +68,15 @@ def _stubbed(function: Any) -> Iterator[Overload]:
     path = stub_path(module or "")
     for node in source(path).by_name.get(name, []) if path else ():
         annotations = annotations_in(node.args)
-        # PyTorch's stub still lists retired overloads, which call the tensor `self`, and `names`.
-        retired = "self" in annotations and ast.unparse(annotations["self"]) == "Tensor"
-        if not (retired or (is_torch and "names" in annotations)):
+        if not (is_torch and _is_retired(annotations)):
             known = {parameter: kinds(each, {}) for parameter, each in annotations.items()}
             yield Overload(parameters_in(node.args), known)
+
+
+def _is_retired(annotations: dict[str, ast.expr]) -> bool:
+    """PyTorch's stub still lists `add(self, alpha, other)`, named tensors and optional `steps`."""
+    written = {f"{name}: {ast.unparse(each)}" for name, each in annotations.items()}
+    return "names" in annotations or not written.isdisjoint(["self: Tensor", "steps: _int | None"])
 
 
 def _documented(function: Any) -> Iterator[Overload]:

@@ -31,7 +31,22 @@ def stub_for(module: ModuleType) -> str | None:
         return None
     writer = _Writer(module, _stubgen(module))
     body = list(writer.scope(members, ast.parse("\n".join(writer.lines)).body))
-    return "\n".join([_HEADER, *writer.annotations.preamble(), *body, ""])
+    exports = [line for line in _exports(module) if line not in body]
+    return "\n".join([_HEADER, *writer.annotations.preamble(), *exports, *body, ""])
+
+
+def _exports(module: ModuleType) -> Iterator[str]:
+    """The imported names that the module passes on, some of which stubgen leaves out."""
+    listed = getattr(module, "__all__", None)
+    for node in source(Path(module.__file__ or "")).statements:
+        if not isinstance(node, ast.ImportFrom):
+            continue
+        origin = "." * node.level + (node.module or "")
+        is_own = origin.partition(".")[0] in ("", module.__name__.partition(".")[0])
+        for alias in node.names:
+            name = alias.asname or alias.name
+            if name in listed if listed is not None else is_own and name != "*":
+                yield f"from {origin} import {alias.name} as {name}"
 
 
 def _stubgen(module: ModuleType) -> str:
