@@ -3,12 +3,14 @@
 FUZZ_ROUNDS=100000 runs longer. A round depends only on its number, which a failure shows.
 """
 
+import functools
 import io
 import os
 import pickle
 import pickletools
 import random
 import tracemalloc
+import warnings
 import zipfile
 from collections import Counter, OrderedDict
 from pathlib import Path
@@ -20,11 +22,13 @@ from oracle.snippets import port
 from oracle.values import difference, snapshot, to_port
 from tensorcompat.paddle._base.dtypes import DTYPES
 from tensorcompat.paddle._torch.serialization._checkpoints import CheckpointError
+from tensorcompat.paddle._torch.serialization.allowed import NAMES as ALLOWED
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
 FILES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").glob("*.pt"))]
 NUMBERS = [0, 1, 2, 3, 4, 12, 48, -1, 255, 2**31, 2**40, 2**55, 2**63, -(2**63), 2**200]
 ATOMS = [None, True, False, 0.5, 1j, "", "cpu", "0", "storage", "conj", b"a", *NUMBERS]
+PARAMETER = paddle.base.framework.EagerParamBase
 PLAIN = (*map(type, ATOMS), bytearray, paddle.dtype)
 
 
@@ -33,9 +37,9 @@ def records_of(data):
         return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
 
 
-def archive_of(records):
+def archive_of(records, compression=zipfile.ZIP_STORED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w", compression) as archive:
         for name, data in records.items():
             archive.writestr(f"a/{name}", data)
     return file.getvalue()
@@ -69,15 +73,43 @@ def damaged_archive(rng):
     return garbled(rng, rng.choice(FILES))
 
 
-def damaged_record(rng):
-    records = rng.choice(RECORDS)
+def damaged_record(rng, records=None):
+    records = records or rng.choice(RECORDS)
     name = rng.choice(["data.pkl", rng.choice(list(records))])
     return archive_of({**records, name: garbled(rng, records[name])})
 
 
-def changed_codes(rng):
-    records, codes = rng.choice(list(zip(RECORDS, CODES, strict=True)))
-    codes = list(codes)
+def damaged_deflated(rng):
+    return garbled(rng, archive_of(rng.choice(RECORDS), zipfile.ZIP_DEFLATED))
+
+
+def damaged_big_endian(rng):
+    return changed_codes(rng, {**RECORDS[0], "byteorder": b"big"})
+
+
+@functools.cache
+def written_by_torch(is_sparse):
+    grid, file = torch.arange(6.0).view(2, 3), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        value = (
+            [grid.to_sparse(), grid.to_sparse_csr()] if is_sparse else {"a": grid, 1: grid.T > 1}
+        )
+    torch.save([value, grid.to("meta")], file, _use_new_zipfile_serialization=is_sparse)
+    return file.getvalue()
+
+
+def damaged_old_format(rng):
+    return garbled(rng, written_by_torch(False))
+
+
+def damaged_sparse(rng):
+    return rng.choice([damaged_record, changed_codes])(rng, records_of(written_by_torch(True)))
+
+
+def changed_codes(rng, records=None):
+    records = records or rng.choice(RECORDS)
+    codes = codes_of(records["data.pkl"])
     for _ in range(rng.choice([1, 1, 3])):
         at = rng.randrange(len(codes))
         kin = NAMES if codes[at] in NAMES else [code(rng.choice(ATOMS))]
@@ -124,7 +156,9 @@ def check_usable(value, seen):
     if id(value) in seen:
         return
     seen.add(id(value))
-    if isinstance(value, paddle.Tensor):
+    if isinstance(value, paddle.Tensor) and type(value) not in (paddle.Tensor, PARAMETER):
+        assert len(value.shape) < 10  # sparse, or on the meta device
+    elif isinstance(value, paddle.Tensor):
         if value.size:
             steps = zip(value.shape, value.strides, strict=True)
             last = value.offset + sum((n - 1) * step for n, step in steps) * value.element_size()
@@ -135,11 +169,24 @@ def check_usable(value, seen):
         for item in [*value, *(value.values() if isinstance(value, dict) else ())]:
             check_usable(item, seen)
     else:
-        assert isinstance(value, (*PLAIN, port.device))
+        assert isinstance(value, (*PLAIN, port.device, port.layout, port.TypedStorage)) or any(
+            value is named for named in ALLOWED.values()
+        )
 
 
 @pytest.mark.parametrize(
-    "make", [damaged_archive, damaged_record, changed_codes, invented_tensor, invented_call]
+    "make",
+    [
+        damaged_archive,
+        damaged_deflated,
+        damaged_big_endian,
+        damaged_old_format,
+        damaged_sparse,
+        damaged_record,
+        changed_codes,
+        invented_tensor,
+        invented_call,
+    ],
 )
 def test_any_file_gives_data_or_a_clear_error(make):
     port.load(io.BytesIO(FILES[0]))  # the families that it needs are not to be measured

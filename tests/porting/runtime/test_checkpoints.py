@@ -1,13 +1,17 @@
+import argparse
 import io
 import os
 import pickle
+import struct
 import types
 import zipfile
 from collections import Counter, OrderedDict
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+import torch.utils.serialization
 from oracle.snippets import PORTED, agree, port, snippet_test
 from oracle.values import difference, snapshot
 
@@ -124,10 +128,10 @@ test_spellings = snippet_test(
 )
 
 
-def rewritten(file, change):
+def rewritten(file, change=lambda name, data: data, **options):
     """The archive with `change(name, data)` for each record, and right checksums."""
     result = io.BytesIO()
-    with zipfile.ZipFile(file) as source, zipfile.ZipFile(result, "w") as target:
+    with zipfile.ZipFile(file) as source, zipfile.ZipFile(result, "w", **options) as target:
         for name in source.namelist():
             target.writestr(name, change(name, source.read(name)))
     result.seek(0)
@@ -163,14 +167,13 @@ def test_a_file_runs_nothing(tmp_path, weights_only):
 def test_other_kinds_of_file_are_named():
     with pytest.raises(RuntimeError, match=r"torch\.nn\.modules\.linear\.Linear"):
         port.load(saved(torch, torch.nn.Linear(1, 1)))
-    with pytest.raises(RuntimeError, match=r"before 1\.6"):
-        port.load(saved(torch, 1, _use_new_zipfile_serialization=False))
     with pytest.raises(FileNotFoundError):
         port.load(SAMPLES / "absent.pt")
 
 
-def test_every_truncation_is_an_error():
-    data = saved(port, {"a": port.ones(2)}).getvalue()
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_every_truncation_is_an_error(is_zip):
+    data = saved(port, {"a": port.ones(2)}, _use_new_zipfile_serialization=is_zip).getvalue()
     for length in range(len(data)):
         with pytest.raises(RuntimeError, match="damaged"):
             port.load(io.BytesIO(data[:length]))
@@ -210,7 +213,8 @@ BAD_PICKLES = {
     "length": b"\x8e" + (2**50).to_bytes(8, "little"),
     "deep key": b"})" + b"\x85" * 5000 + b"Ns.",
     "doubling key": b"})" + b"q\x00h\x00\x86" * 80 + b"Ns.",
-    "bare class": b"]ctorch\nSize\n\x85a.",
+    "call of a class that may only be named": b"ctorch\nFloatStorage\nJ\xff\xff\xff\x7f\x85R.",
+    "attribute of a class": b"ctorch\nSize\n}b.",
     "attribute of a dtype": b"ctorch\nfloat32\n}b.",
     "bytearray of a length": b"cbuiltins\nbytearray\n\x8a\x06\x00\x00\x00\x00\x00\x01\x85R.",
     "copies": b"]cbuiltins\nbytearray\nq\x00B\x00\x00\x01\x00"
@@ -243,30 +247,114 @@ def test_a_far_memo_index_allocates_nothing():
     assert port.load(with_pickle(b"K\x07r\xff\xff\xff\xff.")) == 7
 
 
-def nested(depth):
-    return [nested(depth - 1)] if depth else []
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: port.nn.Linear(1, 1),
-        lambda: port.ones(1).numpy(),
-        lambda: print,
-        lambda: port.frombuffer(bytearray([2]), dtype=port.bool),
-        frozenset,
-        lambda: 2**3000,
-        lambda: {tuple(range(300)): 1},
-        lambda: nested(150),
-    ],
-)
-def test_what_could_not_be_loaded_is_refused_before_writing(tmp_path, make):
+def test_what_does_not_pickle_is_refused_before_writing(tmp_path):
     path, file = tmp_path / "a.pt", io.BytesIO()
     path.write_bytes(b"old")
     for target in (path, file):
-        with pytest.raises(NotImplementedError, match=r"torch\.save"):
-            port.save([port.ones(1), make()], target)
+        with pytest.raises(pickle.PicklingError):
+            port.save([port.ones(1), lambda: 1], target)
     assert (path.read_bytes(), file.getvalue(), os.listdir(tmp_path)) == (b"old", b"", ["a.pt"])
+
+
+def test_any_object_is_saved_and_torch_opens_it():
+    layer = port.nn.Sequential(port.nn.Linear(2, 3), port.nn.ReLU())
+    value = [argparse.Namespace(rate=port.ones(1)), np.arange(3), frozenset("a"), 2**3000, layer]
+    options, array, letters, number, theirs = torch.load(saved(port, value), weights_only=False)
+    assert (options.rate.tolist(), array.tolist(), letters, number) == ([1], [0, 1, 2], *value[2:4])
+    assert difference(snapshot(layer(port.ones(2))), snapshot(theirs(torch.ones(2)))) is None
+
+
+def test_records_are_aligned_for_mapping():
+    file = saved(port, [port.ones(n) for n in range(20)])
+    for record in zipfile.ZipFile(file).infolist():
+        lengths = struct.unpack_from("<HH", file.getvalue(), record.header_offset + 26)
+        assert (record.header_offset + 30 + sum(lengths)) % 64 == 0
+
+
+@pytest.mark.parametrize("writer, reader", [(torch, port), (port, torch), (port, port)])
+def test_the_format_from_before_1_6(writer, reader):
+    value = contents(writer)
+    floats = value.pop("dtypes")[:-2]  # PyTorch cannot read its own float8 from this format
+    file = saved(writer, [value, floats], _use_new_zipfile_serialization=False)
+    loaded = reader.load(file)
+    assert difference(snapshot(loaded), snapshot([value, floats])) is None
+    assert file.read() == b""
+
+
+def test_what_python_2_wrote():
+    tensor = b"ctorch._utils\n_rebuild_tensor\n((U\x07storagectorch.cuda\nFloatStorage\nU\x017"
+    tensor += b"U\x06cuda:0\x8a\x01\x02NtQK\x00K\x02\x85K\x01\x85tR"
+    state = b"\x80\x02ccollections\nOrderedDict\n]](U\x01\xe9" + tensor + b"ea\x85R."
+    head = (
+        saved(port, 0, _use_new_zipfile_serialization=False).getvalue().partition(b"\x80\x02K")[0]
+    )
+    data = head + state + b"]U\x017a." + struct.pack("<qff", 2, 1.5, 2.5)
+    loaded = port.load(io.BytesIO(data), "cpu", encoding="latin1")
+    assert loaded["é"].tolist() == [1.5, 2.5]
+
+
+def test_deflated_records_open_within_a_limit():
+    check(
+        port.load(rewritten(saved(torch, contents(torch)), compression=zipfile.ZIP_DEFLATED)), port
+    )
+    zeros = saved(torch, torch.zeros(2**28, dtype=torch.uint8))
+    with pytest.raises(RuntimeError, match="unpacks to over 100 times"):
+        port.load(rewritten(zeros, compression=zipfile.ZIP_DEFLATED))
+
+
+@pytest.mark.parametrize("dtype, size", [("bfloat16", 2), ("int64", 8), ("complex64", 4)])
+def test_big_endian_files_open(dtype, size):
+    def swapped(name, data):
+        if "/data/" in name:
+            return np.frombuffer(data, f"u{size}").byteswap().tobytes()
+        return b"big" if name.endswith("byteorder") else data
+
+    value = torch.arange(5).to(getattr(torch, dtype))
+    loaded = port.load(rewritten(saved(torch, value), swapped))
+    assert difference(snapshot(loaded), snapshot(value)) is None
+
+
+def test_files_without_checksums_open():
+    with torch.utils.serialization.config.patch({"save.compute_crc32": False}):
+        check(port.load(saved(torch, contents(torch))), port)
+
+
+@in_terms_of_its_library
+def unusual_tensors(library):
+    dense = library.eye(2)
+    return dense.to_sparse(), dense.to_sparse_csr(), dense.to("meta"), dense.storage(), dense
+
+
+@in_terms_of_its_library
+def check_unusual_tensors(file, library):
+    coo, csr, meta, storage, dense = library.load(file)
+    assert (coo.layout, csr.layout) == (library.sparse_coo, library.sparse_csr)
+    assert coo.to_dense().tolist() == csr.to_dense().tolist() == [[1, 0], [0, 1]]
+    assert (meta.is_meta, storage.tolist()) == (True, [1, 0, 0, 1])
+    assert storage.data_ptr() == dense.data_ptr()
+    assert library.load(saved(library, dense), "meta").is_meta
+
+
+@pytest.mark.parametrize("writer, reader", [(torch, port), (port, torch)])
+@pytest.mark.filterwarnings("ignore")
+def test_sparse_and_meta_tensors_and_storages_cross(writer, reader):
+    check_unusual_tensors(saved(writer, unusual_tensors(writer)), reader)
+
+
+test_safe_globals = snippet_test(
+    """
+    with S.safe_globals([argparse.Namespace]): result = vars(load(argparse.Namespace(a=x))); result, argparse.Namespace in S.get_safe_globals()
+    with S.safe_globals([np._core.multiarray._reconstruct, np.ndarray, np.dtype, type(np.dtype("u4"))]): result = load(np.arange(3, dtype="u4")).tolist(); result
+    with S.safe_globals([nn.Linear]): result = load(nn.Linear(6, 2)); result(x).shape, result.weight.requires_grad
+    before = S.get_safe_globals(); S.add_safe_globals([(range, "builtins.xrange")]); S.clear_safe_globals(); result = S.get_safe_globals(); S.add_safe_globals(before); result
+    torch.save([argparse.Namespace(), x], f); f.seek(0); S.get_unsafe_globals_in_checkpoint(f)
+    """,
+    check=lambda snippet: agree(
+        "import argparse, io; f, S = io.BytesIO(), torch.serialization\n"
+        "def load(value): torch.save(value, f); f.seek(0); return torch.load(f)\n"
+        + "\n".join(snippet.rsplit("; ", 1))
+    ),
+)
 
 
 def test_numpy_numbers_and_the_version_are_saved_as_plain_ones():

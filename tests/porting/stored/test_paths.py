@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import pkgutil
+import typing
 
 import pytest
 from oracle.snippets import port
@@ -14,7 +15,9 @@ def test_each_class_and_function_pickles_as_itself_under_a_lasting_path(protocol
     wrong = []
     for path, definition in registry.everything().items():
         value = definition.value()
-        if hasattr(value, "__qualname__") and not inspect.ismethod(value):
+        is_alias = typing.get_origin(value) is not None  # such as dict[str, Any]
+        is_member = inspect.ismethod(value) or inspect.isgetsetdescriptor(value)
+        if hasattr(value, "__qualname__") and not is_member and not is_alias:
             try:
                 stored = pickle.dumps(value, protocol)
             except (pickle.PicklingError, AttributeError, TypeError):

@@ -55,6 +55,21 @@ _INFO = {
     ]
 }
 DTYPES = {found.name: found.dtype for found in _INFO.values()}
+# The word for each dtype in the names of PyTorch's tensor and storage classes.
+WORDS = {
+    "bool": "Bool",
+    "uint8": "Byte",
+    "int8": "Char",
+    "int16": "Short",
+    "int32": "Int",
+    "int64": "Long",
+    "float16": "Half",
+    "bfloat16": "BFloat16",
+    "float32": "Float",
+    "float64": "Double",
+    "complex64": "ComplexFloat",
+    "complex128": "ComplexDouble",
+}
 # NumPy's dtype for the id of each of ours that it has.
 NUMPY_DTYPES = {
     id(dtype): np.dtype(name)

@@ -92,10 +92,6 @@ for name, question in _QUESTIONS.items():
     operation(f"torch.{name} Tensor.{name}")(question)
 
 
-leave_out(
-    "Tensor.storage Tensor.untyped_storage torch.Storage torch.UntypedStorage",
-    "Paddle has no storage objects: data_ptr() tells whether memory is shared",
-)
 leave_out("Tensor.as_subclass Tensor._make_subclass", "Paddle's operations give plain tensors only")
 
 

@@ -9,7 +9,7 @@ from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.devices import as_device, check_device, default_device
 from tensorcompat.paddle._base.dims import Size
-from tensorcompat.paddle._base.dtypes import DTYPES, Default, as_dtype, info
+from tensorcompat.paddle._base.dtypes import DTYPES, WORDS, Default, as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.paths import PREFIX, stored_value
 from tensorcompat.paddle._base.ported import PORTED
@@ -22,24 +22,10 @@ from ..rules.layouts import in_format, layout
 from ._reading import read, sizes
 from .data import from_numpy
 from .dtypes import set_default_dtype
+from .storages import elements_of, is_storage
 
 __builtins__ = PORTED
 
-# The word for each dtype in the names of PyTorch's tensor and storage classes.
-WORDS = {
-    "bool": "Bool",
-    "uint8": "Byte",
-    "int8": "Char",
-    "int16": "Short",
-    "int32": "Int",
-    "int64": "Long",
-    "float16": "Half",
-    "bfloat16": "BFloat16",
-    "float32": "Float",
-    "float64": "Double",
-    "complex64": "ComplexFloat",
-    "complex128": "ComplexDouble",
-}
 # Operators that a class has for itself, which would hide those of its instances.
 _SHADOWED = frozenset(
     f"__{name}__"
@@ -61,6 +47,8 @@ def construct(
         if data.dtype is not dtype:
             raise TypeError(f"expected a {info(dtype).name} tensor, not {info(data.dtype).name}")
         return data[...]
+    if is_storage(data):
+        return elements_of(data, dtype)
     if isinstance(data, np.ndarray) and data.dtype.name in DTYPES:
         return on_device(cast(from_numpy(data), dtype), where)
     if not hasattr(data, "__len__"):

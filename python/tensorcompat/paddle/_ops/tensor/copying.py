@@ -7,8 +7,7 @@ import numpy as np
 
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers, stored_as
-from tensorcompat.paddle._base.dims import extent
-from tensorcompat.paddle._base.dtypes import DTYPES, info, uint8
+from tensorcompat.paddle._base.dtypes import DTYPES, info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import memory, views
@@ -55,16 +54,12 @@ def _deepcopy(self: Tensor, memo: dict[Any, Any]) -> Tensor:
 
 def _on_copied_storage(tensor: Tensor, memo: dict[Any, Any]) -> Tensor:
     """Tensors that share memory share one copy of it."""
-    shape, strides, offset = tensor.shape, tensor.stride(), tensor.storage_offset()
-    length = max(memory.storage_length(tensor), offset + extent(shape, strides))
-    key = "storage", memory.storage_address(tensor), length * tensor.itemsize
-    if key not in memo:
+    storage = tensor.untyped_storage()
+    if (key := ("storage", storage._cdata, storage.nbytes())) not in memo:
         # The source is kept as well, so that its address is not used again.
-        memo[key] = tensor.as_strided([length], [1], 0).clone(), tensor
-    storage = memo[key][0]
-    if storage.dtype is not tensor.dtype:
-        storage = storage.view(uint8).view(tensor.dtype)
-    return storage.as_strided(shape, strides, offset).detach()
+        memo[key] = storage.clone(), tensor
+    flat = memo[key][0].elements(tensor.dtype)
+    return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset()).detach()
 
 
 @covers("Tensor.__reduce_ex__")

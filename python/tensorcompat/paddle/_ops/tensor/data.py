@@ -25,6 +25,7 @@ from tensorcompat.paddle._kernels.memory import from_array
 
 from ..rules.factory import factory
 from ._reading import read
+from .storages import is_storage
 
 __builtins__ = PORTED
 
@@ -101,6 +102,8 @@ def _shared(obj: Any, dtype: DType) -> Tensor | None:
         return obj
     if isinstance(obj, np.ndarray):
         return from_numpy(obj)
+    if is_storage(obj):
+        return obj.elements(dtype)
     if type(obj).__name__ == "PyCapsule":
         return from_dlpack(obj)
     if isinstance(obj, np.generic):

@@ -1,26 +1,24 @@
-"""The pickle of a checkpoint, read by a machine that can only build data.
+"""The pickle of a checkpoint, read by a machine that can only build what is allowed.
 
 Python's own unpickler, even with `find_class` restricted, lets a file set attributes on what it
 names, and allocates whatever a length or a memo index says.
 """
 
+import io
 import pickletools
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import IO, Any
 
-from tensorcompat.paddle._base.devices import device
-from tensorcompat.paddle._base.dims import Size
-from tensorcompat.paddle._base.dtypes import DTYPES
 from tensorcompat.paddle._base.ported import PORTED
 
-from ._checkpoints import CONTENTS, CheckpointError, is_modest
+from ._checkpoints import CheckpointError, expect, module_in_pytorch
+from .allowed import CALLS, NAMES, modest, of_class, users_names
 
 __builtins__ = PORTED
 
-_LITERAL_CODES = """BININT BININT1 BININT2 LONG1 LONG4 BINFLOAT BINUNICODE SHORT_BINUNICODE
-    BINUNICODE8 BINBYTES SHORT_BINBYTES BINBYTES8 BYTEARRAY8 NONE"""
+_LITERAL_CODES = """INT LONG BININT BININT1 BININT2 LONG1 LONG4 BINFLOAT BINUNICODE
+    SHORT_BINUNICODE BINUNICODE8 BINBYTES SHORT_BINBYTES BINBYTES8 BYTEARRAY8 NONE"""
 _LITERALS = frozenset(_LITERAL_CODES.split())
 _MADE: dict[str, Callable[[], Any]] = {
     "NEWTRUE": lambda: True,
@@ -30,71 +28,25 @@ _MADE: dict[str, Callable[[], Any]] = {
     "EMPTY_DICT": dict,
     "EMPTY_SET": set,
 }
-_MAPPINGS = (dict, OrderedDict, Counter)
 
 
-class Internal:
-    """A part of the format, such as a storage. It may be an argument, but never a result."""
+class _Machine:
+    """The codes that only put values on the stack, or move them there."""
 
-
-@dataclass(frozen=True, eq=False)
-class Name(Internal):
-    path: str
-
-
-def expect(holds: object, what: str) -> None:
-    if not holds:
-        raise CheckpointError(f"it is damaged: expected {what}")
-
-
-def _key(key: Any) -> Any:
-    expect(is_modest(key), "a simpler key")
-    return key
-
-
-def _of(cls: type, value: Any) -> Any:
-    expect(type(value) is cls, f"a {cls.__name__}, not a {type(value).__name__}")
-    return value
-
-
-def _encoded(text: Any, encoding: Any) -> bytes:
-    expect(_of(str, encoding) == "latin1", "bytes as latin1 text")
-    return bytes(_of(str, text), "latin1")
-
-
-_BUILDERS: dict[str, Callable[..., Any]] = {
-    "collections.OrderedDict": lambda: OrderedDict(),
-    "collections.Counter": lambda counts: Counter(_of(dict, counts)),
-    "builtins.set": lambda items: set(map(_key, _of(list, items))),
-    "builtins.complex": lambda real, imag: complex(_of(float, real), _of(float, imag)),
-    "builtins.bytes": lambda: b"",
-    "builtins.bytearray": lambda data=b"": bytearray(_of(bytes, data)),
-    "_codecs.encode": _encoded,
-    "torch.Size": lambda sizes: Size(_of(int, size) for size in _of(tuple, sizes)),
-    "torch.device": lambda name, *index: device(_of(str, name), *(_of(int, n) for n in index)),
-}
-
-
-class Unpickler:
-    def __init__(
-        self, builders: Mapping[str, Callable[..., Any] | None], storage: Callable[[Any], Internal]
-    ) -> None:
-        """`builders` has the further names that are allowed, with None for one never called."""
-        self.builders, self.storage = {**_BUILDERS, **builders}, storage
+    def __init__(self, encoding: str = "utf-8", errors: str = "strict") -> None:
+        self.encoding, self.errors = encoding, errors  # of Python 2's text
         self.stack: list[Any] = []
         self.marked: list[list[Any]] = []
         self.memo: dict[int, Any] = {}
-        self.arguments: dict[int, tuple[Any, ...]] = {}  # the tuples that hold something Internal
-        self.budget = 0
 
-    def read(self, data: bytes) -> Any:
-        self.budget = 16 * len(data)
-        for opcode, argument, _ in pickletools.genops(data):
-            self.step(opcode.name, argument)
+    def read(self, file: IO[bytes]) -> Any:
+        for opcode, argument, _ in pickletools.genops(file):
+            self.step(opcode, argument)
         expect(len(self.stack) == 1 and not self.marked, "one object")
-        return self.plain(self.stack[0])
+        return self.stack[0]
 
-    def step(self, code: str, argument: Any) -> None:
+    def step(self, opcode: pickletools.OpcodeInfo, argument: Any) -> None:
+        code = opcode.name
         if code in _LITERALS:
             self.stack.append(argument)
         elif code in ("BINPUT", "LONG_BINPUT", "MEMOIZE"):
@@ -107,36 +59,18 @@ class Unpickler:
             self.marked.append(self.stack)
             self.stack = []
         elif code.startswith("TUPLE"):
-            items = tuple(self.take(int(code[5:]) if code[5:] else None))
-            if any(map(self.is_internal, items)):
-                self.arguments[id(items)] = items
-            self.stack.append(items)
-        elif code in ("APPEND", "APPENDS"):
-            values = self.take_plain(1 if code == "APPEND" else None)
-            _of(list, self.stack[-1]).extend(values)
-        elif code == "ADDITEMS":
-            values = self.take_plain(None)
-            _of(set, self.stack[-1]).update(map(_key, values))
-        elif code in ("SETITEM", "SETITEMS"):
-            values = self.take_plain(2 if code == "SETITEM" else None)
-            expect(type(self.stack[-1]) in _MAPPINGS, "a dict")
-            for key, value in zip(values[::2], values[1::2], strict=True):
-                self.stack[-1][_key(key)] = value
-        elif code == "GLOBAL":
-            self.stack.append(self.named(*argument.split(" ", 1)))
-        elif code == "STACK_GLOBAL":
-            self.stack.append(self.named(*(_of(str, part) for part in self.take(2))))
-        elif code == "REDUCE":
-            self.stack.append(self.call(*self.take(2)))
-        elif code == "BINPERSID":
-            self.stack.append(self.storage(self.stack.pop()))
-        elif code == "BUILD":  # the `_metadata` of a state_dict
-            (state,) = self.take_plain(1)
-            self.spend(_of(dict, state))
-            expect(not any(hasattr(OrderedDict, name) for name in state), "plain attributes")
-            vars(_of(OrderedDict, self.stack[-1])).update(state)
-        else:
-            expect(code in ("PROTO", "FRAME", "STOP"), f"plain data, not the pickle code {code}")
+            items = self.take(int(code[5:]) if code[5:] else None)
+            self.stack.append(tuple(items))
+        elif code in ("BINSTRING", "SHORT_BINSTRING"):
+            data = argument.encode("latin1")
+            is_raw = self.encoding == "bytes"
+            self.stack.append(data if is_raw else data.decode(self.encoding, self.errors))
+        elif code in ("GLOBAL", "STACK_GLOBAL"):
+            module, name = argument.split(" ", 1) if argument else self.take(2)
+            module = "builtins" if module == "__builtin__" else of_class(str, module)
+            self.stack.append(self.named(f"{module_in_pytorch(module)}.{of_class(str, name)}"))
+        elif code not in ("PROTO", "FRAME", "STOP"):
+            self.build(opcode)
 
     def take(self, count: int | None) -> list[Any]:
         """The top of the stack: so many items, or all since the last mark."""
@@ -145,34 +79,105 @@ class Unpickler:
             return items
         return [self.stack.pop() for _ in range(count)][::-1]
 
-    def take_plain(self, count: int | None) -> list[Any]:
-        return list(map(self.plain, self.take(count)))
+    def named(self, path: str) -> Any:
+        raise NotImplementedError
 
-    def is_internal(self, value: object) -> bool:
-        return isinstance(value, Internal) or id(value) in self.arguments
+    def build(self, opcode: pickletools.OpcodeInfo) -> None:
+        raise NotImplementedError
 
-    def plain(self, value: Any) -> Any:
-        if self.is_internal(value):
-            raise CheckpointError(f"it holds a bare storage or class, and only {CONTENTS} load")
-        return value
 
-    def named(self, module: str, name: str) -> Any:
-        if module == "torch" and name in DTYPES:
-            return DTYPES[name]
-        path = f"{'builtins' if module == '__builtin__' else module}.{name}"
-        if path not in self.builders:
+class Scanner(_Machine):
+    """Finds the names and the storages that a pickle mentions, and builds nothing."""
+
+    def __init__(self) -> None:
+        super().__init__("latin1")
+        self.paths: set[str] = set()
+        self.references: list[Any] = []
+
+    def named(self, path: str) -> Any:
+        self.paths.add(path)
+        return NAMES.get(path)
+
+    def build(self, opcode: pickletools.OpcodeInfo) -> None:
+        taken = opcode.stack_before
+        if pickletools.markobject in taken:
+            self.take(None)
+            taken = taken[: taken.index(pickletools.markobject)]
+        values = self.take(len(taken))
+        if opcode.name == "BINPERSID":
+            self.references += values
+        self.stack += [None] * len(opcode.stack_after)
+
+
+class Unpickler(_Machine):
+    def __init__(self, storage: Callable[[Any], Any], **text: str) -> None:
+        super().__init__(**text)
+        self.storage, self.budget, self.users = storage, 0, users_names()
+
+    def load(self, data: bytes) -> Any:
+        self.budget = 16 * len(data)
+        return self.read(io.BytesIO(data))
+
+    def named(self, path: str) -> Any:
+        if path not in NAMES and path not in self.users:
             raise CheckpointError(
-                f"it names {path[:200]!r}, which is not allowed. So that a file runs no code, only "
-                f"{CONTENTS} load, whatever weights_only says. Save a state_dict() instead"
+                f"it names {path[:200]!r}, which is not allowed, as it could run code. If you "
+                "trust the file, allow it with torch.serialization.safe_globals, or give "
+                "weights_only=False under `tensorcompat run`"
             )
-        return Name(path)
+        return NAMES[path] if path in NAMES else self.users[path]
 
-    def call(self, name: Any, args: Any) -> Any:
-        builder = self.builders[_of(Name, name).path]
-        if builder is None:
-            raise CheckpointError(f"it calls {name.path}, which is not allowed")
-        self.spend(_of(tuple, args), *args)
-        return builder(*args)
+    def build(self, opcode: pickletools.OpcodeInfo) -> None:
+        code = opcode.name
+        if code in ("APPEND", "APPENDS"):
+            values = self.take(1 if code == "APPEND" else None)
+            self.top(list).extend(values)
+        elif code == "ADDITEMS":
+            values = self.take(None)
+            self.top(set).update(map(modest, values))
+        elif code in ("SETITEM", "SETITEMS"):
+            values = self.take(2 if code == "SETITEM" else None)
+            mapping = self.top(dict, OrderedDict, Counter)
+            for key, value in zip(values[::2], values[1::2], strict=True):
+                mapping[modest(key)] = value
+        elif code in ("REDUCE", "NEWOBJ"):
+            self.stack.append(self.call(*self.take(2), is_bare=code == "NEWOBJ"))
+        elif code == "BINPERSID":
+            self.stack.append(self.storage(self.stack.pop()))
+        else:
+            expect(code == "BUILD", f"plain data, not the pickle code {code}")
+            state = self.stack.pop()
+            self.set_state(self.top(OrderedDict), state)
+
+    def is_users(self, value: object) -> bool:
+        return any(value is allowed for allowed in self.users.values())
+
+    def top(self, *classes: type) -> Any:
+        """The value that is being filled: of one of these classes, or of one of the user's."""
+        cls = type(self.stack[-1])
+        expect(cls in classes or self.is_users(cls), f"a {classes[0].__name__} or an allowed class")
+        return self.stack[-1]
+
+    def call(self, called: Any, args: Any, *, is_bare: bool) -> Any:
+        self.spend(of_class(tuple, args), *args)
+        if id(called) in CALLS:
+            return CALLS[id(called)](*args)
+        expect(self.is_users(called), "a call of something that may be called")
+        return called.__new__(called, *args) if is_bare else called(*args)
+
+    def set_state(self, target: Any, state: Any) -> None:
+        self.spend(state)
+        if type(target) is OrderedDict:  # the `_metadata` of a state_dict
+            names = of_class(dict, state)
+            expect(not any(hasattr(OrderedDict, name) for name in names), "plain attributes")
+        if hasattr(target, "__setstate__"):
+            target.__setstate__(state)
+            return
+        attributes, slots = state if type(state) is tuple else (state, {})
+        if attributes:
+            vars(target).update(attributes)
+        for name, value in slots.items():
+            setattr(target, name, value)
 
     def spend(self, *values: Any) -> None:
         """A small file must not fill memory by having one long value copied again and again."""

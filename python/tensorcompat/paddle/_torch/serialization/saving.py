@@ -1,42 +1,71 @@
 """`torch.save`."""
 
 import io
+import itertools
 import os
 import pickle
 import secrets
 import shutil
 import sys
 import zipfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._base.ported import PORTED
+import numpy as np
 
-from ._pickler import Pickler
-from .loading import check_pickle_module
+from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.dtypes import bool_, uint8
+from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._ops.tensor.storages import TypedStorage
+
+from ._checkpoints import LEGACY_MAGIC, LEGACY_VERSION
+from ._pickler import pickled
 
 __builtins__ = PORTED
 
+_ALIGNMENT = 64  # PyTorch maps records into memory, and its kernels need them aligned
 
-def _write(file: IO[bytes], pickler: Pickler) -> None:
-    records = {
-        "data.pkl": pickler.data,
-        "byteorder": sys.byteorder.encode(),
-        **{f"data/{storage.name}": storage.data() for storage in pickler.storages.values()},
-        "version": b"3\n",
-    }
+
+def _bytes(storage: TypedStorage) -> Any:
+    data = storage.cpu().elements(uint8).numpy()
+    return np.minimum(data, 1) if storage.dtype is bool_ and data.max(initial=0) > 1 else data
+
+
+def _write_zip(pickle_data: bytes, storages: dict[str, TypedStorage], file: IO[bytes]) -> None:
+    records = itertools.chain(
+        [("data.pkl", pickle_data), ("byteorder", sys.byteorder.encode())],
+        ((f"data/{name}", _bytes(storage)) for name, storage in storages.items()),
+        [("version", b"3\n")],
+    )
     with zipfile.ZipFile(file, "w") as archive:
-        for name, data in records.items():  # undated, so that equal contents give equal files
-            archive.writestr(zipfile.ZipInfo(f"archive/{name}"), data)
+        for name, data in records:
+            record = zipfile.ZipInfo(f"archive/{name}")  # undated: equal contents give equal files
+            record.file_size = record.compress_size = len(data)
+            record.CRC, is_large = 0, len(data) > zipfile.ZIP64_LIMIT // 2
+            padding = -(archive.start_dir + len(record.FileHeader(is_large)) + 4) % _ALIGNMENT
+            record.extra = b"FB" + padding.to_bytes(2, "little") + bytes(padding)
+            with archive.open(record, "w", force_zip64=is_large) as target:
+                target.write(memoryview(data))
 
 
-def _write_path(path: Path, pickler: Pickler) -> None:
+def _write_legacy(pickle_data: bytes, storages: dict[str, TypedStorage], file: IO[bytes]) -> None:
+    machine = {"protocol_version": LEGACY_VERSION, "little_endian": True}
+    for value in (LEGACY_MAGIC, LEGACY_VERSION, machine):
+        pickle.dump(value, file, 2)
+    file.write(pickle_data)
+    pickle.dump(list(storages), file, 2)
+    for storage in storages.values():
+        file.write(len(storage).to_bytes(8, "little"))
+        file.write(memoryview(_bytes(storage)))
+
+
+def _write_path(path: Path, write: Callable[[IO[bytes]], None]) -> None:
     """A crash or a full disk leaves the file that was there."""
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         with path.open("wb") as file:
-            _write(file, pickler)
+            write(file)
         return
     path = path.resolve()
     if not path.parent.is_dir():
@@ -48,7 +77,7 @@ def _write_path(path: Path, pickler: Pickler) -> None:
         with draft.open("xb") as file:
             if path.exists():
                 shutil.copymode(path, draft)
-            _write(file, pickler)
+            write(file)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -64,17 +93,13 @@ def save(
     pickle_protocol: int = 2,
     _use_new_zipfile_serialization: bool = True,
 ) -> None:
-    """Every protocol from 2 on can read the codes of protocol 2, which are all that is written."""
-    check_pickle_module("torch.save", pickle_module)
-    if pickle_protocol in (0, 1) or not _use_new_zipfile_serialization:
-        raise unsupported(
-            "torch.save",
-            "_use_new_zipfile_serialization=False, or a pickle_protocol below 2",
-            "only the zip format of PyTorch 1.6 and later is written",
-        )
-    if isinstance(f, str | os.PathLike):
-        _write_path(Path(f), Pickler(obj))
-    elif isinstance(f, io.TextIOBase) or not hasattr(f, "write"):
+    is_path, is_legacy = isinstance(f, str | os.PathLike), not _use_new_zipfile_serialization
+    if not is_path and (isinstance(f, io.TextIOBase) or not hasattr(f, "write")):
         raise TypeError(f"torch.save takes a path or a binary file, not {type(f).__name__}")
+    # Protocol 0 cannot refer to a storage. All that can read it can read protocol 2.
+    contents = pickled(obj, pickle_module or pickle, pickle_protocol or 2, is_legacy)
+    write = partial(_write_legacy if is_legacy else _write_zip, *contents)
+    if is_path:
+        _write_path(Path(f), write)
     else:
-        _write(f, Pickler(obj))
+        write(f)
