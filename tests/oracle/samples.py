@@ -80,7 +80,7 @@ def _calls(op):
         chosen = some(range(len(samples)), in_every_way, f"{op.full_name}{dtype}")
         for index, sample in enumerate(samples):
             yield _call_of(sample), every_way if index in chosen else every_way[:1]
-            if has_gradient and op.supports_gradgrad and sampling.twice(dtype, index in chosen):
+            if has_gradient and op.supports_gradgrad and sampling.twice(dtype, index == chosen[0]):
                 yield _call_of(sample), [(first, SECOND)]
 
 

@@ -2,8 +2,10 @@
 
 import textwrap
 
+import paddle
 import pytest
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
+from tensorcompat.paddle._kernels.gradients import with_gradient
 
 START = textwrap.dedent("""
     a, w = rand(3, 4, grad=True), rand(4, grad=True)
@@ -43,7 +45,7 @@ test_passes = snippet_test(
     z = a.softmax(1); (z[0, 0] * 2).backward(retain_graph=True); z[1, 1].backward(); a.grad
     z = a.double().expand(2, 3, 4); grad(z.sum(), a), grad(z.square().sum(), a)
     z = F.layer_norm(a, [4], w, w); (z + z + a).sum().backward(); a.grad, w.grad
-    torch.autograd.graph.save_on_cpu().__class__.__name__
+    z = a.softmax(1); z.register_hook(lambda g: g.detach().sign()); g, = grad((z * w).sum(), a, create_graph=True); grad(g.square().sum(), a)
     """,
     check=started(agree),
 )
@@ -79,3 +81,30 @@ def test_packed_tensors_may_come_back_in_another_layout(hooks):
 def test_a_graph_of_gradients_inside_another_pass_is_refused():
     with pytest.raises(NotImplementedError, match="inside another"):
         run_ported(START + "Inner.creates = True; grad(Inner.apply(a, w).sum(), a)")
+
+
+def test_a_formula_that_leaves_the_graph_fails_the_second_pass():
+    x = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
+
+    def square(grad, needed, x):
+        return [paddle.to_tensor(2 * grad.numpy() * x.numpy())]
+
+    result = with_gradient(x.detach() ** 2, [x], square, x) + x**3
+    [first] = paddle.grad(result.sum(), x, create_graph=True)
+    assert first.tolist() == [5, 16]
+    with pytest.raises(OSError, match="a second derivative is not supported"):
+        paddle.grad(first.sum(), x)
+
+
+def test_a_layer_with_every_kind_of_step_has_a_gradient_penalty():
+    agree("""
+        torch.manual_seed(0)
+        critic = nn.Sequential(
+            nn.Conv2d(4, 3, 3, padding=1), nn.MaxPool2d(2), nn.Upsample(scale_factor=2, mode="bilinear"),
+            nn.LayerNorm(6), nn.GELU(), nn.Flatten(), nn.Linear(108, 5),
+        )
+        loss = F.cross_entropy(critic(t.requires_grad_()), torch.tensor([1, 3]))
+        slope, = torch.autograd.grad(loss, t, create_graph=True)
+        (slope.flatten(1).norm(dim=1) - 1).square().mean().backward()
+        [p.grad for p in critic.parameters()]
+    """)

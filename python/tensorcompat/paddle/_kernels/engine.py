@@ -201,7 +201,7 @@ def _by_paddle(
     if watched:  # the pass goes on to a tensor under each, so that their hooks run
         asked = _distinct([*asked, *map(_tensor_under, watched)])
         this.retains = True
-    options = this.retains, creates, True, True, [], None
+    options: tuple[Any, ...] = this.retains, creates, True, True, [], None
     with _ONE_PARTIAL_PASS, _watching(watched) as found:
         RUNNING.in_partial_pass = True
         try:

@@ -9,12 +9,13 @@ and the gradients go from hook to hook in Python.
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import compress
-from typing import Any
+from typing import Any, NoReturn
 
 from paddle import Tensor
 
 from tensorcompat.paddle._base.classes import DType
 from tensorcompat.paddle._base.dtypes import bool_, float32, info
+from tensorcompat.paddle._base.errors import unsupported
 
 from . import arithmetic, creation, meta_device, reductions, views
 from .casts import cast, widen
@@ -80,6 +81,9 @@ class _Step:
         if self.again and grad_enabled():
             saved = self.again(self, saved)
         found = self.backward(grads[0] if self.single else grads, self.needed, *saved)
+        if grad_enabled():
+            sources = [x for x in (*grads, *saved) if isinstance(x, Tensor)]
+            found = [_or_refusal(grad, sources) for grad in found]
         running = RUNNING.current
         if running and not running.retains and (saved or not running.has_inputs):
             self.backward = self.restore = self.again = None
@@ -89,7 +93,8 @@ class _Step:
         return owned
 
     def from_hook(self, grads: Sequence[Tensor | None], creates: bool) -> list[Tensor | None]:
-        recording = grad_enabled()  # as Paddle's caller left it, whatever `create_graph` is
+        recording = grad_enabled()  # which follows `create_graph` in our own passes only
+        creates = creates or (recording and RUNNING.current is not None)
         set_grad_enabled(creates)
         try:
             if not creates:  # Paddle's gradients all require grad
@@ -123,6 +128,20 @@ def _again(
     again = with_gradient(results[0] if step.single else results, inputs, step.backward, *saved)
     again = (again,) if step.single else again
     return [again[positions[n]] if n in positions else x for n, x in enumerate(saved)]
+
+
+def _or_refusal(grad: Tensor | None, sources: Sequence[Tensor]) -> Tensor | None:
+    """A formula is linear in the gradient that it gets, so only a zero may come without a history.
+
+    Any other was computed outside the graph, and a second pass must not take it for a constant.
+    """
+    if grad is None or not grad.stop_gradient or not grad.is_dense() or 0 in grad.shape:
+        return grad
+    return with_gradient(grad, sources, _refusal) if (widen(grad) != 0).any() else grad
+
+
+def _refusal(grad: Tensor, needed: list[bool]) -> NoReturn:
+    raise unsupported("a second derivative", "this operation", "its gradient has no formula")
 
 
 def _unshared(grad: Tensor, others: Sequence[Any]) -> Tensor:

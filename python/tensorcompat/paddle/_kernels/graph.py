@@ -96,7 +96,8 @@ _noting = _Noting()
 @contextlib.contextmanager
 def noting_constants() -> Iterator[dict[int, Any]]:
     """The leaves that passes in this block make, by address. Paddle's constants require grad."""
-    _noting.tables.append(table := {})
+    table: dict[int, Any] = {}
+    _noting.tables.append(table)
     try:
         yield table
     finally:
