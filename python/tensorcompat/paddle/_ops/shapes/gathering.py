@@ -77,6 +77,8 @@ def take(input: Tensor, index: Tensor) -> Tensor:
 def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
     index = as_index(indices, "take_along_dim")
     if dim is None:
+        if not strides.can_view(input, [input.numel()]):
+            raise RuntimeError("take_along_dim with no dim cannot flatten this view: give a copy")
         return gather(input.flatten(), 0, index.flatten())
     if input.ndim != index.ndim:
         raise RuntimeError("take_along_dim: the input and indices differ in number of dimensions")
