@@ -92,6 +92,9 @@ class Generator:
             is_valid = state["seeded"] and 0 < used <= _WORDS and state["next"] <= _WORDS
         elif len(stored) == _STATE_1.itemsize:
             state = np.frombuffer(stored, _STATE_1)[0]
+            starts_with_seed = state["words"][:2].tobytes() == state["seed"].tobytes()
+            if starts_with_seed and 2 * state["next"] == _WORDS:
+                return self._restart(int(state["seed"]))  # it was seeded, and never drawn from
             used, spare = max(2 * int(state["next"]), 1), math.nan
             is_valid = used <= _WORDS
         else:
