@@ -14,9 +14,8 @@ INTRODUCTION = """\
 # Coverage of PyTorch
 
 What [ported code](porting.md) can use. A test compares each of these {count:,} names with
-torch 2.13, short of the few that can only refuse. Other names are
-listed first, and never counted. Made by
-`python tools/coverage_page.py > docs/coverage.md`.
+torch 2.13, short of the few that can only refuse. Gaps and import-only names are listed first,
+and never counted. Made by `python tools/coverage_page.py > docs/coverage.md`.
 """
 BEHAVIOURS = {
     "raises": "NotImplementedError",

@@ -1,5 +1,6 @@
 """The module objects that ported code gets from `import torch`."""
 
+import contextlib
 import importlib
 from functools import cache, partial
 from importlib.machinery import ModuleSpec
@@ -20,7 +21,8 @@ class _Namespace(ModuleType):
     @property
     def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
         for name in _covered_names(self.__name__):
-            getattr(self, name)
+            with contextlib.suppress(ImportError):  # it needs a package that is not installed
+                getattr(self, name)
         return fetched(self)
 
 

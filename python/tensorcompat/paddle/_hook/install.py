@@ -64,7 +64,7 @@ def widen(reach: Reach, packages: Iterable[str] = (), native: Iterable[str] = ()
         packages, native = _policy.packages.union(packages), _policy.native.union(native)
         _adopt(replace(_policy, reach=reach, packages=packages, native=native))
         if FINDER not in sys.meta_path:
-            sys.meta_path.insert(0, FINDER)  # type: ignore[arg-type]
+            sys.meta_path.insert(0, FINDER)
             for name in filter(sys.modules.get, PATCHES):
                 PATCHES[name](sys.modules[name])
         if reach is not Reach.NAMED:

@@ -18,6 +18,7 @@ from .ops import ANY_DEVICE, Function, Operator, Overloads, operator_named
 __builtins__ = PORTED
 
 Parameter = inspect.Parameter
+_IMPLICIT = "CompositeImplicitAutograd"
 # A `*`, or a type with its alias mark, a name, and maybe a default.
 _PARAMETER = re.compile(
     r"""\*|(\w+(?:\([^)]*\))?[\[\]\d?]*)\s+(\w+)(?:\s*=\s*(\[.*?\]|".*?"|'.*?'|[^,\s]+))?"""
@@ -80,7 +81,8 @@ def define(qualname: str, schema: str, *, lib: Any = None, tags: Any = ()) -> No
 @covers("torch.library.impl")
 def impl(qualname: Any, types: Any, func: Any = None, *, lib: Any = None) -> Any:
     if isinstance(qualname, Library):  # the older form: a library, a name and a dispatch key
-        return lambda kernel: qualname.impl(types, kernel, func or "") or kernel
+        key = func or qualname.dispatch_key or _IMPLICIT
+        return impl(qualname._qualified(types), key)
     _check_own(_operator(qualname))
     return _register(qualname, types, func)
 
@@ -149,7 +151,7 @@ class Library:
     ) -> None:
         if with_keyset:
             raise unsupported("Library.impl", "with_keyset=True", "there are no sets of keys")
-        key = dispatch_key or self.dispatch_key or "CompositeImplicitAutograd"
+        key = dispatch_key or self.dispatch_key or _IMPLICIT
         operator = _operator(self._qualified(op_name) if isinstance(op_name, str) else op_name)
         if not allow_override and key.lower() in operator.kernels:
             raise RuntimeError(f"{operator.name()} already has a kernel for {key}")

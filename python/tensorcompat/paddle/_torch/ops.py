@@ -41,7 +41,7 @@ class Operator:
         if self.signature is None:
             return _built_in(self._name)(*args, **kwargs)
         bound = self.bind(args, kwargs)
-        tensors = [leaf for leaf in tree_leaves(bound.arguments) if isinstance(leaf, Tensor)]
+        tensors = [leaf for leaf in tree_leaves(bound.arguments) if torch.is_tensor(leaf)]
         where = tensors[0].device.type if tensors else "cpu"
         if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
             if own := self.kernels.get(f"autograd{where}") or self.kernels.get("autograd"):
@@ -87,9 +87,10 @@ def _built_in(name: str) -> Function:
 
 def _with_backward(operator: Any, kernel: Function, args: Any, kwargs: Any) -> Any:
     """An autograd Function sees only tensors that stand alone, so lists of them are spread out."""
-    inputs, outputs = _Spread(args), []
+    inputs = _Spread(args)
+    outputs: list[Any] = []  # their layout, and whether they are a tuple
 
-    class Call(torch.autograd.Function):  # type: ignore[name-defined]
+    class Call(torch.autograd.Function):
         @staticmethod
         def forward(ctx: Any, *flat: Any) -> Any:
             given = inputs.gather(flat)
@@ -122,7 +123,7 @@ class _Spread:
     def __init__(self, values: Any) -> None:
         self.lengths = [
             len(value)
-            if isinstance(value, list | tuple) and any(isinstance(v, Tensor) for v in value)
+            if isinstance(value, list | tuple) and any(map(torch.is_tensor, value))
             else None
             for value in values
         ]
@@ -176,7 +177,7 @@ def _takes(operator: Operator, args: Any, kwargs: Any) -> bool:
         return False
     kinds = {name: found.annotation for name, found in bound.signature.parameters.items()}
     return all(
-        value is None or isinstance(value, Tensor) == (kinds[name] is Tensor)
+        value is None or torch.is_tensor(value) == (kinds[name] is Tensor)
         for name, value in bound.arguments.items()
     )
 

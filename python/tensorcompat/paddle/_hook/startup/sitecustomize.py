@@ -39,7 +39,7 @@ class _Waiting:
 
     def _finder(self) -> "Finder":
         if self in sys.meta_path:  # type: ignore[comparison-overlap]
-            sys.meta_path.remove(self)
+            sys.meta_path.remove(self)  # type: ignore[arg-type]
         return _inherit()
 
 
