@@ -58,4 +58,5 @@ test_keys_and_spellings = snippet_test("""
     t = torch.arange(24).view(2, 3, 4); t[None, 1, ..., None, ::2], t[True], t[[1], :, [2]]
     t = torch.arange(6).view(2, 3); t.split(split_size=1), torch.linalg.diagonal(A=t, offset=1)
     t = torch.arange(2).view(1, 1, 1, 1, 1, 1, 2); t.repeat(2, 2, 2, 2, 2, 2, 2)
+    torch.empty(0).set_(x.untyped_storage(), 2, (2, 3), (3, 1)), torch.empty(0).set_(x.storage())
 """)

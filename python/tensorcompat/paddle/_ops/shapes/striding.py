@@ -7,6 +7,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import any_negative, axis, exceeds, integer, integers, packed
 from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import storage, strided_views, strides, views
 from tensorcompat.paddle._kernels.aliasing import base_of, link
@@ -16,6 +17,7 @@ from tensorcompat.paddle._kernels.writing import check_writable
 from ..rules.layouts import has_format, inverse, order_of
 from ..rules.layouts import memory_format as formats
 from ..rules.operation import operation
+from ..tensor.storages import elements_of
 from . import permuting, reshaping
 from ._arguments import check_source
 
@@ -116,8 +118,8 @@ def set_(
     stride: Sequence[int] | None = None,
 ) -> Tensor:
     source = input.new_empty(0) if source is None else source
-    if not isinstance(source, Tensor):
-        raise unsupported("torch.Tensor.set_", "a storage as source", "pass a tensor")
+    if torch.is_storage(source):
+        source = elements_of(source, input.dtype)
     check_source(input, source, "set_")
     if (storage_offset is None) != (size is None) or (size is None and stride is not None):
         raise TypeError("set_ takes storage_offset and size together, and stride only with them")
