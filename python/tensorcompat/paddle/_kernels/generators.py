@@ -38,6 +38,14 @@ _STATE = np.dtype(
 _STATE_1 = np.dtype([("seed", "<u8"), ("words", "<u4", _WORDS), ("next", "<u8")])
 
 
+def _fresh_state_1(seed: int) -> bytes:
+    """What version 1 stored for a generator that was seeded and never drawn from."""
+    engine = paddle.base.core.Generator()
+    engine.manual_seed(seed)
+    text = bytes(engine.get_state().__getstate__()[3])
+    return np.array([seed, *map(int, text.split())], "<u8").tobytes()
+
+
 class Generator:
     """`torch.Generator`. Like PyTorch's, it is a 32-bit Mersenne Twister."""
 
@@ -92,9 +100,8 @@ class Generator:
             is_valid = state["seeded"] and 0 < used <= _WORDS and state["next"] <= _WORDS
         elif len(stored) == _STATE_1.itemsize:
             state = np.frombuffer(stored, _STATE_1)[0]
-            starts_with_seed = state["words"][:2].tobytes() == state["seed"].tobytes()
-            if starts_with_seed and 2 * state["next"] == _WORDS:
-                return self._restart(int(state["seed"]))  # it was seeded, and never drawn from
+            if stored == _fresh_state_1(int(state["seed"])):
+                return self._restart(int(state["seed"]))
             used, spare = max(2 * int(state["next"]), 1), math.nan
             is_valid = used <= _WORDS
         else:
