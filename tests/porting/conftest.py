@@ -1,6 +1,9 @@
+import os
+
 import pytest
 import tensorcompat.paddle
 from oracle import ledger
+from tensorcompat.paddle._base import registry
 
 
 @pytest.fixture(autouse=True)
@@ -8,17 +11,14 @@ def installed():
     tensorcompat.paddle.install()
 
 
-def pytest_collection_modifyitems(config, items):
-    """The tests of the ledger come last, and only when everything that fills it has run."""
-    last = [item for item in items if item.path.name == "test_ledger.py"]
-    whole = not config.option.keyword and all(
+def pytest_sessionfinish(session):
+    """Hand in the ledger. Names are missed only when everything that fills it has run."""
+    config = session.config
+    is_partial = config.option.keyword or config.option.collectonly or config.getoption("lf", False)
+    is_whole = not (is_partial or "OPS" in os.environ) and all(
         (config.rootpath / "tests/porting").is_relative_to(config.invocation_params.dir / argument)
         for argument in config.args
     )
-    items[:] = [item for item in items if item not in last] + (last if whole else [])
-
-
-def pytest_terminal_summary(terminalreporter):
-    for table in sorted({table for table, _ in ledger.SAMPLES}):
-        counts = {outcome: n for (where, outcome), n in ledger.SAMPLES.items() if where == table}
-        terminalreporter.write_line(f"{table or 'results'} on torch's own samples: {counts}")
+    uncompared = sorted(set(registry.everything()) - ledger.NAMES) if is_whole else []
+    samples = [[table or "", outcome, n] for (table, outcome), n in ledger.SAMPLES.items()]
+    config.ledgers.append({"is_whole": is_whole, "uncompared": uncompared, "samples": samples})
