@@ -1,5 +1,8 @@
 #include "caller.h"
 
+#include <atomic>
+#include <cstdint>
+
 #include "ref.h"
 #include "type_slot.h"
 
@@ -21,6 +24,21 @@ PyTypeObject* hooked_subclass = nullptr;
 PyObject* hooked_table = nullptr;
 PyObject* hooked_fallback = nullptr;
 
+// The globals that `always_native` was given, placed by their address. Each is kept for good, and
+// one whose place is taken is only told more slowly.
+constexpr std::uintptr_t kPlaces = 4096;
+std::atomic<PyObject*> native_globals[kPlaces];
+
+std::atomic<PyObject*>& place_of(PyObject* globals) {
+  return native_globals[reinterpret_cast<std::uintptr_t>(globals) / 64 % kPlaces];
+}
+
+PyObject* always_native(PyObject*, PyObject* globals) {
+  PyObject* empty = nullptr;
+  if (place_of(globals).compare_exchange_strong(empty, globals)) Py_INCREF(globals);
+  Py_RETURN_NONE;
+}
+
 // Empty if the key is missing, and then an error may be set.
 Ref lookup(PyObject* dict, PyObject* key) {
 #if PY_VERSION_HEX >= 0x030D0000
@@ -35,7 +53,7 @@ Ref lookup(PyObject* dict, PyObject* key) {
 int caller_is_ported() {
   if (PyEval_GetBuiltins() == ported_builtins) return 1;
   PyObject* globals = judge ? PyEval_GetGlobals() : nullptr;
-  if (!globals) return 0;
+  if (!globals || place_of(globals).load(std::memory_order_relaxed) == globals) return 0;
   Ref source = lookup(globals, file_key);
   if (!source && !PyErr_Occurred()) source = lookup(globals, name_key);
   if (source && PyUnicode_CheckExact(source.get())) {
@@ -182,6 +200,9 @@ PyMethodDef functions[] = {
      "attribute_hook(cls, table, fallback, subclass=..., /)\n--\n\n"
      "A __getattribute__ for cls. Ported code gets table[name], or else fallback(self, name). "
      "Instances of other subclasses than the given one always go to the fallback."},
+    {"always_native", always_native, METH_O,
+     "always_native(globals, /)\n--\n\n"
+     "Promise that the code with these globals is never ported, so that no verdict is looked up."},
     {"judge_callers", judge_callers, METH_VARARGS,
      "judge_callers(verdicts, judge, /)\n--\n\n"
      "Let code without the ported builtins be ported too. The bool in verdicts under its __file__, "

@@ -13,12 +13,14 @@ from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any
 
-from tensorcompat._core import judge_callers, ported_builtins
+from tensorcompat._core import always_native, judge_callers, ported_builtins
 
 from .fates import is_module
 from .namespace import namespace
 
 PORTED: Any = ported_builtins  # a type checker expects `__builtins__` to be a module
+
+NEVER_PORTED = ("paddle", "tensorcompat")
 
 Globals = Mapping[str, Any]
 # Whether the code with these globals is ported. None if it takes the meaning of its caller.
@@ -38,6 +40,9 @@ def set_rule(rule: Rule) -> None:
 def verdict(scope: Globals) -> bool | None:
     if scope.get("__builtins__") is PORTED:
         return True
+    if str(scope.get("__name__")).partition(".")[0] in NEVER_PORTED:
+        always_native(scope)  # kernels and Paddle ask most often
+        return VERDICTS.setdefault(scope.get("__file__", scope["__name__"]), False)
     source = scope.get("__file__", scope.get("__name__"))
     if not isinstance(source, str):
         return _rule(scope)

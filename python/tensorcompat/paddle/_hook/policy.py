@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from tensorcompat.paddle._base.ported import Globals
+from tensorcompat.paddle._base.ported import NEVER_PORTED, Globals
 
 from . import sources
 
-_NEVER = ("paddle", "tensorcompat")
 _MAIN = ("__main__", "__mp_main__")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
@@ -35,7 +34,7 @@ class Policy:
         is_main = scope.get("__name__") in _MAIN
         name = str(getattr(scope.get("__spec__"), "name", scope.get("__name__")))
         file = scope["__file__"] if isinstance(scope.get("__file__"), str) else ""
-        if is_within(name, (*_NEVER, *self.native)):
+        if is_within(name, (*NEVER_PORTED, *self.native)):
             return False
         if is_within(name, self.packages) or any(scope is found for found in self.earlier):
             return True
