@@ -12,6 +12,13 @@ Shape broadcast(size_t count, ShapeAt shape_at, int core = 0) {
   for (size_t i = 0; i < count; ++i) rank = std::max(rank, shape_at(i).size());
   Shape result;
   for (int axis = 0; axis < rank - core; ++axis) {
+    if (count == 2) {  // The usual case, with nothing to prove.
+      const Dim &a = from_end(shape_at(0), rank - axis), &b = from_end(shape_at(1), rank - axis);
+      if (a.value() == b.value() || a.value() == 1 || b.value() == 1) {
+        result.push_back(a.value() == 1 ? b : a);
+        continue;
+      }
+    }
     const Dim* size = &kOne;
     size_t source = 0;
     bool has_unknown = false;

@@ -107,7 +107,10 @@ MetaTensor squeeze(const MetaTensor& x, const std::optional<Axes>& axes) {
 
 MetaTensor unsqueeze(const MetaTensor& x, int64_t axis) {
   const int at = resolve_axis(axis, x.shape, 1);
-  return {x.dtype, splice(x.shape, at, at, {1})};
+  MetaTensor result{x.dtype, {x.shape.begin(), x.shape.begin() + at}};
+  result.shape.push_back(1);
+  result.shape.append(x.shape.begin() + at, x.shape.end());
+  return result;
 }
 
 MetaTensor transpose(const MetaTensor& x, const Axes& perm) {

@@ -9,9 +9,10 @@ constexpr char kTooSmall[] = " is smaller, with its padding, than the dilated ke
 
 // A window along one axis.
 struct Slide {
-  Dim kernel, stride, padding, dilation;
+  Dim kernel;
+  const Dim &stride, &padding, &dilation;
 
-  Dim span() const { return dilation * (kernel - 1) + 1; }
+  Dim span() const { return dilation == 1 ? kernel : dilation * (kernel - 1) + 1; }
 };
 
 Slide slide_along(int side, int rank, const Dim& kernel, const Shape& stride,

@@ -12,13 +12,8 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 # By the module and name of each kernel, so that a rule does not load its kernel.
 _RULES: dict[str, Callable[..., Any]] = {}
 # As in PyTorch, these take indices or values from the CPU. Others take only 0-d tensors from there.
-_MIXES_DEVICES = {
-    "casts.move",
-    "indexing.put_",
-    "indexing.take",
-    "writing.overwrite",
-    "writing.record",
-}
+_INDEXING = {"indexing.take", "indexing.put_"}
+_COPYING = {"casts.move", "writing.overwrite", "writing.record"}
 
 
 def rule(kernels: str) -> Callable[[Rule], Rule]:
@@ -48,7 +43,9 @@ def run_kernel(called: Any, args: Arguments, kwargs: Keywords) -> Any:
         if "_C_ops" in called.portable.__code__.co_names:
             raise NotImplementedError(f"the kernel {name} has no rule for the meta device")
         return called.portable(*args, **kwargs)  # which is made of other kernels
-    if name not in _MIXES_DEVICES:
+    if name in _INDEXING:
+        check_on_meta(args[0])
+    elif name not in _COPYING:
         check_on_meta(*(x for x in tensors_in(args, kwargs) if x.shape))
     try:
         return found(*args, **kwargs)

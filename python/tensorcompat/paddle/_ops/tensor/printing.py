@@ -7,7 +7,6 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.devices import default_device
 from tensorcompat.paddle._base.dtypes import Default, Kind, bool_, complex_of, info, int64
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -149,7 +148,7 @@ def _part(name: str, tensor: Tensor) -> str:
 
 def _notes(tensor: Tensor) -> Iterator[str]:
     dense, empty = tensor.layout is torch.strided, 0 in tensor.shape
-    if not tensor.is_cpu or default_device().type != "cpu":
+    if not tensor.is_cpu:
         yield f"device='{tensor.device}'"
     if not dense or tensor.is_meta or (empty and len(tensor.shape) != 1):
         yield f"size={tuple(tensor.shape)}"
