@@ -6,6 +6,7 @@ import paddle
 import pytest
 import torch
 from tensorcompat import DataType, MetaTensor, Size
+from torch.fx.experimental.proxy_tensor import make_fx
 
 NUMERIC = [member for member in DataType if member.itemsize]
 both = pytest.mark.parametrize(
@@ -82,3 +83,13 @@ def test_torch_can_load_them_without_running_code():
     file.seek(0)
     with torch.serialization.safe_globals([Size, DataType, MetaTensor]):
         assert torch.load(file, weights_only=True) == stored
+
+
+def test_a_size_keeps_torchs_symbolic_sizes():
+    def check(x):
+        size = Size([*x.shape, 2])
+        assert type(size[0]) is type(size.numel()) is torch.SymInt
+        return x.new_ones(size.numel())
+
+    traced = make_fx(check, tracing_mode="symbolic")(torch.ones(3, 4))
+    assert traced(torch.ones(5, 6)).shape == (60,)

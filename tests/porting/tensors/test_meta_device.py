@@ -26,7 +26,7 @@ seen(torch.tensor([[1, 2]], device="meta"), torch.arange(1, 9, 2.5, device="meta
 seen(torch.randn(2, 3, device="meta"), torch.randint(5, (2,), device="meta"), torch.randperm(4, device="meta"), torch.rand_like(m))
 seen(m.new_ones(2), m.new(3), m.new_tensor([1]), torch.ones_like(m), torch.zeros_like(x, device="meta"))
 seen(x.to("meta"), x.to("meta", torch.half), x.to(m), i.type_as(m), torch.as_tensor(np.ones(2), device="meta"))
-with torch.device("meta"): made = torch.ones(2), torch.tensor(1), torch.as_tensor(x), x + 1, torch.ones(1, device="cpu") // seen(*made, torch.ones(1))
+with torch.device("meta"): made = torch.ones(2), torch.tensor(1), torch.as_tensor(x), x + 1, torch.ones(1, device="cpu"), torch.Tensor(2) // seen(*made, torch.ones(1))
 with torch.device("meta"), torch.device("cpu"): inner = torch.ones(1) // seen(inner), torch.get_default_device()
 torch.set_default_device("meta"); made = torch.ones(1); text = repr(made); torch.set_default_device(None); seen(made, torch.ones(1)), text
 repr(m), repr(m.long()), repr(w), repr(nn.Parameter(w)), repr(m[0, 0]), f"{m[0, 0]}", m.type(), m.data_ptr(), len(m)
@@ -54,7 +54,7 @@ model = net().to("meta").half(); seen(*model.parameters(), *model.buffers(), *co
 with torch.device("meta"): model = net() // model.to_empty(device="cpu").load_state_dict(state := net().state_dict()); seen(*model.parameters()), torch.equal(model[0].bias, state["0.bias"])
 model, real = net().to("meta"), net(); model.load_state_dict(real.state_dict(), assign=True); seen(*model.parameters()), torch.equal(model(t), real(t))
 model = nn.Linear(2, 2, device="meta") // with warnings.catch_warnings(record=True, action="always") as heard: model.load_state_dict(nn.Linear(2, 2).state_dict()) // seen(model.weight), len(heard)
-with torch.device("meta"): model = net() // step = torch.optim.SGD(model.parameters(), 0.1, 0.9); model(t.to("meta")).sum().backward(); step.step(); seen(*(z.grad for z in model.parameters()))
+with torch.device("meta"): model = net() // step = torch.optim.SGD(model.parameters(), 0.1, 0.9); model(t.to("meta")).sum().backward(); nn.utils.clip_grad_norm_(model.parameters(), 1); step.step(); seen(*(z.grad for z in model.parameters()))
 seen(*nn.utils.skip_init(nn.Linear, 2, 3).parameters())
 with torch.device("meta"): model = nn.Transformer(6, 2, 1, 1, 8) // seen(model(m[None], m[None]))
 with torch.device("meta"): model = nn.LSTM(6, 3, 2, bidirectional=True) // output, state = model(m); seen(output, *state)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.devices import as_device, check_device, default_device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device, check_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, WORDS, Default, as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
@@ -37,7 +37,7 @@ def construct(
     dtype: DType, *args: Any, device: Any = None, size: Any = None, data: Any = None
 ) -> Tensor:
     """A typed constructor, which takes sizes or data."""
-    where = as_device("torch.Tensor", device) or default_device()
+    where = as_device("torch.Tensor", device) or CPU_DEVICE  # whatever the default, as in PyTorch
     args = args if data is None else (data, *args)
     if size is not None or len(args) != 1 or isinstance(args[0], Size | int | np.integer):
         shape = sizes(args, size) if args or size is not None else [0]

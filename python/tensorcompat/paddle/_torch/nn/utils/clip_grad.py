@@ -46,7 +46,7 @@ def get_total_norm(
 def _scale_down(gradients: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
     with torch.no_grad():
         factor = float(max_norm) / (total_norm + 1e-6)
-        if not factor >= 1:  # NaN spreads, as it does in PyTorch
+        if factor.is_meta or not factor >= 1:  # NaN spreads, as it does in PyTorch
             for gradient in gradients:
                 gradient.mul_(factor)
 
