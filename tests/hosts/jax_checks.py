@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from support.example_calls import AS_TORCH, EXAMPLE, inputs, parts
-from tensorcompat import DataType, accepts, decorators, geometric
+from tensorcompat import DataType, Size, accepts, decorators, geometric
 
 
 def check_the_example_under_jit_vmap_and_grad():
@@ -77,6 +77,12 @@ def check_the_geometric_helpers():
         convert(jnp.array(2**40))
     with pytest.raises(TypeError, match="float64 tensor"):
         convert(jnp.ones(1))
+
+
+def check_a_size_keeps_symbolic_dimensions():
+    (batch,) = jax.export.symbolic_shape("b")
+    size = Size([batch, 3])
+    assert size[0] is batch and size.numel() == 3 * batch
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def check_inexact(dtype: DType) -> None:
 
 def memory_order(tensor: Tensor) -> list[int] | None:
     """The dimensions from the largest stride to the smallest, or None if they stand so already."""
-    if strides.is_contiguous(tensor):
+    if strides.is_contiguous(tensor) or tensor.is_meta:  # named strides may have no order
         return None
     steps, order = strides.strides_of(tensor), list(range(tensor.ndim))
     moving = [dim for dim in order if steps[dim] and tensor.shape[dim] > 1]
