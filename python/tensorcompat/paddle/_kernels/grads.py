@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import paddle
 from paddle import Tensor, _C_ops
@@ -43,6 +43,22 @@ def is_leaf(tensor: Tensor) -> bool:
 def tracked(tensor: Tensor) -> bool:
     """Whether an operation on this tensor is recorded for the backward pass."""
     return not tensor.stop_gradient and grad_enabled()
+
+
+def for_joining(tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    """Operands for Paddle's concat or stack, whose second derivative fails on a known constant.
+
+    A tensor that has never had a `stop_gradient` gets a gradient computed, and dropped.
+    """
+    if not grad_enabled() or len({x.stop_gradient for x in tensors}) == 1:
+        return tensors
+    return [_unmarked(x) if x.stop_gradient else x for x in tensors]
+
+
+def _unmarked(tensor: Tensor) -> Tensor:
+    made = Tensor.__new__(Tensor)
+    made._set_impl(tensor)
+    return made
 
 
 def has_no_data(tensor: Tensor) -> bool:
