@@ -1,13 +1,11 @@
 """Paddle's classes, under the names by which the layers above know them."""
 
-from typing import TypeAlias
+from paddle import Tensor
+from paddle import dtype as DType
+from paddle.base.framework import EagerParamBase as ParameterBase
+from paddle.nn import Layer
 
-import paddle
-
-Tensor: TypeAlias = paddle.Tensor
-ParameterBase: TypeAlias = paddle.base.framework.EagerParamBase
-Layer: TypeAlias = paddle.nn.Layer
-DType: TypeAlias = paddle.dtype
+__all__ = ["LAYER_NAMES", "DType", "Layer", "ParameterBase", "Tensor"]
 
 # The attributes of torch.nn.Module that Paddle's layers lack, or have with another meaning.
 _LAYER = """__repr__ __setattr__ _apply _forward_hooks _forward_hooks_always_called
