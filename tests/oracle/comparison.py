@@ -65,7 +65,9 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             return same | np.isclose(a, b, relative, floor)
         if reruns.is_complete:  # An exact zero of torch's has no digits to compare.
             # A gradient such as 1 - tanh**2 comes from a rounded result, which no jitter moves.
-            floor = np.where(b == 0, limit * max(1, scale) / 10, rounding * ("gradients" in at))
+            # A second derivative sums such terms, each as large as the tensor's other elements.
+            size = max(1, scale) if "['second']" in at else "gradients" in at
+            floor = np.where(b == 0, limit * max(1, scale) / 10, rounding * size)
         else:
             floor = tolerance or max(floor, rounding * min(1, whole))
         runs = alternatives(at, b.shape, reruns.jittered, *zip(_SEEDS))

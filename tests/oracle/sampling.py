@@ -171,7 +171,8 @@ def gradients(library, result, inputs, seed=0, way=""):
         else g
         for x, g in zip(inputs, found, strict=True)
     ]
-    return [*map(library.detach, found), *gradients(library, varying, [inputs, mix], seed)]
+    second = gradients(library, varying, [inputs, mix], seed)
+    return {"first": list(map(library.detach, found)), "second": second}
 
 
 def describe(value):

@@ -43,6 +43,8 @@ test_passes = snippet_test(
     z = a * w; z.register_hook(lambda g: queue(lambda: seen.append((a.grad, w.grad)))); z.sum().backward(); seen
     a.register_hook(lambda g: queue(lambda: queue(lambda: seen.append(1)))); grad(a.sum(), a), seen
     z = a.softmax(1); (z[0, 0] * 2).backward(retain_graph=True); z[1, 1].backward(); a.grad
+    g, = grad(torch.cat([a, torch.ones(1, 1).expand(3, 2)], 1).softmax(1)[0, 0], a, create_graph=True); grad(g.square().sum(), a)
+    g, = grad(torch.stack([x[:3, :4] * 2, a]).softmax(0)[0, 0, 0], a, create_graph=True); grad(g.square().sum(), a)
     z = a.double().expand(2, 3, 4); grad(z.sum(), a), grad(z.square().sum(), a)
     z = F.layer_norm(a, [4], w, w); (z + z + a).sum().backward(); a.grad, w.grad
     z = a.softmax(1); z.register_hook(lambda g: g.detach().sign()); g, = grad((z * w).sum(), a, create_graph=True); grad(g.square().sum(), a)

@@ -11,6 +11,7 @@ from tensorcompat.paddle._base.dtypes import Kind, info, kind
 
 from .kernel import kernel
 from .memory import alias
+from .strides import restride
 
 grad_enabled: Callable[[], bool] = paddle.base.core._has_grad
 set_grad_enabled: Callable[[bool], None] = paddle.base.core._set_has_grad
@@ -110,7 +111,7 @@ def detach(tensor: Tensor) -> Tensor:
         return alias(tensor)
     if tensor.is_contiguous():
         return _C_ops.view_shape(tensor.detach(), tensor.shape)
-    return _C_ops.as_strided(tensor.detach(), tensor.shape, tensor.strides, tensor.offset)
+    return restride(tensor.detach(), tensor.shape, tensor.strides, 0)
 
 
 @kernel

@@ -23,6 +23,7 @@ CHANGED_IN_PLACE = (
 _MAX_RANK = 8  # of Paddle's unsqueeze
 
 Unpack = Callable[[], Tensor]
+paddle_unsqueeze = _C_ops.unsqueeze
 _eager = paddle.base.core.eager
 
 
@@ -93,7 +94,7 @@ def can_pass(x: Tensor) -> bool:
 
 def same(x: Tensor) -> Tensor:
     """A new tensor on the same memory, after the cheapest step that Paddle can record."""
-    return _C_ops.unsqueeze(x, ())
+    return paddle_unsqueeze(x, ())
 
 
 _NOTHING = creation.empty([], float32, CPU_DEVICE)

@@ -89,6 +89,8 @@ def joined(tensors: Any, dim: Any, stacks: bool) -> Tensor | None:
         if 0 in (shape := x.shape) or not -len(shape) <= dim < len(shape):
             return None
     try:
-        return (views.paddle_stack if stacks else views.paddle_concat)(tensors, dim)
+        return (views.paddle_stack if stacks else views.paddle_concat)(
+            grads.for_joining(tensors), dim
+        )
     except ValueError:
         return None

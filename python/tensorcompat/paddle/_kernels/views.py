@@ -14,7 +14,7 @@ from tensorcompat._core import copy_strided
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import bfloat16, float32
 
-from . import buffers, casts, creation, gradients, grads, reductions, strided_views
+from . import buffers, casts, creation, gradients, grads, reductions, saved, strided_views
 from .kernel import kernel, on_cpu
 from .places import device_of
 from .strides import can_view, restride
@@ -41,7 +41,7 @@ def reshape(x: Tensor, shape: Sequence[int]) -> Tensor:
     """A view if the strides allow one."""
     have = x.shape
     if not have:  # Paddle's reshape would copy
-        return _C_ops.unsqueeze(x, [0] * len(shape))
+        return saved.paddle_unsqueeze(x, [0] * len(shape))
     if 0 in have:  # and would read a size of 0 as "the same as before"
         return gradients.constant([max(size, 0) for size in shape], 0, x.dtype, x)
     return paddle_reshape(x, shape)
@@ -227,7 +227,7 @@ def concat(tensors: Sequence[Tensor], dim: int) -> Tensor:
                 return gradients.constant(shape, 0, dtype, *tensors)
             tensors = [x for x in tensors if x.shape[dim] or not x.stop_gradient]
             break
-    return paddle_concat([x if x.is_contiguous() else clone(x) for x in tensors], dim)
+    return paddle_concat(grads.for_joining(list(map(contiguous, tensors))), dim)
 
 
 @kernel
@@ -235,4 +235,4 @@ def stack(tensors: Sequence[Tensor], dim: int) -> Tensor:
     shape = tensors[0].shape
     if 0 in shape or tensors[0].element_size() == 1:  # Paddle's stack has no float8
         return concat([reshape(x, [*shape[:dim], 1, *shape[dim:]]) for x in tensors], dim)
-    return paddle_stack([x if x.is_contiguous() else clone(x) for x in tensors], dim)
+    return paddle_stack(grads.for_joining(list(map(contiguous, tensors))), dim)
