@@ -26,7 +26,8 @@ def adapt_class(cls: type, specs: tuple[Spec, ...], adapt: Adapt) -> type:
             "constructor gives an instance. Decorate a function that calls the class"
         )
     if isinstance(cls, StandIn):
-        cls, specs = cls.__wrapped__, specs + cls._adapter._planner.specs
+        specs += cls._adapter._planner.specs
+        cls = cls.__wrapped__
     elif not _is_published(cls) and _constructors(cls):
         return _adapt_in_place(cls, specs, adapt)
     adapter = adapt(cls, specs)
@@ -62,7 +63,7 @@ class StandIn(type):
 
     # A property, so that no frame stands between the caller and a warning.
     @property
-    def __call__(cls) -> Any:  # type: ignore[override]
+    def __call__(cls) -> Any:
         return cls._adapter
 
     def __instancecheck__(cls, instance: object) -> bool:

@@ -73,7 +73,8 @@ class _Comparison:
 
     def _tried(self, overload: Overload) -> Iterator[str]:
         """The first refusal among an overload's calls, the first misreading, and its defaults."""
-        refusals, misreadings = [], []
+        refusals = []
+        misreadings: list[str] = []
         for call in _calls(overload):
             names = list(call.values)
             if not self._lacking.keys().isdisjoint(names[call.count :]):

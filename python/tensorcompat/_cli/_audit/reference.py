@@ -42,7 +42,7 @@ def overloads_of(function: Any) -> list[Overload]:
 
 def annotated_kinds(function: Any) -> dict[str, list[str]]:
     """The kinds of value that a function's annotations allow."""
-    function = inspect.unwrap(function.__init__ if isinstance(function, type) else function)
+    function = inspect.unwrap(function.__init__ if inspect.isclass(function) else function)
     scope = getattr(function, "__globals__", {})
     annotations = getattr(function, "__annotations__", {})
     return {name: kinds(annotation, scope) for name, annotation in annotations.items()}

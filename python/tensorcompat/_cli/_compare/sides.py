@@ -128,7 +128,7 @@ class Checker(Recorder):
         allowed = self.tolerance + self.kink
         # Rounding may put an element of a large tensor on the other side of a ReLU or a maximum.
         # That changes a few elements of one gradient, and then all that follow from it a little.
-        is_kink = want.count > 2000 and found.relative * math.sqrt(want.count) < 10
+        is_kink = want.size > 2000 and found.relative * math.sqrt(want.size) < 10
         if is_kink and found.typical < min(allowed, found.relative / 10):
             self.kink = max(self.kink, 10 * found.relative)
         elif found.relative > allowed:

@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 256
 
 class Summary(NamedTuple):
     kind: str  # what must be equal: the dtype, the shape and the counts of what is not finite
-    count: int
+    size: int
     sample: Array
     # The elements, folded into sums with alternating signs. Each element is in one, so that no
     # difference is missed; they are scaled to keep the size of an error in every element.

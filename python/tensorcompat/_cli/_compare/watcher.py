@@ -119,7 +119,7 @@ class Watcher:
                 return plain(layer, *args, **kwargs)
             return self._call(layer, lambda: plain(layer, *args, **kwargs), (args, kwargs))
 
-        torch.nn.Module.__call__ = watched
+        torch.nn.Module.__call__ = watched  # type: ignore[method-assign]
         register_optimizer_step_pre_hook(self._before_step)
         register_optimizer_step_post_hook(self._after_step)
 
@@ -173,7 +173,7 @@ class Watcher:
     def _value(self, tensor: Any, key: Any) -> _Value:
         """The record of a tensor, whose gradient is watched under `key` from now on."""
         value = self.values.get(id(tensor))
-        if value is None or value.tensor() is not tensor or value.version != tensor._version:
+        if value is None or value.version != tensor._version or value.tensor() is not tensor:
             value = self.values[id(tensor)] = _Value(tensor)
         self._watch(tensor, key, value.source)
         return value

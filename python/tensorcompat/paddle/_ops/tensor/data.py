@@ -85,10 +85,12 @@ def asarray(
     where = as_device("torch.asarray", device) or _chosen_default()
     dtype = as_dtype(dtype)
     shared = _shared(obj, dtype)
-    result = read(obj, dtype, where) if shared is None else as_tensor(shared, dtype, where)
+    result: Tensor = (
+        read(obj, dtype, where) if shared is None else as_tensor(shared, dtype, where)
+    )
     if result is not shared and copy is not None and not copy:
         raise ValueError("torch.asarray: this object cannot become such a tensor without a copy")
-    if result is shared and copy:
+    if copy and shared is not None and result is shared:
         result = result.clone()
     if requires_grad is not None and (requires_grad or result.is_leaf):
         set_requires_grad(result, requires_grad)

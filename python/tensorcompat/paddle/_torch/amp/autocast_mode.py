@@ -94,9 +94,10 @@ def is_autocast_enabled(device_type: str = "cuda") -> bool:
 
 @covers("torch.set_autocast_enabled")
 def set_autocast_enabled(device_type: str | bool, enabled: bool | None = None) -> None:
-    if isinstance(device_type, bool) and enabled is None:
-        device_type, enabled = "cuda", device_type
-    STATE.switch(_checked(device_type), bool(enabled))  # type: ignore[arg-type]
+    if isinstance(device_type, bool):  # the form from before there were several devices
+        STATE.switch("cuda", device_type)
+    else:
+        STATE.switch(_checked(device_type), bool(enabled))
 
 
 @covers("torch.get_autocast_dtype")

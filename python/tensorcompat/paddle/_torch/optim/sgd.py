@@ -98,9 +98,9 @@ class ASGD(Stepwise):
 
     def update(self, param: Tensor, grad: Tensor, state: State, step: float, group: Group) -> None:
         first_rate, decay = group["lr"], group["lambd"]
-        rate, grad = float(state.get("eta", first_rate)), decayed(grad, param, group)
-        descend_(param, grad + param * decay, rate)
-        average(state["ax"], param, 1 - float(state.get("mu", 1)))
-        rate = first_rate / (1 + decay * first_rate * step) ** group["alpha"]
-        state.setdefault("eta", scalar_state(0)).fill_(rate)
-        state.setdefault("mu", scalar_state(0)).fill_(1 / max(1, step - group["t0"]))
+        if "eta" not in state:
+            state.update(eta=scalar_state(first_rate), mu=scalar_state(1))
+        descend_(param, decayed(grad, param, group) + param * decay, float(state["eta"]))
+        average(state["ax"], param, 1 - float(state["mu"]))
+        state["eta"].fill_(first_rate / (1 + decay * first_rate * step) ** group["alpha"])
+        state["mu"].fill_(1 / max(1, step - group["t0"]))

@@ -89,7 +89,7 @@ def _bytearray(data: Any = b"", *encoding: Any) -> bytearray:
     return bytearray(_encode(data, *encoding) if encoding else of_class(bytes, data))
 
 
-_CHECKED = [
+_CHECKED: list[Any] = [
     *rebuilding.TENSOR_MAKERS,
     rebuilding._rebuild_parameter,
     rebuilding._rebuild_parameter_with_state,

@@ -110,7 +110,7 @@ def _opened(f: Any) -> Iterator[ZipArchive | LegacyArchive]:
 
 
 def _unpickle_anything(data: bytes, storages: _Storages, pickle_module: Any, **text: str) -> Any:
-    class AnyUnpickler(pickle_module.Unpickler):  # type: ignore[misc]
+    class AnyUnpickler(pickle_module.Unpickler):
         def persistent_load(self, reference: Any) -> Any:
             return storages(reference)
 
