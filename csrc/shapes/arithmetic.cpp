@@ -94,6 +94,9 @@ MetaTensor elementwise(const Operand* operands, size_t count) {
     total = {result_type(total, next),
              std::max({total.strength, next.strength, Strength::kRankZero})};
   }
+  if (count == 2) {
+    return {total.dtype, broadcast_pair(operands[0].tensor.shape, operands[1].tensor.shape)};
+  }
   const auto shape_at = [&](size_t i) -> const Shape& { return operands[i].tensor.shape; };
   return {total.dtype, broadcast(count, shape_at)};
 }
@@ -142,10 +145,11 @@ MetaTensor matmul(const MetaTensor& x, const MetaTensor& y) {
     refuse("axis ", x_axis, " of the first has size ", x.shape[x_axis], ", but axis ", y_axis,
            " of the second has size ", y.shape[y_axis]);
   }
-  Shape shape = broadcast_batches(x.shape, y.shape);
-  if (x.rank() > 1) shape.push_back(from_end(x.shape, 2));
-  if (y.rank() > 1) shape.push_back(from_end(y.shape, 1));
-  return {same_type(x, y), std::move(shape)};
+  MetaTensor result{x.dtype, broadcast_batches(x.shape, y.shape)};
+  if (x.rank() > 1) result.shape.push_back(from_end(x.shape, 2));
+  if (y.rank() > 1) result.shape.push_back(from_end(y.shape, 1));
+  same_type(x, y);
+  return result;
 }
 
 }  // namespace tensorcompat::shapes

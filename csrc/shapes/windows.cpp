@@ -27,7 +27,7 @@ Slide slide_along(int side, int rank, const Dim& kernel, const Shape& stride,
 Dim places(const Dim& size, const Slide& slide, bool ceil_mode = false) {
   Dim room = 2 * slide.padding - slide.span();
   if (ceil_mode) room = minimum(room + (slide.stride - 1), slide.padding - 1);
-  Dim result = (size + room) / slide.stride + 1;
+  Dim result = slide.stride == 1 ? size + room + 1 : (size + room) / slide.stride + 1;
   return always_less(result, 1) ? 0 : result;
 }
 
@@ -80,7 +80,7 @@ class Convolution {
     if (!can_equal(given, inputs)) {
       refuse("axis ", channels_, " has ", given, " channels, but the weight takes ", inputs);
     }
-    if (never_divides(groups_, merge(given, inputs))) {
+    if (groups_ > 1 && never_divides(groups_, merge(given, inputs))) {
       refuse("the channels at axis ", channels_, " do not make ", groups_, " equal groups");
     }
     if (bias) {
@@ -89,7 +89,7 @@ class Convolution {
       }
       same_type(x_, *bias);
     }
-    if (outputs == 0 || never_divides(groups_, outputs)) {
+    if (outputs == 0 || (groups_ > 1 && never_divides(groups_, outputs))) {
       refuse("the ", outputs, " output channels must be a positive multiple of groups, ", groups_);
     }
     return outputs;

@@ -99,6 +99,7 @@ def test_operation_agrees_with_torch(op):
 
 def run_layer(library, name, build, call):
     (args, kwargs), call = on_meta(library, (build, call))
+    kwargs = {**kwargs, "device": "meta"} if "device" in kwargs else kwargs
     if library is port:
         (args, kwargs), call = carry((args, kwargs)), to_port(call)
     with library.device("meta"):
