@@ -21,6 +21,7 @@ from oracle.sampling import (
     some,
 )
 from oracle.values import dtype_of, port, tensors_in, to_port
+from tensorcompat.paddle._base import registry
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -35,7 +36,8 @@ OPERATIONS = [
 LAYERS = {
     name: entry
     for entry in database("common_modules", "module_db")
-    if is_selected(name := entry.module_cls.__name__, f"nn.{name}") and hasattr(port.nn, name)
+    if is_selected(name := entry.module_cls.__name__, f"nn.{name}")
+    and registry.find(f"torch.nn.{name}")
 }
 
 

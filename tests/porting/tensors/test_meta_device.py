@@ -41,6 +41,7 @@ seen(torch.add(m, 1, out=torch.empty(0, device="meta")))
 state = torch.get_rng_state(); torch.randn(9, device="meta"); m.uniform_(); torch.equal(state, torch.get_rng_state())
 w.note = 1; twins = copy.deepcopy(w), copy.copy(w), pickle.loads(pickle.dumps(w)); seen(*twins), [twin.note for twin in twins]
 kept = nn.Parameter(m); [(seen(z), isinstance(z, nn.Parameter)) for z in (copy.deepcopy(kept), pickle.loads(pickle.dumps(kept)))]
+file = io.BytesIO(); torch.save([m, nn.Parameter(m), x], file); file.seek(0); seen(*torch.load(file, map_location="meta"))
 kept = nn.Parameter(m); kept.data = m.half()[0]; seen(kept, kept.data), type(kept)(x, requires_grad=False)
 class Tagged(nn.Parameter): pass // kept = Tagged(m); seen(kept), isinstance(copy.deepcopy(kept), Tagged), type(kept)(x).is_meta
 """)

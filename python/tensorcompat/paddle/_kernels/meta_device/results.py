@@ -125,9 +125,9 @@ def _convolution(x: Described, weight: Described, bias: Any, geometry: Any) -> D
     stride, padding, dilation, groups, extra = geometry
     if extra is None:
         convolve = getattr(_shapes, f"conv{len(stride)}d")
-        return convolve(x, weight, bias, stride, padding, dilation, groups)  # type: ignore[no-any-return]
+        return convolve(x, weight, bias, stride, padding, dilation, groups)
     convolve = getattr(_shapes, f"conv_transpose{len(stride)}d")
-    return convolve(x, weight, bias, stride, padding, extra, groups, dilation)  # type: ignore[no-any-return]
+    return convolve(x, weight, bias, stride, padding, extra, groups, dilation)
 
 
 @result("convolution.unfold")

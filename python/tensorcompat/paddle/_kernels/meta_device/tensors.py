@@ -110,7 +110,7 @@ class _NativeMembers(Tensor):
         return with_layout(self._layout)
 
     def detach_(self) -> Tensor:
-        vars(self)["_sources"], self.stop_gradient = (), True
+        self.__dict__["_sources"], self.stop_gradient = (), True
         return self
 
     def _is_shared_buffer_with(self, other: Tensor) -> bool:
@@ -159,7 +159,7 @@ def set_layout(x: Tensor, layout: Layout) -> None:
     vars(x)["_layout"] = layout
 
 
-def parameter_like(data: Tensor, requires_grad: bool, cls: type[Tensor] = ParameterBase) -> Tensor:
+def parameter_like(data: Tensor, requires_grad: bool, cls: Any = ParameterBase) -> Tensor:
     made = ParameterBase.__new__(_parameter_class(getattr(cls, "_class_with_data", cls)))
     ParameterBase.__init__(made, [1], data.dtype)
     set_layout(made, data._layout)
@@ -169,11 +169,11 @@ def parameter_like(data: Tensor, requires_grad: bool, cls: type[Tensor] = Parame
 
 
 @functools.cache
-def _parameter_class(cls: type[Tensor]) -> type[Tensor]:
+def _parameter_class(cls: Any) -> Any:
     """The class that stands for one of parameters, which may be a user's own."""
     if cls is ParameterBase:
         return MetaParameter
-    return type(cls)(cls.__name__, (cls, MetaParameter), {"_class_with_data": cls})  # type: ignore[no-any-return]
+    return type(cls)(cls.__name__, (cls, MetaParameter), {"_class_with_data": cls})
 
 
 def with_history(result: Tensor, inputs: Iterable[Tensor | None]) -> Tensor:

@@ -68,7 +68,9 @@ def read_destination(*args: Any, **kwargs: Any) -> tuple[Any, DType, bool]:
     first = args[0] if args else None
     if isinstance(first, Tensor) or "tensor" in kwargs:
         return _to_tensor(*args, **kwargs)
-    return _to_device(*[None] * isinstance(first, DType | type), *args, **kwargs)
+    if isinstance(first, DType | type):
+        return _to_device(None, *args, **kwargs)
+    return _to_device(*args, **kwargs)
 
 
 def _to_device(
