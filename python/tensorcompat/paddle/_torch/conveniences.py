@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from typing import IO, Any
 
-from tensorcompat import Size
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.namespace import namespace, torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -18,7 +17,7 @@ define("torch.types._int", int)
 define("torch.types._float", float)
 define("torch.types._device", torch.device)
 define("torch.types._dtype", torch.dtype)
-define("torch.types._size", Size | list[int] | tuple[int, ...])
+define("torch.types._size", torch.Size | list[int] | tuple[int, ...])
 define("torch.types.FileLike", str | os.PathLike[str] | IO[bytes])
 define("nn.modules.module._EXTRA_STATE_KEY_SUFFIX", "_extra_state")
 
