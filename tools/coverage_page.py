@@ -18,6 +18,8 @@ torch 2.13, short of the few that can only refuse. Gaps and import-only names ar
 and never counted. Made by `python tools/coverage_page.py > docs/coverage.md`.
 """
 BEHAVIOURS = {
+    "describes": "can be made, and raises when it is used",
+    "is a dtype": "describes itself; no tensor can have it",
     "raises": "NotImplementedError",
     "says no": "is or gives False",
     "is none": "is None",

@@ -21,5 +21,5 @@ for version in ${*:-3.10 3.11 3.12 3.13 3.14 3.14t}; do
   # The oldest is built as a version newer than we know would be: on CPython's public API alone.
   [ "$version" = 3.10 ] && api=-DTENSORCOMPAT_PUBLIC_API || api=
   CXXFLAGS="-O2 -Wall -Wextra -Werror $api" "$python" -m pip install -q "$work"/*.tar.gz pytest
-  "$python" -m pytest -q -p no:cacheprovider --ignore=tests/hosts --ignore=tests/porting
+  "$python" -m pytest -q -p no:cacheprovider --ignore=tests/hosts --ignore=tests/libraries --ignore=tests/porting
 done

@@ -18,4 +18,4 @@ nm -D "$work"/lib/*/site-packages/tensorcompat/_core*.so | grep -c __asan_report
 # see C++ exceptions. Leaks have tests of their own: CPython itself keeps memory at exit.
 LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
-  "$work/bin/python" -m pytest -q --capture=sys --ignore=tests/hosts --ignore=tests/porting "$@"
+  "$work/bin/python" -m pytest -q --capture=sys --ignore=tests/hosts --ignore=tests/libraries --ignore=tests/porting "$@"

@@ -79,6 +79,26 @@ def test_an_import_only_name_can_be_subclassed_and_tested_but_not_used():
         raise port.jit.frontend.FrontendError
 
 
+def test_a_setting_for_an_absent_feature_can_be_made_but_not_used():
+    agree("from torch.distributed.tensor import Shard; Shard(0) == Shard(0), Shard(0) == Shard(1)")
+    with pytest.raises(AttributeError, match="tensors are not sharded"):
+        port.distributed.tensor.Shard(0).is_shard()
+
+
+def test_dtypes_that_paddle_lacks_describe_themselves():
+    agree("""
+        import copy, pickle
+        names = "uint16 uint32 uint64 chalf complex32 float8_e4m3fnuz float8_e8m0fnu float4_e2m1fn_x2"
+        found = [getattr(torch, name) for name in names.split()]
+        facts = [(str(d), d.itemsize, d.is_floating_point, d.is_complex, d.is_signed) for d in found]
+        same = [isinstance(d, torch.dtype) and copy.deepcopy(d) is pickle.loads(pickle.dumps(d)) is d for d in found]
+        facts, same, len({*found}), x.dtype in found, [torch.iinfo(d).max for d in found[:3]]
+    """)
+    for use in ("x.to(torch.uint16)", "torch.ones(2, dtype=torch.uint16)", "x.view(torch.uint16)"):
+        with pytest.raises(NotImplementedError, match=r"no tensor can be torch\.uint16"):
+            run_ported(use)
+
+
 def test_questions_answer_no_and_hints_do_nothing():
     agree("""
         from torch._dynamo import assume_constant_result, graph_break

@@ -3,8 +3,10 @@
 Compare them with `is` and key tables by `id`: their `==` and `hash` cost microseconds.
 """
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -78,6 +80,7 @@ NUMPY_DTYPES = {
 }
 _FROM_NUMPY = {theirs: _INFO[key].dtype for key, theirs in NUMPY_DTYPES.items()}
 _PYTHON_TYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+_ABSENT: dict[int, Info] = {}  # the dtypes that exist only as names
 
 
 class Default:
@@ -88,6 +91,23 @@ class Default:
 
 def info(dtype: paddle.dtype) -> Info:
     return _INFO.get(id(dtype)) or _INFO[id(as_dtype(dtype))]
+
+
+def description(dtype: paddle.dtype) -> Info:
+    """`info`, but also for a dtype that no tensor can have."""
+    return _ABSENT.get(id(dtype)) or info(dtype)
+
+
+@cache
+def absent_dtype(name: str) -> paddle.dtype:
+    """A value of Paddle's enumeration that Paddle does not use. Its name tells what it is."""
+    if same := {"chalf": "complex32", "bit": "uint1"}.get(name):
+        return absent_dtype(same)
+    word, bits = re.findall(r"([a-z]+)(\d+)", name)[0]
+    kind = {"float": Kind.FLOAT, "complex": Kind.COMPLEX}.get(word, Kind.INTEGER)
+    dtype = paddle.dtype(100 + len(_ABSENT))
+    _ABSENT[id(dtype)] = Info(dtype, name, kind, max(1, int(bits) // 8), dtype)
+    return dtype
 
 
 def kind(tensor: Tensor) -> Kind:
@@ -104,6 +124,8 @@ def as_dtype(value: object, default: paddle.dtype = None) -> paddle.dtype:
         return DTYPES[_PYTHON_TYPES[value]]
     if isinstance(value, paddle.dtype) and value.name.lower() in DTYPES:  # a copy, as from a pickle
         return DTYPES[value.name.lower()]
+    if absent := _ABSENT.get(id(value)):
+        raise NotImplementedError(f"no tensor can be torch.{absent.name}: Paddle lacks that dtype")
     raise TypeError(f"expected a dtype such as torch.float32, not {value!r}")
 
 

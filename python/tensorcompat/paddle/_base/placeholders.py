@@ -3,7 +3,7 @@
 import contextlib
 from abc import ABCMeta
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any
 
 from .fates import Fate, listing
 from .registry import not_covered
@@ -12,6 +12,12 @@ from .registry import not_covered
 def stand_in(path: str, fate: Fate) -> Any:
     if fate.behaviour == "raises":
         return _placeholder(listing().homes[path])
+    if fate.behaviour == "describes":
+        return _placeholder(listing().homes[path], _Description)
+    if fate.behaviour == "is a dtype":
+        from .dtypes import absent_dtype  # which imports Paddle
+
+        return absent_dtype(path.removeprefix("torch."))
     if fate.behaviour == "marks":
         return _Mark
     answer = False if fate.behaviour == "says no" else None
@@ -19,13 +25,14 @@ def stand_in(path: str, fate: Fate) -> Any:
 
 
 @cache
-def _placeholder(path: str) -> type:
+def _placeholder(path: str, kind: type | None = None) -> type:
     """A class, even for a function: it may be subclassed and tested, and refuses to be called."""
     module, _, name = path.rpartition(".")
     if name.endswith(("Error", "Exception", "Warning")):  # for `except`, and for filters
         base = Warning if name.endswith("Warning") else RuntimeError
         return type(name, (base,), {"__module__": module})
-    return _PlaceholderClass(name, (_Placeholder,), {"__module__": module, "_stands_for": path})
+    members = {"__module__": module, "_stands_for": path}
+    return _PlaceholderClass(name, (kind or _Placeholder,), members)
 
 
 class _PlaceholderClass(ABCMeta):
@@ -42,11 +49,35 @@ class _PlaceholderClass(ABCMeta):
 
 
 class _Placeholder(metaclass=_PlaceholderClass):
-    def __new__(cls, *args: Any, **kwargs: Any) -> NoReturn:
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(str(not_covered(cls._stands_for)))
 
     def __init_subclass__(cls, **options: Any) -> None:
         pass
+
+
+class _Description(_Placeholder):
+    """A setting such as `Shard(0)`, which libraries make as they are imported."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        description = object.__new__(cls)
+        description._arguments = args, kwargs
+        return description
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        raise not_covered(self._stands_for)
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and other._arguments == self._arguments
+
+    def __or__(self, other: object) -> Any:
+        return type(self)(self, other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
 
 
 class _Mark(contextlib.nullcontext[None]):

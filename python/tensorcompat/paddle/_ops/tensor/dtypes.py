@@ -4,9 +4,17 @@ import math
 from typing import Any
 
 from tensorcompat.paddle._base.classes import DType
-from tensorcompat.paddle._base.declare import covers, define, leave_out
+from tensorcompat.paddle._base.declare import covers, define, leave_out, stored_as
 from tensorcompat.paddle._base.devices import default_device, device, set_default_device
-from tensorcompat.paddle._base.dtypes import DTYPES, Default, Kind, as_dtype, info
+from tensorcompat.paddle._base.dtypes import (
+    DTYPES,
+    Default,
+    Kind,
+    absent_dtype,
+    as_dtype,
+    description,
+    info,
+)
 from tensorcompat.paddle._base.paths import stored_value
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -27,6 +35,7 @@ _OTHER_NAMES = {
     "cfloat": "complex64",
     "cdouble": "complex128",
 }
+_UNSIGNED = ("bool", "uint", "float8_e8m0fnu")
 
 for name in [*_OWN_NAMES.split(), *_OTHER_NAMES]:
     define(f"torch.{name}", DTYPES[_OTHER_NAMES.get(name, name)])
@@ -36,15 +45,13 @@ leave_out(
     "Paddle has no kernels for this dtype",
 )
 define("torch.dtype", DType)
-define("torch.dtype.__repr__ torch.dtype.__str__", lambda self: f"torch.{info(self).name}")
+define("torch.dtype.__repr__ torch.dtype.__str__", lambda self: f"torch.{description(self).name}")
+define("torch.dtype.itemsize", property(lambda self: description(self).itemsize))
+define("torch.dtype.is_floating_point", property(lambda self: description(self).kind == Kind.FLOAT))
+define("torch.dtype.is_complex", property(lambda self: description(self).kind == Kind.COMPLEX))
 define(
-    "torch.dtype.__reduce_ex__",
-    lambda self, protocol: (stored_value, (f"torch.{info(self).name}",)),
+    "torch.dtype.is_signed", property(lambda self: not description(self).name.startswith(_UNSIGNED))
 )
-define("torch.dtype.itemsize", property(lambda self: info(self).itemsize))
-define("torch.dtype.is_floating_point", property(lambda self: info(self).kind == Kind.FLOAT))
-define("torch.dtype.is_complex", property(lambda self: info(self).kind == Kind.COMPLEX))
-define("torch.dtype.is_signed", property(lambda self: info(self).name not in ("bool", "uint8")))
 define("torch.layout", layout)
 define("torch.memory_format", memory_format)
 _LAYOUTS = "strided sparse_coo sparse_csr sparse_csc sparse_bsr sparse_bsc jagged"
@@ -60,6 +67,15 @@ define("torch.types.Number", int | float | bool)
 define("torch.types.Device", device | str | int | None)
 define("torch.get_default_device", lambda: default_device())
 define("torch.set_default_device", set_default_device)
+
+
+stored_as("port.absent_dtype")(absent_dtype)
+
+
+@covers("torch.dtype.__reduce_ex__")
+def _reduce(self: Any, protocol: int) -> Any:
+    name = description(self).name
+    return (stored_value, (f"torch.{name}",)) if name in DTYPES else (absent_dtype, (name,))
 
 
 @covers("torch.set_default_dtype")

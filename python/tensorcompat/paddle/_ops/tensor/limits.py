@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers
-from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info, real_of
+from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, description, info, real_of
 from tensorcompat.paddle._base.frozen import Frozen
 from tensorcompat.paddle._base.ported import PORTED
 
-from ..random.values import DIGITS, exact_range
+from ..random.values import DIGITS
 from ._reading import LARGEST
 
 __builtins__ = PORTED
@@ -64,11 +64,12 @@ class iinfo(Frozen):
     min: int
 
     def __init__(self, type: Any) -> None:
-        found = info(type)
-        if found.kind != Kind.INTEGER:
+        found = description(type)
+        if not found.name.endswith(("int8", "int16", "int32", "int64")):
             raise TypeError(f"torch.iinfo takes an integer dtype, not {found.name}")
-        least, greatest = exact_range(found.dtype)
-        vars(self).update(dtype=found.name, bits=8 * found.itemsize, max=greatest, min=least)
+        bits = 8 * found.itemsize
+        least = 0 if "uint" in found.name else -(2 ** (bits - 1))
+        vars(self).update(dtype=found.name, bits=bits, max=least + 2**bits - 1, min=least)
 
     def __repr__(self) -> str:
         return f"iinfo(min={self.min:g}, max={self.max:g}, dtype={self.dtype})"

@@ -1,0 +1,1 @@
+"""Real PyTorch libraries, run unchanged on real torch and under `tensorcompat run`."""

@@ -1,0 +1,1 @@
+"""Plain PyTorch code, which `libraries.sides` runs in other processes. Tests never import it."""
