@@ -124,12 +124,15 @@ std::pair<double, Index> log_likelihood(const py::buffer& input_, const py::buff
   return {total, count};
 }
 
-// The normal distribution function, given `exp(-x * x / 2)`: Abramowitz and Stegun's 7.1.26.
-inline float normal_cdf(float x, float bell) {
-  const float t = 1 / (1 + 0.231641888f * std::fabs(x)), t2 = t * t;
-  const float high = (0.7107068705f - 0.7265760135f * t) + 0.5307027145f * t2;
-  const float tail = ((0.127414796f - 0.142248368f * t) + t2 * high) * t * bell;
-  return 0.5f + std::copysign(0.5f - tail, x);
+// The normal distribution function, from the Chebyshev fit of erfc in Numerical Recipes, which keeps
+// its digits in the tail.
+inline float normal_cdf(float x) {
+  const float t = 1 / (1 + 0.353553391f * std::fabs(x)), t2 = t * t, t4 = t2 * t2;
+  const float low = (1.00002368f + 0.37409196f * t) + t2 * (0.09678418f - 0.18628806f * t);
+  const float high = (0.27886807f - 1.13520398f * t) + t2 * (1.48851587f - 0.82215223f * t);
+  const float fit = t * (low + t4 * (high + t4 * 0.17087277f)) - 1.26551223f;
+  const float tail = 0.5f * t * exp_of_negative(fit - 0.5f * x * x);
+  return either(x < 0, tail, 1 - tail);
 }
 
 void gelu(const py::buffer& input_, const py::buffer& result_) {
@@ -137,9 +140,7 @@ void gelu(const py::buffer& input_, const py::buffer& result_) {
   require(input.size() == result.size(), "the arrays differ in size");
   const float* x = input.data<float>();
   float* y = result.data<float>();
-  for_each(input.size(), [=](Index at) {
-    y[at] = x[at] * normal_cdf(x[at], exp_of_negative(x[at] * x[at] * -0.5f));
-  });
+  for_each(input.size(), [=](Index at) { y[at] = x[at] * normal_cdf(x[at]); });
 }
 
 void gelu_gradient(const py::buffer& input_, const py::buffer& grad_, const py::buffer& result_) {
@@ -150,7 +151,7 @@ void gelu_gradient(const py::buffer& input_, const py::buffer& grad_, const py::
   float* found = result.data<float>();
   for_each(input.size(), [=](Index at) {
     const float bell = exp_of_negative(x[at] * x[at] * -0.5f);
-    found[at] = g[at] * (normal_cdf(x[at], bell) + x[at] * bell * 0.3989422804f);
+    found[at] = g[at] * (normal_cdf(x[at]) + x[at] * bell * 0.3989422804f);
   });
 }
 

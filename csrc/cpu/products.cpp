@@ -1,4 +1,4 @@
-// Products with a bfloat16 matrix, for which BLAS has no routine.
+// Products for which BLAS has no routine: with a bfloat16 matrix, and with a sparse one of ones.
 #include "cpu/layers.h"
 #include "cpu/loops.h"
 
@@ -51,8 +51,32 @@ void linear_bfloat16(const py::buffer& input_, const py::buffer& weight_,
   });
 }
 
+// Adds the rows of `table` at `sources` to the rows of `result` at `targets`.
+void pool_rows(const py::buffer& table_, const py::buffer& sources_, const py::buffer& result_,
+               const py::buffer& targets_) {
+  const Array table(table_), result(result_, true);
+  require(table.rank() == 2 && result.rank() == 2 && table.shape()[1] == result.shape()[1],
+          "the table and the result need rows of one length");
+  const Indices sources = positions_within(Array(sources_), table.shape()[0]);
+  const Indices targets = positions_within(Array(targets_), result.shape()[0]);
+  require(sources.size() == targets.size(), "each source needs a target");
+  for_floats(table, [&](auto zero) {
+    using T = decltype(zero);
+    const T* rows = table.data<T>();
+    T* sums = result.data<T>();
+    for_each(sources.size(), [&, width = table.shape()[1]](Index at) {
+      const T* row = rows + sources[at] * width;
+      T* total = sums + targets[at] * width;
+      independently(width, [=](Index i) { total[i] += row[i]; });
+    });
+  });
+}
+
 }  // namespace
 
-void add_products(py::module_& module) { module.def("linear_bfloat16", linear_bfloat16); }
+void add_products(py::module_& module) {
+  module.def("linear_bfloat16", linear_bfloat16);
+  module.def("pool_rows", pool_rows);
+}
 
 }  // namespace tensorcompat::cpu

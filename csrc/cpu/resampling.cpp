@@ -12,14 +12,6 @@ namespace {
 
 namespace py = pybind11;
 
-// A copy, which no other thread can change once it is checked.
-Indices positions_within(const Array& array, Index size) {
-  const int64_t* data = array.data<int64_t>();
-  Indices positions(data, data + array.size());
-  for (Index at : positions) require(at >= 0 && at < size, "a position is out of range");
-  return positions;
-}
-
 // Applies a sparse matrix along the middle of three axes: each of its entries adds a weight times
 // the input at a source to the result at a target.
 void resample_axis(const py::buffer& input_buffer, const py::buffer& result_buffer,

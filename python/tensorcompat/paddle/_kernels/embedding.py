@@ -2,11 +2,12 @@
 
 from paddle import _C_ops
 
+from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import bfloat16, float16, float32
 
 from . import arithmetic, arrays, comparisons, creation, views
-from .buffers import array_of, blank, dense
+from .buffers import array_of, blank, buffer_of, dense
 from .casts import cast, widen
 from .gradients import constant, with_gradient
 from .grads import detach, tracked
@@ -70,3 +71,23 @@ def add_rows(indices: Tensor, rows: Tensor, count: int) -> Tensor:
     model = creation.empty([count, rows.shape[-1]], rows.dtype, device_of(rows))
     table = _C_ops.embedding_grad(indices, model, dense(detach(rows)), -1, False)
     return with_gradient(table, [rows], lambda grad, _, at: [embedding(at, grad)], indices)
+
+
+@kernel
+def pool_rows(table: Tensor, indices: Tensor, bags: Tensor, count: int) -> Tensor:
+    """`count` sums of the float32 or float64 rows at int64 `indices`, by their `bags`."""
+    return add_rows(bags, embedding(indices, table), count)
+
+
+@on_cpu(pool_rows)
+def _pool_rows_on_cpu(table: Tensor, indices: Tensor, bags: Tensor, count: int) -> Tensor:
+    """The rows are never gathered."""
+    rows, width = table.shape
+    check_indices(indices, rows, "embeddings")
+    sums = creation.full([count, width], 0, table.dtype, device_of(table))
+    _core.pool_rows(*(buffer_of(dense(x)) for x in (table, indices, sums, bags)))
+
+    def embedding_bag(grad: Tensor, needed: list[bool], indices: Tensor, bags: Tensor) -> list[Tensor]:
+        return [pool_rows(grad, bags, indices, rows)]
+
+    return with_gradient(sums, [table], embedding_bag, indices, bags)

@@ -1,4 +1,4 @@
-"""The CPU's pools of threads: Paddle's, and that of NumPy's BLAS, which multiplies large matrices."""
+"""The CPU's pools of threads: Paddle's, and that of NumPy's BLAS, for large products."""
 
 import ctypes
 

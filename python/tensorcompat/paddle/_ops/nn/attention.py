@@ -206,7 +206,7 @@ def multi_head_attention_forward(
         shares = shares if batched else shares.squeeze(0)
     else:
         mixed = F.scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal)
-    # In training PyTorch's result lies time first in memory, which is the order that dropout draws in.
+    # In training PyTorch's result lies time first in memory, the order that dropout draws in.
     turned = batched and batch_first and training
     mixed = mixed.permute((0, 2, 1, 3) if batch_first and not turned else (2, 0, 1, 3))
     mixed = mixed.flatten(2) if turned else mixed.reshape(query.shape)

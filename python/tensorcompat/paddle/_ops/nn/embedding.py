@@ -5,13 +5,7 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer
-from tensorcompat.paddle._base.dtypes import (
-    Kind,
-    info,
-    int32,
-    int64,
-    kind,
-)
+from tensorcompat.paddle._base.dtypes import Kind, float32, info, int32, int64, kind
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import embedding as kernels
@@ -143,21 +137,24 @@ def embedding_bag(
     check_same_dtype(weight, per_sample_weights)
     (bags, count), indices = _bags(input, offsets, include_last_offset), input.flatten()
     indices = indices if info(indices.dtype).itemsize > 2 else indices.long()
-    rows = widen(
-        embedding(indices, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse)
-    )
     if padding_idx is not None:
         bags = bags.masked_fill(indices == padding_row(padding_idx, weight.shape[0]), count)
-    if per_sample_weights is not None:
-        rows = rows * per_sample_weights.reshape(-1, 1)
-    if mode == "max":
-        pooled = _largest(rows, bags, count + 1)
+    plain = per_sample_weights is None and max_norm is None and not (scale_grad_by_freq or sparse)
+    plain = plain and weight.dtype is float32 and weight.ndim == 2 and indices.dtype is int64
+    if plain and mode != "max" and 0 not in (*weight.shape, *indices.shape):
+        pooled = kernels.pool_rows(weight, indices, bags, count + 1)
     else:
-        pooled = kernels.add_rows(bags, rows, count + 1)
+        options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
+        rows = widen(embedding(indices, weight, *options))
+        if per_sample_weights is not None:
+            rows = rows * per_sample_weights.reshape(-1, 1)
+        if mode == "max":
+            pooled = _largest(rows, bags, count + 1)
+        else:
+            pooled = kernels.add_rows(bags, rows, count + 1)
     if mode == "mean":
-        pooled = pooled / kernels.add_rows(bags, rows.new_ones(*bags.shape, 1), count + 1).clamp(
-            min=1
-        )
+        sizes = kernels.add_rows(bags, pooled.new_ones(*bags.shape, 1), count + 1)
+        pooled = pooled / sizes.clamp(min=1)
     return cast(pooled[:count].clone(), weight.dtype)
 
 

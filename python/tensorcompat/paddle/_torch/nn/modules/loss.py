@@ -1,5 +1,6 @@
 """The losses as layers."""
 
+import numbers
 from collections.abc import Callable
 
 from tensorcompat.paddle._base.classes import Tensor
@@ -38,7 +39,9 @@ class _WeightedLoss(_Loss):
         self.register_buffer("weight", weight)
 
 
-def _fold_flags(settings: Settings) -> None:
+def _prepare(settings: Settings) -> None:
+    if not isinstance(delta := settings.get("delta", 1), numbers.Real):
+        raise TypeError(f"delta must be a real number, not {delta!r}")
     flags = settings.get("size_average"), settings.get("reduce")
     settings["reduction"] = chosen(*flags, settings["reduction"])
     settings.update({name: None for name in ("size_average", "reduce") if name in settings})
@@ -86,4 +89,4 @@ _LOSSES: dict[str, tuple[Callable[..., Tensor], str]] = {
 for name, (function, signature) in _LOSSES.items():
     weights = tuple(weight for weight in ("weight", "pos_weight") if f"{weight}=" in signature)
     base = _WeightedLoss if weights else _Loss
-    layer(name, function, signature, base=base, shows="", prepare=_fold_flags, buffers=weights)
+    layer(name, function, signature, base=base, shows="", prepare=_prepare, buffers=weights)

@@ -45,6 +45,8 @@ class RNNBase(Module):
             or not 0 <= float(dropout) <= 1
         ):
             raise ValueError(f"dropout is a probability, not {dropout!r}")
+        if not (isinstance(bias, bool) and isinstance(batch_first, bool)):
+            raise TypeError(f"bias and batch_first are bools, not {bias!r} and {batch_first!r}")
         if min(input_size, hidden_size, num_layers) <= 0 or not 0 <= proj_size < hidden_size:
             raise ValueError(
                 f"input_size {input_size}, hidden_size {hidden_size} and num_layers {num_layers} "
