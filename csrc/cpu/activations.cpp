@@ -124,8 +124,8 @@ std::pair<double, Index> log_likelihood(const py::buffer& input_, const py::buff
   return {total, count};
 }
 
-// The normal distribution function, from the Chebyshev fit of erfc in Numerical Recipes, which keeps
-// its digits in the tail.
+// The normal distribution function, from the Chebyshev fit of erfc in Numerical Recipes, which
+// keeps its digits in the tail.
 inline float normal_cdf(float x) {
   const float t = 1 / (1 + 0.353553391f * std::fabs(x)), t2 = t * t, t4 = t2 * t2;
   const float low = (1.00002368f + 0.37409196f * t) + t2 * (0.09678418f - 0.18628806f * t);

@@ -16,10 +16,9 @@ namespace tensorcompat::cpu {
 #define TENSORCOMPAT_GCC_PRAGMA(text)
 #endif
 
-// The compiler builds such a function for several processors, and the loader picks one.
+// The compiler builds such a function with and without AVX2, and the loader picks one.
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
-#define TENSORCOMPAT_VECTORIZED \
-  __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
+#define TENSORCOMPAT_VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #else
 #define TENSORCOMPAT_VECTORIZED
 #endif

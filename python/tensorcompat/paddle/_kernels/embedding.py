@@ -87,7 +87,9 @@ def _pool_rows_on_cpu(table: Tensor, indices: Tensor, bags: Tensor, count: int) 
     sums = creation.full([count, width], 0, table.dtype, device_of(table))
     _core.pool_rows(*(buffer_of(dense(x)) for x in (table, indices, sums, bags)))
 
-    def embedding_bag(grad: Tensor, needed: list[bool], indices: Tensor, bags: Tensor) -> list[Tensor]:
+    def embedding_bag(
+        grad: Tensor, needed: list[bool], indices: Tensor, bags: Tensor
+    ) -> list[Tensor]:
         return [pool_rows(grad, bags, indices, rows)]
 
     return with_gradient(sums, [table], embedding_bag, indices, bags)
