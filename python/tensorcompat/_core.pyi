@@ -234,9 +234,42 @@ def depthwise_convolution(
 ) -> None: ...
 def resample_axis(input: Any, result: Any, sources: Any, targets: Any, weights: Any, /) -> None: ...
 def window_argmax(input: Any, result: Any, bounds: Any, dilation: Any, /) -> None: ...
-def group_norm(input: Any, weight: Any, bias: Any, result: Any, eps: float, /) -> None: ...
+def group_norm(
+    input: Any, weight: Any, bias: Any, result: Any, layout: Any, eps: float, /
+) -> None: ...
 def group_norm_gradient(
-    input: Any, weight: Any, grad: Any, input_grad: Any, totals: Any, eps: float, /
+    input: Any, weight: Any, grad: Any, found: Any, layout: Any, eps: float, /
+) -> None: ...
+def batch_statistics(input: Any, mean: Any, variance: Any, layout: Any, /) -> None: ...
+def batch_norm(
+    input: Any,
+    mean: Any,
+    variance: Any,
+    weight: Any,
+    bias: Any,
+    result: Any,
+    layout: Any,
+    eps: float,
+    /,
+) -> None: ...
+def batch_norm_gradient(
+    input: Any,
+    mean: Any,
+    variance: Any,
+    weight: Any,
+    grad: Any,
+    found: Any,
+    layout: Any,
+    eps: float,
+    training: bool,
+    /,
+) -> None: ...
+def pool_rows(table: Any, sources: Any, result: Any, targets: Any, /) -> None: ...
+def recurrence(
+    mode: str, from_input: Any, bias: Any, gates: Any, states: Any, multiply: Any, /
+) -> None: ...
+def recurrence_gradient(
+    mode: str, gates: Any, states: Any, gate_grads: Any, state_grads: Any, multiply: Any, /
 ) -> None: ...
 
 class RandomStream:

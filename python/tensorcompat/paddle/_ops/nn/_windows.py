@@ -14,7 +14,7 @@ from tensorcompat.paddle._kernels.gradients import constant
 from tensorcompat.paddle._kernels.pooling import Sliding, window_argmax
 
 from ..rules.operation import operation
-from ._spatial import Sizes, any_below, per_axis, spatial_shape
+from .spatial import Sizes, any_below, per_axis, spatial_shape
 
 __builtins__ = PORTED
 

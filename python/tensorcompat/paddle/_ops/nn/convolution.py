@@ -15,8 +15,8 @@ from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
 from ._arguments import check_same_dtype
-from ._spatial import Sizes, any_below, per_axis, spatial_shape
 from .padding import constant_pad_nd
+from .spatial import Sizes, any_below, per_axis, spatial_shape
 
 __builtins__ = PORTED
 

@@ -10,7 +10,7 @@ from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
 from ._arguments import check_floating
-from ._spatial import Sizes, any_below, per_axis, run_batched, spatial_shape
+from .spatial import Sizes, any_below, per_axis, run_batched, spatial_shape
 
 __builtins__ = PORTED
 

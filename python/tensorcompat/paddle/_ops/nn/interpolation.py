@@ -15,7 +15,7 @@ from tensorcompat.paddle._kernels.interpolation import FILTERS
 
 from ..rules.operation import operation
 from ._arguments import check_floating, scalar
-from ._spatial import any_below, run_batched
+from .spatial import any_below, run_batched
 
 __builtins__ = PORTED
 

@@ -12,7 +12,7 @@ from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
 from ._arguments import scalar
-from ._spatial import any_below, run_batched
+from .spatial import any_below, run_batched
 
 __builtins__ = PORTED
 

@@ -14,9 +14,9 @@ from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
 from ._arguments import check_floating, scalar
-from ._spatial import Sizes, any_below, per_axis, run_batched
 from ._windows import adaptive_counts, sliding
 from .padding import constant_pad_nd
+from .spatial import Sizes, any_below, per_axis, run_batched
 
 __builtins__ = PORTED
 

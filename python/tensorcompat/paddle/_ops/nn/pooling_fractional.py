@@ -11,8 +11,8 @@ from tensorcompat.paddle._kernels.casts import widen
 
 from ..rules.operation import operation
 from ._arguments import check_floating, check_same_dtype
-from ._spatial import Sizes, per_axis, repeater
 from ._windows import always_with_indices, largest, pooled_shape
+from .spatial import Sizes, per_axis, repeater
 
 __builtins__ = PORTED
 

@@ -15,8 +15,8 @@ from tensorcompat.paddle._kernels.gradients import constant
 
 from ..rules.operation import operation
 from ._arguments import check_floating
-from ._spatial import Sizes, any_below, per_axis, run_batched
 from ._windows import adaptive_counts, always_with_indices, largest, pooled_shape, sliding
+from .spatial import Sizes, any_below, per_axis, run_batched
 
 __builtins__ = PORTED
 

@@ -15,7 +15,7 @@ from tensorcompat.paddle._kernels.interpolation import sample_bilinear
 
 from ..rules.operation import operation
 from ._arguments import check_same_dtype, in_floats
-from ._spatial import any_below
+from .spatial import any_below
 
 __builtins__ = PORTED
 

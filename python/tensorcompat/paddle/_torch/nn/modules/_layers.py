@@ -96,7 +96,8 @@ def _extra_repr(names: tuple[str, ...], shows: str | Callable[[Any], str] | None
 
 
 def _forward(function: Callable[..., Any], stored: tuple[str, ...]) -> Method:
-    taken = inspect.signature(function).parameters
+    # A loss stores only the reduction that its two older flags stand for.
+    taken = inspect.signature(function).parameters.keys() - {"size_average", "reduce"}
     names = [name for name in (*stored, "training") if name in taken]
     # PyTorch's layers look their function up at each call, so a patch of it reaches them.
     public = function.__name__ if hasattr(function, "path") else None

@@ -8,7 +8,7 @@ from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
 from .. import init
-from .normalization import _Affine
+from . import normalization
 
 __builtins__ = PORTED
 
@@ -16,7 +16,7 @@ F = torch.nn.functional
 
 
 @covers("torch.nn.modules.batchnorm._NormBase")
-class _NormBase(_Affine):
+class _NormBase(normalization._Affine):
     _version = 2
     _ranks: tuple[int, ...]
 

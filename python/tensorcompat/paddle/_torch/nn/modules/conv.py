@@ -7,8 +7,8 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn._spatial import Sizes, repeater
 from tensorcompat.paddle._ops.nn.convolution import check_named_padding, same_padding
+from tensorcompat.paddle._ops.nn.spatial import Sizes, repeater
 
 from .. import init
 from ..parameter import empty_parameter

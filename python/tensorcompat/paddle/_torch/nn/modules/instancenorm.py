@@ -7,7 +7,7 @@ from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
-from .batchnorm import _NormBase
+from . import batchnorm
 
 __builtins__ = PORTED
 
@@ -15,7 +15,7 @@ F = torch.nn.functional
 
 
 @covers("torch.nn.modules.instancenorm._InstanceNorm")
-class _InstanceNorm(_NormBase):
+class _InstanceNorm(batchnorm._NormBase):
     def __init__(
         self,
         num_features: int,

@@ -42,9 +42,8 @@ class _WeightedLoss(_Loss):
 def _prepare(settings: Settings) -> None:
     if not isinstance(delta := settings.get("delta", 1), numbers.Real):
         raise TypeError(f"delta must be a real number, not {delta!r}")
-    flags = settings.get("size_average"), settings.get("reduce")
+    flags = settings.pop("size_average", None), settings.pop("reduce", None)
     settings["reduction"] = chosen(*flags, settings["reduction"])
-    settings.update({name: None for name in ("size_average", "reduce") if name in settings})
 
 
 _FLAGS = "size_average=None, reduce=None, reduction='mean'"

@@ -6,7 +6,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.nn._spatial import repeater
+from tensorcompat.paddle._ops.nn.spatial import repeater
 
 from ._layers import Settings, layer
 
