@@ -80,7 +80,10 @@ test_recurrent_operations = snippet_test("""
 @pytest.mark.parametrize(
     "call",
     [
-        *(f"F.{name}(z * 3)" for name in ["gelu", "relu6", "hardswish", "mish", "celu", "logsigmoid", "glu"]),
+        *(
+            f"F.{name}(z * 3)"
+            for name in ["gelu", "relu6", "hardswish", "mish", "celu", "logsigmoid", "glu"]
+        ),
         *("F.gelu(z, approximate='tanh')", "z.softmax(0)", "z.log_softmax(1)", "F.prelu(z, v)"),
         *(
             "F.cross_entropy(z, j[:, 0])",
@@ -165,3 +168,11 @@ def test_compiled_loops_refuse_arrays_that_do_not_fit():
     ]:
         with pytest.raises(ValueError):
             loop(*arguments)
+
+
+test_compiled_paths = snippet_test("""
+    nn.MSELoss(size_average=False)(x, y), nn.InstanceNorm1d(4)(x[None]), nn.BatchNorm1d(6)(x)
+    w = rand(9, 3, grad=True); out = F.embedding_bag(j, w, padding_idx=1); out, torch.autograd.grad(out.square().sum(), w)
+    h = rand(9, 37).bfloat16(); F.linear(h, h, h[:, 0]), F.gelu(h)
+    F.grid_sample(rand(2, 3, 4, 4, 4), rand(2, 2, 2, 2, 3) / 3), F.grid_sample(rand(2, 3, 4, 4), rand(2, 2, 2, 2) / 3, "bicubic")
+""")

@@ -10,6 +10,8 @@ from tensorcompat.paddle._base.devices import CPU_DEVICE, META_DEVICE, check_dev
 from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode, tensors_in
 
 from .meta_device import MetaTensor
+from .threads import initial_threads as initial_threads
+from .threads import set_threads as set_threads
 
 CPU = paddle.CPUPlace()
 
@@ -28,12 +30,3 @@ def place_of(where: device) -> Any:
 
 def all_on_cpu(args: Arguments, kwargs: Keywords) -> bool:
     return all(x.place.is_cpu_place() for x in tensors_in(args, kwargs))
-
-
-def initial_threads() -> int:
-    return int(paddle.get_flags("FLAGS_paddle_num_threads")["FLAGS_paddle_num_threads"])
-
-
-def set_threads(count: int) -> None:
-    """Size the CPU's pool of threads."""
-    paddle.base.core.set_num_threads(count)
