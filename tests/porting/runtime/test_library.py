@@ -70,3 +70,11 @@ test_misuse = snippet_test(
 def test_a_compiled_extension_is_told_apart(call):
     with pytest.raises(NotImplementedError, match="compiled PyTorch extension"):
         run_ported(call)
+
+
+def test_sets_of_dispatch_keys_can_be_built():
+    agree("""
+        Set, Key = torch._C.DispatchKeySet, torch._C.DispatchKey
+        keys = Set(Key.AutocastCPU) | Set(Key.AutocastCUDA)
+        keys.has(Key.AutocastCUDA), keys.has(Key.CPU)
+    """)

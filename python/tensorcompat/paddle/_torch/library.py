@@ -1,6 +1,7 @@
 """`torch.library`: operators that are written in Python."""
 
 import ast
+import copy
 import functools
 import inspect
 import keyword
@@ -162,6 +163,22 @@ class Library:
 
     def _qualified(self, name: str) -> str:
         return name if "::" in name else f"{self.ns}::{name}"
+
+
+@covers("torch._C.DispatchKeySet")
+class DispatchKeySet:
+    """Libraries build these on import. Nothing here takes one."""
+
+    def __init__(self, key: Any) -> None:
+        self._keys = {key}
+
+    def __or__(self, other: "DispatchKeySet") -> "DispatchKeySet":
+        union = copy.copy(self)
+        union._keys = self._keys | other._keys
+        return union
+
+    def has(self, key: Any) -> bool:
+        return key in self._keys
 
 
 class CustomOperator:

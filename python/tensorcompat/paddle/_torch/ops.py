@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from tensorcompat.paddle._base import registry
 from tensorcompat.paddle._base.classes import Tensor
@@ -12,6 +12,7 @@ from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
 from .utils.pytree import tree_leaves
+from .vision_operators import operators_in
 
 __builtins__ = PORTED
 
@@ -201,11 +202,15 @@ class _Libraries:
             raise AttributeError(name)
         return vars(self).setdefault(name, _Library(name))
 
-    def load_library(self, path: Any) -> NoReturn:
-        refusal = unsupported(
-            "torch.ops.load_library", "any file", "a compiled PyTorch extension cannot run here"
-        )
-        raise _LoadError(f"{refusal} ({path})")
+    def load_library(self, path: Any) -> None:
+        if not (stand_ins := operators_in(path)):
+            refusal = unsupported(
+                "torch.ops.load_library", "any file", "a compiled PyTorch extension cannot run here"
+            )
+            raise _LoadError(f"{refusal} ({path})")
+        for name, function in stand_ins.items():
+            operator = operator_named(name)
+            operator.signature, operator.kernels[ANY_DEVICE] = inspect.signature(function), function
 
 
 class _LoadError(NotImplementedError, OSError):
