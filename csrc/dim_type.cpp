@@ -79,7 +79,27 @@ PyObject* negate(PyObject* self) {
 
 PyObject* identity(PyObject* self) { return Py_NewRef(self); }
 
+// A context variable. Its value, if any, is asked what the expressions alone do not settle.
+PyObject* size_judge = nullptr;
+
+// Empty if there is no judge, or if it returns None.
+std::optional<bool> judged(const Dim& a, const char* relation, const Dim& b) {
+  PyObject* found = nullptr;
+  if (PyContextVar_Get(size_judge, nullptr, &found) < 0) throw PythonError();
+  const Ref judge(found);
+  if (!judge) return std::nullopt;
+  const Ref verdict = checked(
+      PyObject_CallFunction(judge.get(), "OsO", to_python(a).get(), relation, to_python(b).get()));
+  return verdict.get() == Py_None ? std::nullopt : std::optional(verdict.get() == Py_True);
+}
+
+bool has_judge() {
+  PyObject* found = nullptr;
+  return PyContextVar_Get(size_judge, nullptr, &found) == 0 && Ref(found);
+}
+
 Ref answer(std::optional<bool> known, const Dim& a, const char* relation, const Dim& b) {
+  if (!known) known = judged(a, relation, b);
   if (!known) {
     PyErr_Format(PyExc_ValueError,
                  "cannot tell whether %s %s %s holds at every size; use .subs() to give the names "
@@ -93,7 +113,12 @@ Ref answer(std::optional<bool> known, const Dim& a, const char* relation, const 
 PyObject* compare(PyObject* self, PyObject* other, int op) {
   if (op == Py_EQ || op == Py_NE) {
     if (!is_dim(other) && !is_integer(other)) Py_RETURN_NOTIMPLEMENTED;
-    return PyBool_FromLong((is_dim(other) && dim_of(self) == dim_of(other)) == (op == Py_EQ));
+    const bool is_same = is_dim(other) && dim_of(self) == dim_of(other);
+    if (is_same || !has_judge()) return PyBool_FromLong(is_same == (op == Py_EQ));
+    return on_sizes(self, other, [op](const Dim& a, const Dim& b) {
+      const bool is_equal = !never_equal(a, b) && judged(a, "==", b) == true;
+      return Ref(PyBool_FromLong(is_equal == (op == Py_EQ)));
+    });
   }
   return on_sizes(self, other, [op](const Dim& a, const Dim& b) {
     switch (op) {
@@ -184,10 +209,12 @@ bool add_dim(PyObject* module) {
       slot(Py_nb_bool, is_true),
       {0, nullptr},
   };
-PyType_Spec spec = {"tensorcompat.Dim", sizeof(Instance), 0,
-                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
-dim_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
-return dim_type && PyModule_AddType(module, dim_type) == 0;
+  PyType_Spec spec = {"tensorcompat.Dim", sizeof(Instance), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
+  size_judge = PyContextVar_New("size_judge", nullptr);
+  if (!size_judge || PyModule_AddObjectRef(module, "size_judge", size_judge) < 0) return false;
+  dim_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
+  return dim_type && PyModule_AddType(module, dim_type) == 0;
 }
 
 bool is_dim(PyObject* object) { return Py_IS_TYPE(object, dim_type); }

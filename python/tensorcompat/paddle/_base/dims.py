@@ -75,6 +75,14 @@ def exceeds(size: int, limit: int) -> bool:
         return False
 
 
+def is_one(size: int) -> bool:
+    """`size == 1`, asked so that `export` knows when a result rests on the answer."""
+    try:
+        return size == 1 or 0 < size < 2
+    except ValueError:
+        return False
+
+
 def fills(size: int, wanted: int) -> bool:
     """Whether a size broadcasts to another, as the `min(L, 8)` of a slice does to `L`."""
     if size in (wanted, 1):

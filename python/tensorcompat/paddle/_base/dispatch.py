@@ -6,6 +6,7 @@ or the meta device.
 """
 
 import functools
+import threading
 from collections.abc import Callable, Iterator
 from enum import IntFlag
 from typing import Any
@@ -25,8 +26,18 @@ describe_tensors(Tensor, ParameterBase, vars(Tensor)["dtype"], float32, META_DEV
 
 class Mode(IntFlag):
     ACCELERATOR = 1  # for kernels: Paddle has a device besides the CPU
+    RECORDING = 32  # for kernels: `export` is recording them
     AUTOCAST = 64  # for operations: an autocast region is open
     UNFIT_PADDLE = 128  # for operations: Paddle is in static mode, or makes no views
+
+
+class _Recorder(threading.local):
+    """What takes every call of a kernel while `Mode.RECORDING` is on."""
+
+    route: Route | None = None
+
+
+RECORDER = _Recorder()
 
 
 def dispatched(function: Callable[..., Any], route: Route, modes: int) -> Any:

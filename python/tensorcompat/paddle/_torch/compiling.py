@@ -4,6 +4,7 @@ import typing
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.dispatch import RECORDER
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -62,10 +63,12 @@ def disable(
 
 
 define(
-    prefixed("""jit.is_scripting jit.is_tracing compiler.is_compiling compiler.is_exporting
-    compiler.is_dynamo_compiling _dynamo.is_compiling onnx.is_in_onnx_export"""),
+    prefixed("""jit.is_scripting jit.is_tracing compiler.is_dynamo_compiling
+    _dynamo.is_compiling onnx.is_in_onnx_export"""),
     always(bool),
 )
+# Libraries ask, so as to leave out checks that read a tensor's values.
+define("torch.compiler.is_compiling torch.compiler.is_exporting", lambda: bool(RECORDER.route))
 define("torch.compiler.reset torch._dynamo.reset", lambda: None)
 define("torch.jit.annotate", lambda the_type, the_value: the_value)
 define("torch.jit.Final", typing.Final)

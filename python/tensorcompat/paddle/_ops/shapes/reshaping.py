@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.dims import Dims, axes, axis, integers, packed, resolved
+from tensorcompat.paddle._base.dims import Dims, axes, axis, integers, is_one, packed, resolved
 from tensorcompat.paddle._base.dtypes import as_dtype, info
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import shortcuts, storage, strided_views, strides, views
@@ -112,7 +112,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 def squeeze(input: Tensor, dim: Dims | None = None) -> Tensor:
     shape = input.shape
     dims = range(len(shape)) if dim is None else axes(dim, len(shape))
-    kept = [size for at, size in enumerate(shape) if size != 1 or at not in dims]
+    kept = [size for at, size in enumerate(shape) if at not in dims or not is_one(size)]
     return _with_shape(input, kept)
 
 
