@@ -44,7 +44,7 @@ def test_no_name_is_both_covered_and_a_known_gap():
     assert registry.everything().keys() & registry.GAPS.keys() == set()
 
 
-@pytest.mark.parametrize("module", [name for name, sources in NAMESPACES.items() if sources[1:]])
+@pytest.mark.parametrize("module", sorted(name for name in NAMESPACES if NAMESPACES[name][1:]))
 def test_other_import_paths_give_the_same_objects(module):
     parent = NAMESPACES[module][1]
     real = torch if module == "torch.torch" else importlib.import_module(module)
