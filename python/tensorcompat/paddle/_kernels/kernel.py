@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 from tensorcompat.paddle._base.devices import META_DEVICE
 from tensorcompat.paddle._base.dispatch import (
+    RECORDER,
     Arguments,
     Keywords,
     Mode,
@@ -33,7 +34,7 @@ class Kernel(Protocol[P, R]):
 
 
 def kernel(portable: Callable[P, R]) -> Kernel[P, R]:
-    made = dispatched(portable, _route, Mode.ACCELERATOR)
+    made = dispatched(portable, _route, Mode.ACCELERATOR | Mode.RECORDING)
     made.portable = portable
     return made
 
@@ -49,6 +50,12 @@ def on_cpu(corrected: Kernel[..., Any]) -> Callable[[Function], Function]:
 
 
 def _route(called: Kernel[..., Any], args: Arguments, kwargs: Keywords) -> Any:
+    if RECORDER.route:
+        return RECORDER.route(called, args, kwargs)
+    return run_eagerly(called, args, kwargs)
+
+
+def run_eagerly(called: Kernel[..., Any], args: Arguments, kwargs: Keywords) -> Any:
     if hook := subclass_hook("_run_kernel", args, kwargs):
         return hook(called, args, kwargs)
     if any(value is META_DEVICE for value in (*args, *kwargs.values())):

@@ -6,7 +6,7 @@ import paddle
 
 from tensorcompat._core import set_process_mode
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE, META_DEVICE, check_device, device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device, device
 from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode, tensors_in
 
 from .meta_device import MetaTensor
@@ -19,7 +19,7 @@ set_process_mode(Mode.ACCELERATOR, paddle.get_device() != "cpu")
 
 
 def device_of(x: Tensor) -> device:
-    return META_DEVICE if isinstance(x, MetaTensor) else CPU_DEVICE
+    return x._device if isinstance(x, MetaTensor) else CPU_DEVICE
 
 
 def place_of(where: device) -> Any:

@@ -11,6 +11,7 @@ import paddle
 from tensorcompat._core import NativeMetaTensor
 from tensorcompat.paddle._base.attributes import MADE_BY_PORT, PADDLE_CLASSES
 from tensorcompat.paddle._base.classes import DType, ParameterBase, Tensor
+from tensorcompat.paddle._base.devices import META_DEVICE
 from tensorcompat.paddle._base.dims import Size, size_of
 from tensorcompat.paddle._base.dtypes import DTYPES, Kind, info, kind
 
@@ -123,6 +124,7 @@ PADDLE_CLASSES.add(_NativeMembers)
 class MetaTensor(_NativeMembers):
     """A subclass can do more with each kernel, such as record it, in its own `_run_kernel`."""
 
+    _device = META_DEVICE
     _run_kernel = staticmethod(dispatch.run_kernel)
     _run_operation = staticmethod(dispatch.run_operation)
 
