@@ -43,7 +43,10 @@ def sides() -> dict[str, dict[str, Any]]:
 def prepare(case: str, side: str, **names: object) -> tuple[str, dict[str, Any]]:
     """Run the setup of a case. Returns its statement, and the names that the statement sees."""
     setup, _, statement = case.rpartition(" | ")
-    scope = {**sides()[side], **names}
+    scope = sides()[side]  # A copy would not be ported, and would time Paddle's own methods.
+    scope.update(names)
+    if not eval("isinstance(torch.zeros(1).shape, tuple)", scope):
+        raise RuntimeError(f"the statements of the side {side!r} do not have PyTorch's meaning")
     exec(setup, scope)
     return statement, scope
 
