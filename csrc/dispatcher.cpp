@@ -17,6 +17,13 @@ PyTypeObject* parameter_type = nullptr;
 PyObject* dtype_getter = nullptr;
 PyObject* usual_dtype = nullptr;
 PyObject* meta_device = nullptr;
+PyObject* override_name = nullptr;
+
+// What `describe_overrides` was given. Set once and never freed.
+PyObject* override_route = nullptr;
+PyObject* disabled_override = nullptr;
+unsigned long function_mode = 0;
+unsigned long no_subclass_overrides = 0;
 
 // Bits whose meaning is Python's. A mode is on when either word has its bit.
 thread_local unsigned long thread_modes = 0;
@@ -38,24 +45,35 @@ bool is_plain(PyObject* value) {
   return Py_IS_TYPE(value, tensor_type) || Py_IS_TYPE(value, parameter_type);
 }
 
-bool is_subclass_instance(PyObject* value) {
-  // Numbers and None are the commonest arguments, and are told by one flag.
-  return PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE) && !is_plain(value) &&
-         PyType_IsSubtype(Py_TYPE(value), tensor_type);
+// Numbers and None are the commonest arguments, and are told by one flag.
+bool is_of_python_class(PyObject* value) {
+  return PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE) && !is_plain(value);
+}
+
+// The `__torch_function__` of a value's class, or null. It is only compared, never used.
+const void* override_of(PyObject* value) {
+  return _PyType_Lookup(Py_TYPE(value), override_name);
+}
+
+bool takes_calls_over(PyObject* value) {
+  const void* found = is_of_python_class(value) ? override_of(value) : nullptr;
+  return found && found != disabled_override;
 }
 
 // Told by name, as torch is never imported.
 bool is_real_torch_tensor(PyObject* value) {
-  if (!PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE) || is_plain(value)) return false;
+  if (!is_of_python_class(value)) return false;
   for (PyTypeObject* type = Py_TYPE(value); type; type = type->tp_base) {
     if (type->tp_name[0] == 't' && !std::strcmp(type->tp_name, "torch._C.TensorBase")) return true;
   }
   return false;
 }
 
-// The meta device counts for a call that has no tensor yet.
+// The meta device counts for a call that has no tensor yet. A real torch's tensors have an override.
 bool needs_route(PyObject* value) {
-  return value == meta_device || is_subclass_instance(value) || is_real_torch_tensor(value);
+  if (value == meta_device) return true;
+  return is_of_python_class(value) &&
+         (PyType_IsSubtype(Py_TYPE(value), tensor_type) || override_of(value));
 }
 
 // Looks one level into lists and tuples, as for `cat`. Runs no Python code, so they stay as they
@@ -86,7 +104,8 @@ int all_usual(PyObject* const* values, Py_ssize_t count) {
   return 1;
 }
 
-PyObject* routed(Dispatcher* self, PyObject* const* args, Py_ssize_t count, PyObject* names) {
+PyObject* routed(Dispatcher* self, PyObject* route, PyObject* const* args, Py_ssize_t count, PyObject* names) {
+  Ref held = Ref::borrow(route);
   Ref positional(PyTuple_New(count));
   if (!positional) return nullptr;
   for (Py_ssize_t at = 0; at < count; ++at) {
@@ -99,7 +118,7 @@ PyObject* routed(Dispatcher* self, PyObject* const* args, Py_ssize_t count, PyOb
       return nullptr;
     }
   }
-  return PyObject_CallFunctionObjArgs(Ref::borrow(self->route).get(), self, positional.get(),
+  return PyObject_CallFunctionObjArgs(held.get(), self, positional.get(),
                                       keywords.get(), nullptr);
 }
 
@@ -124,7 +143,10 @@ PyObject* dispatch(PyObject* object, PyObject* const* args, size_t nargsf, PyObj
           "is not ported: start the program with `tensorcompat run`, which ports "
           "libraries too");
     }
-    return routed(self, args, count, names);
+    bool overridden = (self->modes & function_mode) &&
+                      ((modes & function_mode) || (!(modes & no_subclass_overrides) &&
+                                                   any_argument<takes_calls_over>(args, count + named)));
+    return routed(self, overridden ? override_route : self->route, args, count, names);
   }
   return PyObject_Vectorcall(Ref::borrow(self->function).get(), args, nargsf, names);
 }
@@ -248,11 +270,26 @@ PyObject* describe_tensors(PyObject*, PyObject* args) {
     if (tensor == tensor_type) Py_RETURN_NONE;
     return PyErr_Format(PyExc_RuntimeError, "dispatchers already serve '%s'", tensor_type->tp_name);
   }
+  if (!(override_name = PyUnicode_InternFromString("__torch_function__"))) return nullptr;
   parameter_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(parameter));
   dtype_getter = Py_NewRef(getter);
   usual_dtype = Py_NewRef(usual);
   meta_device = Py_NewRef(meta);
   tensor_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(tensor));
+  Py_RETURN_NONE;
+}
+
+PyObject* describe_overrides(PyObject*, PyObject* args) {
+  PyObject *route, *disabled;
+  unsigned long mode, off;
+  if (!PyArg_ParseTuple(args, "OOkk:describe_overrides", &route, &disabled, &mode, &off)) {
+    return nullptr;
+  }
+  if (override_route) return PyErr_Format(PyExc_RuntimeError, "overrides already have a route");
+  override_route = Py_NewRef(route);
+  disabled_override = Py_NewRef(disabled);
+  no_subclass_overrides = off;
+  function_mode = mode;
   Py_RETURN_NONE;
 }
 
@@ -282,6 +319,10 @@ PyMethodDef functions[] = {
      "describe_tensors(tensor, parameter, dtype_descriptor, usual_dtype, meta_device, /)\n--\n\n"
      "Tell dispatchers which two classes are plain tensors, which dtype is the usual one, and "
      "which object is the meta device."},
+    {"describe_overrides", describe_overrides, METH_VARARGS,
+     "describe_overrides(route, disabled, mode, no_subclasses, /)\n--\n\n"
+     "A dispatcher that has `mode` takes this route while that mode is on. So it does for an "
+     "argument whose __torch_function__ is not `disabled`, unless `no_subclasses` is on."},
     {"active_modes", active_modes, METH_NOARGS, "The modes that are on for this thread, as bits."},
     {"set_thread_mode", set_thread_mode, METH_VARARGS,
      "set_thread_mode(mode, on, /)\n--\n\nSwitch a mode for this thread. Returns how it was."},

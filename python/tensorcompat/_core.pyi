@@ -168,6 +168,9 @@ class Dispatcher:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None, /) -> Any: ...
 
+def describe_overrides(
+    route: Callable[..., Any], disabled: object, mode: int, no_subclasses: int, /
+) -> None: ...
 def describe_tensors(
     tensor: type,
     parameter: type,

@@ -106,15 +106,6 @@ def test_there_is_no_accelerator(method):
         both_refuse(f"x.{method}()")
 
 
-def test_a_subclass_of_tensor_can_be_defined_but_not_made():
-    with pytest.raises(NotImplementedError, match=r"torch\.Tensor .* a subclass"):
-        run_ported("""
-            class Mine(torch.Tensor): pass
-            assert issubclass(Mine, torch.Tensor) and not isinstance(x, Mine)
-            Mine([1.0])
-        """)
-
-
 def test_arrays_of_wide_unsigned_integers_are_not_read_as_bfloat16():
     with pytest.raises(NotImplementedError, match="uint16"):
         run_ported("torch.from_numpy(np.ones(2, 'uint16'))")

@@ -13,7 +13,7 @@ MADE_BY_PORT = "_is_ported"
 # Ported code does not see the members of these.
 PADDLE_CLASSES: set[type] = set(ParameterBase.__mro__)
 # `isinstance`, `vars` and NumPy ask for these often, and no family needs to be loaded to answer.
-_PYTHONS_OWN = frozenset({"__class__", "__dict__", "__array_struct__", "__array_interface__"})
+PYTHONS_OWN = frozenset({"__class__", "__dict__", "__array_struct__", "__array_interface__"})
 
 
 def _overridden(tensor: Tensor, name: str) -> bool:
@@ -25,7 +25,7 @@ def _overridden(tensor: Tensor, name: str) -> bool:
 def get_attribute(tensor: Tensor, name: str) -> Any:
     """The slow path of the attribute hook: subclasses, first uses and users' own attributes."""
     if type(tensor) is not ParameterBase or name not in TENSOR:
-        if name in _PYTHONS_OWN or _overridden(tensor, name):
+        if name in PYTHONS_OWN or _overridden(tensor, name):
             return object.__getattribute__(tensor, name)
         if name not in TENSOR and name in vars(tensor):
             return vars(tensor)[name]

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from .overrides import can_be_overridden, overridable
 from .paths import HOMES, give_path, stored_value
 from .registry import DEFINITIONS, GAPS, PORT, UNLISTED, Definition
 
@@ -22,7 +23,10 @@ DECLARED_IN: dict[str, str] = {}
 
 def define(names: str, value: object) -> None:
     """Cover the names with `value` as it is: a constant, a property, an object."""
-    for path in sorted(paths_of(names), key=lambda path: path not in HOMES):
+    paths = sorted(paths_of(names), key=lambda path: path not in HOMES)
+    if any(can_be_overridden(path, value) for path in paths):
+        value = overridable(give_path(value, paths[0]))
+    for path in paths:
         register(path, lambda: value)
         give_path(value, path)  # at once, as our own code may store it before anyone asks for it
 

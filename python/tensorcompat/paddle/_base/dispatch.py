@@ -29,6 +29,8 @@ class Mode(IntFlag):
     RECORDING = 32  # for kernels: `export` is recording them
     AUTOCAST = 64  # for operations: an autocast region is open
     UNFIT_PADDLE = 128  # for operations: Paddle is in static mode, or makes no views
+    FUNCTION_MODE = 1024  # for all that `__torch_function__` can take: a TorchFunctionMode is on
+    NO_SUBCLASS_OVERRIDES = 2048  # for the same: no argument's class takes calls over
 
 
 class _Recorder(threading.local):

@@ -162,7 +162,7 @@ def set_layout(x: Tensor, layout: Layout) -> None:
 
 
 def parameter_like(data: Tensor, requires_grad: bool, cls: Any = ParameterBase) -> Tensor:
-    made = ParameterBase.__new__(_parameter_class(getattr(cls, "_class_with_data", cls)))
+    made = ParameterBase.__new__(class_without_data(getattr(cls, "_class_with_data", cls)))
     ParameterBase.__init__(made, [1], data.dtype)
     set_layout(made, data._layout)
     made.stop_gradient = not requires_grad
@@ -171,11 +171,12 @@ def parameter_like(data: Tensor, requires_grad: bool, cls: Any = ParameterBase) 
 
 
 @functools.cache
-def _parameter_class(cls: Any) -> Any:
-    """The class that stands for one of parameters, which may be a user's own."""
+def class_without_data(cls: Any) -> Any:
+    """The class that stands for that of parameters, or for a user's own."""
     if cls is ParameterBase:
         return MetaParameter
-    return type(cls)(cls.__name__, (cls, MetaParameter), {"_class_with_data": cls})
+    bases = cls, MetaParameter if issubclass(cls, ParameterBase) else MetaTensor
+    return type(cls)(cls.__name__, bases, {"_class_with_data": cls, "__module__": cls.__module__})
 
 
 def with_history(result: Tensor, inputs: Iterable[Tensor | None]) -> Tensor:

@@ -78,7 +78,7 @@ def _variant(function: Callable[..., Any], path: str, out: bool, shortcut: Short
         function = _with_numpy_names(function)
     if out and not path.startswith("torch.Tensor.") and not path.endswith("_"):
         function = with_out(function, path)
-    made = dispatched(function, _route, Mode.UNFIT_PADDLE | Mode.AUTOCAST)
+    made = dispatched(function, _route, Mode.UNFIT_PADDLE | Mode.AUTOCAST | Mode.FUNCTION_MODE)
     made.path, made.__name__ = path, path.rpartition(".")[2]
     if shortcut:
         made.shortcut, made.operands = shortcut

@@ -7,7 +7,7 @@ from typing import Any
 from tensorcompat._core import shape_getter
 from tensorcompat.paddle._base.attributes import delete_attribute, set_attribute
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.declare import covers, define, leave_out
+from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.devices import device
 from tensorcompat.paddle._base.dims import Size, axis
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
@@ -90,9 +90,6 @@ _QUESTIONS: dict[str, Callable[..., Any]] = {
 }
 for name, question in _QUESTIONS.items():
     operation(f"torch.{name} Tensor.{name}")(question)
-
-
-leave_out("Tensor.as_subclass Tensor._make_subclass", "Paddle's operations give plain tensors only")
 
 
 @covers("Tensor.share_memory_")

@@ -10,7 +10,7 @@ from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device, check_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, WORDS, Default, as_dtype, info
-from tensorcompat.paddle._base.errors import unsupported
+from tensorcompat.paddle._base.members import PROPERTY_NAMES, Members, names_of
 from tensorcompat.paddle._base.paths import PREFIX, stored_value
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.registry import TENSOR
@@ -23,14 +23,9 @@ from ._reading import read, sizes
 from .data import from_numpy
 from .dtypes import set_default_dtype
 from .storages import elements_of, is_storage
+from .subclasses import DisableTorchFunction, checked_class, of_class
 
 __builtins__ = PORTED
-
-# Operators that a class has for itself, which would hide those of its instances.
-_SHADOWED = frozenset(
-    f"__{name}__"
-    for name in ("or", "ror", "eq", "ne", "lt", "le", "gt", "ge", "repr", "str", "format")
-)
 
 
 def construct(
@@ -62,47 +57,52 @@ construct.__qualname__ = "new"
 class _TensorClass(type):
     """Stands for Paddle's class, whose own class attributes must keep Paddle's meaning."""
 
-    def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
-        if cls is not STAND_IN:
-            raise unsupported(
-                "torch.Tensor", "a subclass", "Paddle's operations give plain tensors only"
-            )
-        given = args[0] if args else None
-        return construct(
-            given.dtype if isinstance(given, Tensor) else Default.dtype, *args, **kwargs
-        )
-
     def __instancecheck__(cls, instance: object) -> bool:
-        return cls is STAND_IN and isinstance(instance, Tensor)
+        return type.__instancecheck__(Tensor if cls is STAND_IN else cls, instance)
 
     def __subclasscheck__(cls, subclass: type) -> bool:
-        return super().__subclasscheck__(subclass) or (
-            cls is STAND_IN and issubclass(subclass, Tensor)
-        )
+        return type.__subclasscheck__(Tensor if cls is STAND_IN else cls, subclass)
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or (cls is STAND_IN and (other is Tensor or other is MetaTensor))
+        if cls is STAND_IN:
+            return other is cls or other is Tensor or other is MetaTensor
+        return other is cls or other is vars(cls).get("_class_with_data", cls)
 
     def __hash__(cls) -> int:
-        return hash(Tensor)
-
-    def __getattribute__(cls, name: str) -> Any:
-        return TENSOR[name] if name in _SHADOWED else super().__getattribute__(name)
+        return type.__hash__(Tensor if cls is STAND_IN else vars(cls).get("_class_with_data", cls))
 
     def __getattr__(cls, name: str) -> Any:
+        if name.startswith("_") and name not in TENSOR:  # dispatch asks often
+            raise AttributeError(f"type object {cls.__name__!r} has no attribute {name!r}")
         return TENSOR[name]
 
     def __setattr__(cls, name: str, value: object) -> None:
-        if cls is STAND_IN:
-            TENSOR[name] = value
-        else:
+        if cls is not STAND_IN:
             super().__setattr__(name, value)
+        elif type(value) is property and PROPERTY_NAMES.get(value) == name:  # a patch is undone
+            TENSOR.pop(name, None)
+        else:
+            TENSOR[name] = value
 
     def __delattr__(cls, name: str) -> None:
-        del TENSOR[name]
+        if cls is STAND_IN:
+            del TENSOR[name]
+        else:
+            super().__delattr__(name)
+
+    def __dir__(cls) -> list[str]:
+        return sorted(names_of(cls))
 
 
-STAND_IN = _TensorClass("Tensor", (), {"__module__": "torch"})
+def _new(cls: type, /, *args: Any, **kwargs: Any) -> Tensor:
+    given = args[0] if args else None
+    with DisableTorchFunction():
+        made = construct(given.dtype if isinstance(given, Tensor) else Default.dtype, *args, **kwargs)
+    return made if cls is STAND_IN else of_class(made, checked_class(cls))
+
+
+STAND_IN: Any = _TensorClass("Tensor", (Members,), {"__module__": "torch", "__new__": _new})
+define("torch._C._TensorMeta", _TensorClass)
 define("torch.Tensor", STAND_IN)
 
 

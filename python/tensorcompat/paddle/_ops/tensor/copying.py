@@ -8,6 +8,7 @@ import numpy as np
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers, stored_as
 from tensorcompat.paddle._base.dtypes import DTYPES, info
+from tensorcompat.paddle._base.members import Members
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import memory, views
@@ -15,17 +16,32 @@ from tensorcompat.paddle._kernels.buffers import array_of, blank
 from tensorcompat.paddle._kernels.grads import set_requires_grad
 from tensorcompat.paddle._kernels.parameters import PADDLE_SETTINGS, parameter
 
+from .subclasses import DisableTorchFunction, class_of, of_class
+
 __builtins__ = PORTED
 
 
+# What kernels keep in the `__dict__` of a tensor.
+_RECORDS = """_backward_hooks _base _gradient _is_grad _is_inference _is_ported _kept_grad _layout
+    _post_accumulate_grad_hooks _sources _views retains_grad""".split()  # noqa: SIM905
+
+
+def is_users(tensor: Tensor, name: str) -> bool:
+    """Whether an attribute is the user's. Only on a subclass may a private one be."""
+    if name in _RECORDS or (name in PADDLE_SETTINGS and isinstance(tensor, ParameterBase)):
+        return False
+    return isinstance(tensor, Members) or not name.startswith("_")
+
+
 def own_attributes(tensor: Tensor) -> dict[str, Any]:
-    """What the user has set on a tensor. Private names are for the port's own records."""
-    others = PADDLE_SETTINGS if isinstance(tensor, ParameterBase) else ("retains_grad",)
-    return {
-        name: value
-        for name, value in vars(tensor).items()
-        if not name.startswith("_") and name not in others
-    }
+    return {name: value for name, value in vars(tensor).items() if is_users(tensor, name)}
+
+
+def stored_state(tensor: Tensor) -> Any:
+    """What a pickle holds besides the elements."""
+    if getattr(type(tensor), "__getstate__", None) is not getattr(object, "__getstate__", None):
+        return type(tensor).__getstate__(tensor)
+    return own_attributes(tensor)
 
 
 def _state(tensor: Tensor) -> dict[str, Any]:
@@ -38,6 +54,11 @@ def _deepcopy(self: Tensor, memo: dict[Any, Any]) -> Tensor:
         raise RuntimeError("only leaf tensors can be deep-copied: use detach() or clone()")
     if id(self) in memo:
         return memo[id(self)]
+    with DisableTorchFunction():
+        return _copy(self, memo)
+
+
+def _copy(self: Tensor, memo: dict[Any, Any]) -> Tensor:
     if isinstance(self, ParameterBase):  # as in PyTorch: without its gradient and attributes
         made = memo[id(self)] = parameter(self.detach().clone(), self.requires_grad, type(self))
         settings = {name: vars(self)[name] for name in PADDLE_SETTINGS}
@@ -45,7 +66,7 @@ def _deepcopy(self: Tensor, memo: dict[Any, Any]) -> Tensor:
         return made
     has_storage = self.layout is torch.strided and not self.is_meta and self.numel()
     made = _on_copied_storage(self.detach(), memo) if has_storage else self.detach().clone()
-    memo[id(self)] = made
+    made = memo[id(self)] = of_class(made, type(self)) if isinstance(self, Members) else made
     if self.requires_grad:
         made.requires_grad_().grad = copy.deepcopy(self.grad, memo)
     vars(made).update(copy.deepcopy(_state(self), memo))
@@ -69,7 +90,11 @@ def _reduce_ex(self: Tensor, proto: int) -> Any:
         values = self._values() if self.is_sparse else self.values().detach()
         coalesced = self.is_sparse and self.is_coalesced()
         return _rebuild_sparse, (parts, values, tuple(self.shape), coalesced, self.requires_grad)
-    arguments = _Data(self.detach()), self.requires_grad, isinstance(self, ParameterBase)
+    with DisableTorchFunction():
+        data = self.detach()
+    if isinstance(self, Members) and not isinstance(self, ParameterBase):
+        return _rebuild_subclass, (class_of(self), data, self.requires_grad), stored_state(self) or None
+    arguments = _Data(data), self.requires_grad, isinstance(self, ParameterBase)
     state = _state(self)
     return (_rebuild_tensor, arguments, state) if state else (_rebuild_tensor, arguments)
 
@@ -114,6 +139,11 @@ def _rebuild_tensor(data: Any, requires_grad: bool, is_parameter: bool) -> Tenso
         return parameter(tensor, requires_grad)
     set_requires_grad(tensor, requires_grad)
     return tensor
+
+
+@stored_as("port._rebuild_subclass")
+def _rebuild_subclass(cls: type, data: Tensor, requires_grad: bool) -> Tensor:
+    return torch.Tensor._make_subclass(cls, data, requires_grad)
 
 
 @stored_as("port._rebuild_sparse")

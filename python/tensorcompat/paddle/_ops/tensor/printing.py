@@ -8,6 +8,7 @@ from typing import Any
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.dtypes import Default, Kind, bool_, complex_of, info, int64
+from tensorcompat.paddle._base.members import Members
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import host
@@ -165,10 +166,14 @@ def _notes(tensor: Tensor) -> Iterator[str]:
         yield "requires_grad=True" if tensor.is_leaf else f"grad_fn=<{tensor.grad_fn.name()}>"
 
 
-@covers("Tensor.__repr__ Tensor.__str__")
-def text(self: Tensor) -> str:
-    indent = len(_OPENING)
-    if self.is_meta:
+@covers("Tensor.__repr__")
+def text(self: Tensor, *, tensor_contents: str | None = None) -> str:
+    is_subclass = isinstance(self, Members)
+    opening = f"{type(self).__name__}(" if is_subclass else _OPENING
+    indent = len(opening)
+    if tensor_contents is not None:
+        body = tensor_contents
+    elif self.is_meta:
         body = "..."
     elif self.layout is torch.strided:
         body = _values(self, indent)
@@ -179,7 +184,7 @@ def text(self: Tensor) -> str:
             parts = {"crow_indices": self.crow_indices(), "col_indices": self.col_indices()}
             parts["values"] = self.values()
         body = f",\n{' ' * indent}".join(_part(name, part) for name, part in parts.items())
-    result = _OPENING + body
+    result = opening + body
     used = math.inf if self.is_sparse else len(result.rpartition("\n")[2]) + 2
     for note in _notes(self):
         if used + len(note) + 2 > _options.linewidth:
@@ -187,7 +192,14 @@ def text(self: Tensor) -> str:
         else:
             result, used = f"{result}, {note}", used + len(note) + 2
     is_parameter = isinstance(self, ParameterBase)
+    if is_subclass and (is_parameter or "_is_param" in vars(self)):
+        result = f"Parameter({result})"
     return f"Parameter containing:\n{result})" if is_parameter else f"{result})"
+
+
+@covers("Tensor.__str__")
+def _str(self: Tensor) -> str:
+    return str(type(self).__repr__(self))
 
 
 @covers("Tensor.__format__")
@@ -196,4 +208,4 @@ def _format(self: Tensor, format_spec: str) -> str:
         return format(item(self), format_spec)
     if format_spec:
         raise TypeError(f"only a 0-d tensor can be formatted with {format_spec!r}")
-    return text(self)
+    return str(type(self).__str__(self))

@@ -9,48 +9,69 @@ from tensorcompat.paddle._base.devices import as_device, default_device
 from tensorcompat.paddle._base.dims import any_negative, integers
 from tensorcompat.paddle._base.dispatch import refuse_real_tensors
 from tensorcompat.paddle._base.dtypes import Default, Kind, as_dtype, info
+from tensorcompat.paddle._base.members import Members
 from tensorcompat.paddle._base.namespace import torch
+from tensorcompat.paddle._base.overrides import DISABLED
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.meta_device import MetaParameter
 from tensorcompat.paddle._kernels.parameters import parameter
+from tensorcompat.paddle._ops.tensor.classes import STAND_IN
+from tensorcompat.paddle._ops.tensor.subclasses import checked_class
 
 __builtins__ = PORTED
 
 
-class _ParameterClass(type):
+class _ParameterClass(type(STAND_IN)):  # type: ignore[misc]
     """Lets `Parameter` stand for Paddle's class, whose constructor has another meaning."""
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return cls.__subclasscheck__(type(instance))
+        if cls is not Parameter:
+            return type.__instancecheck__(cls, instance)
+        return isinstance(instance, ParameterBase) or (
+            isinstance(instance, Members) and vars(instance).get("_is_param", False)
+        )
 
     def __subclasscheck__(cls, subclass: type) -> bool:
         return type.__subclasscheck__(ParameterBase if cls is Parameter else cls, subclass)
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or (
-            cls is Parameter and (other is ParameterBase or other is MetaParameter)
-        )
+        if cls is Parameter:
+            return other is cls or other is ParameterBase or other is MetaParameter
+        return bool(super().__eq__(other))
 
     def __hash__(cls) -> int:
-        return type.__hash__(ParameterBase if cls is Parameter else cls)
+        return hash(ParameterBase) if cls is Parameter else int(super().__hash__())
 
 
 @covers("nn.Parameter")
-class Parameter(ParameterBase, metaclass=_ParameterClass):
+class Parameter(STAND_IN, ParameterBase, metaclass=_ParameterClass):  # type: ignore[misc]
     """A leaf tensor on the memory of `data`, which a module registers when it is assigned."""
+
+    __torch_function__ = DISABLED
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
         data = _tensor_or_empty(data)
+        if isinstance(data, Members) and not isinstance(data, ParameterBase):
+            return _of_own_class(data, requires_grad)
         if requires_grad and info(data.dtype).kind < Kind.FLOAT:
             raise RuntimeError(
                 f"only floating point and complex tensors can require gradients, not "
                 f"{info(data.dtype).name}: pass requires_grad=False"
             )
-        return parameter(data, bool(requires_grad), ParameterBase if cls is Parameter else cls)
+        return parameter(data, bool(requires_grad), ParameterBase if cls is Parameter else checked_class(cls))
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        """Reached only by subclasses, whose arguments are for their `__new__`."""
+
+def _of_own_class(data: Tensor, requires_grad: bool) -> Tensor:
+    """An instance of a subclass of Tensor keeps its class, and counts as a parameter."""
+    made = data.detach().requires_grad_(requires_grad)
+    if type(made) is not type(data):
+        raise RuntimeError(
+            f"a parameter cannot be made of a {type(data).__name__}: its detach() must give that "
+            f"class, not {type(made).__name__}"
+        )
+    made._is_param = True
+    return made
 
 
 class _BufferClass(type):

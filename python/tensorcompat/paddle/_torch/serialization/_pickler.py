@@ -13,7 +13,8 @@ from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import Kind, info, kind, uint8
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._ops.tensor.copying import own_attributes
+from tensorcompat.paddle._ops.tensor.copying import own_attributes, stored_state
+from tensorcompat.paddle._ops.tensor.subclasses import DisableTorchFunction, class_of
 from tensorcompat.paddle._ops.tensor.storages import STORAGE_CLASSES, TypedStorage, UntypedStorage
 
 from ..version import Version
@@ -75,7 +76,8 @@ class _Pickler:
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Tensor):
-            return _reduced(value)
+            with DisableTorchFunction():
+                return _reduced(value)
         if type(value) is Size:
             return torch.Size, (tuple(value),)
         if type(value) is device:
@@ -108,10 +110,9 @@ def _reduced(tensor: Tensor) -> Reduced:
             return rebuilding._rebuild_parameter_with_state, (*parts, state)
         return rebuilding._rebuild_parameter, parts
     maker, args = _data(tensor, requires_grad)
-    is_subclass = any(base is torch.Tensor for base in type(tensor).__mro__)
-    cls = type(tensor) if is_subclass else torch.Tensor
+    cls = class_of(tensor)
     if state or cls is not torch.Tensor:
-        return rebuilding._rebuild_from_type_v2, (maker, cls, args, state)
+        return rebuilding._rebuild_from_type_v2, (maker, cls, args, stored_state(tensor))
     return maker, args
 
 

@@ -11,6 +11,7 @@ from tensorcompat.paddle._base.dtypes import info
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels.grads import set_requires_grad
+from tensorcompat.paddle._ops.tensor.copying import is_users
 from tensorcompat.paddle._ops.tensor.storages import STORAGE_CLASSES, TypedStorage
 
 from ._checkpoints import CheckpointError, expect
@@ -137,9 +138,9 @@ def _with_attributes(tensor: Tensor, state: Any) -> Tensor:
         expect(all(part is None or type(part) is dict for part in state), "named attributes")
         state = (state[0] or {}) | (state[1] or {})
     expect(type(state) is dict and all(type(name) is str for name in state), "named attributes")
-    # Private names, methods and what Paddle keeps on a parameter are not the file's to set.
+    # Methods, and what kernels and Paddle keep on a tensor, are not the file's to set.
     for name, value in state.items():
-        if not name.startswith("_") and not callable(getattr(Tensor, name, None)):
+        if is_users(tensor, name) and not callable(getattr(Tensor, name, None)):
             vars(tensor).setdefault(name, value)
     return tensor
 
@@ -175,4 +176,7 @@ def _rebuild_from_type_v2(func: Any, new_type: Any, args: Any, state: Any) -> Te
     tensor = func(*args)
     if new_type is not torch.Tensor:
         tensor = torch.Tensor._make_subclass(new_type, tensor, tensor.requires_grad)
+        if hasattr(new_type, "__setstate__"):
+            new_type.__setstate__(tensor, state)
+            return tensor
     return _with_attributes(tensor, state)

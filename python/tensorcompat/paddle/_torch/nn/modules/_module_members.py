@@ -4,17 +4,17 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tensorcompat.paddle._base.classes import Layer, ParameterBase, Tensor
+from tensorcompat.paddle._base.classes import Layer, Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.ported import PORTED
 
-from ..parameter import buffer_persistence
+from ..parameter import Parameter, buffer_persistence
 
 __builtins__ = PORTED
 
 # The class that each table of members holds, and what errors call one.
 _TABLES = {
-    "_parameters": (ParameterBase, "parameter"),
+    "_parameters": (Parameter, "parameter"),
     "_modules": (Layer, "child module"),
     "_buffers": (Tensor, "buffer"),
 }
@@ -73,7 +73,7 @@ def _free(self: Layer, table: str, name: str, value: object) -> None:
 def set_attribute(self: Layer, name: str, value: object) -> None:
     parameters = self.__dict__.get("_parameters")
     ready = parameters is not None
-    if isinstance(value, ParameterBase) or (ready and name in parameters):
+    if (isinstance(value, Tensor) and isinstance(value, Parameter)) or (ready and name in parameters):
         _free(self, "_parameters", name, value)
         self.register_parameter(name, value)
     elif isinstance(value, Layer) or (ready and name in self._modules):
@@ -119,7 +119,7 @@ def set_submodule(self: Layer, target: str, module: Layer, strict: bool = False)
 @covers("nn.Module.get_parameter")
 def get_parameter(self: Layer, target: str) -> Tensor:
     path, _, name = target.rpartition(".")
-    return _member(self.get_submodule(path), name, ParameterBase, "an nn.Parameter")
+    return _member(self.get_submodule(path), name, Parameter, "an nn.Parameter")
 
 
 @covers("nn.Module.get_buffer")
