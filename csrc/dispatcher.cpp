@@ -51,9 +51,7 @@ bool is_of_python_class(PyObject* value) {
 }
 
 // The `__torch_function__` of a value's class, or null. It is only compared, never used.
-const void* override_of(PyObject* value) {
-  return _PyType_Lookup(Py_TYPE(value), override_name);
-}
+const void* override_of(PyObject* value) { return _PyType_Lookup(Py_TYPE(value), override_name); }
 
 bool takes_calls_over(PyObject* value) {
   const void* found = is_of_python_class(value) ? override_of(value) : nullptr;
@@ -69,7 +67,8 @@ bool is_real_torch_tensor(PyObject* value) {
   return false;
 }
 
-// The meta device counts for a call that has no tensor yet. A real torch's tensors have an override.
+// The meta device counts for a call that has no tensor yet. A real torch's tensors have an
+// override.
 bool needs_route(PyObject* value) {
   if (value == meta_device) return true;
   return is_of_python_class(value) &&
@@ -104,7 +103,8 @@ int all_usual(PyObject* const* values, Py_ssize_t count) {
   return 1;
 }
 
-PyObject* routed(Dispatcher* self, PyObject* route, PyObject* const* args, Py_ssize_t count, PyObject* names) {
+PyObject* routed(Dispatcher* self, PyObject* route, PyObject* const* args, Py_ssize_t count,
+                 PyObject* names) {
   Ref held = Ref::borrow(route);
   Ref positional(PyTuple_New(count));
   if (!positional) return nullptr;
@@ -118,8 +118,7 @@ PyObject* routed(Dispatcher* self, PyObject* route, PyObject* const* args, Py_ss
       return nullptr;
     }
   }
-  return PyObject_CallFunctionObjArgs(held.get(), self, positional.get(),
-                                      keywords.get(), nullptr);
+  return PyObject_CallFunctionObjArgs(held.get(), self, positional.get(), keywords.get(), nullptr);
 }
 
 PyObject* dispatch(PyObject* object, PyObject* const* args, size_t nargsf, PyObject* names) {
@@ -143,9 +142,10 @@ PyObject* dispatch(PyObject* object, PyObject* const* args, size_t nargsf, PyObj
           "is not ported: start the program with `tensorcompat run`, which ports "
           "libraries too");
     }
-    bool overridden = (self->modes & function_mode) &&
-                      ((modes & function_mode) || (!(modes & no_subclass_overrides) &&
-                                                   any_argument<takes_calls_over>(args, count + named)));
+    bool overridden =
+        (self->modes & function_mode) &&
+        ((modes & function_mode) ||
+         (!(modes & no_subclass_overrides) && any_argument<takes_calls_over>(args, count + named)));
     return routed(self, overridden ? override_route : self->route, args, count, names);
   }
   return PyObject_Vectorcall(Ref::borrow(self->function).get(), args, nargsf, names);

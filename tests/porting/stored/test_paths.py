@@ -17,6 +17,7 @@ def test_each_class_and_function_pickles_as_itself_under_a_lasting_path(protocol
         value = definition.value()
         is_alias = typing.get_origin(value) is not None  # such as dict[str, Any]
         is_member = inspect.ismethod(value) or inspect.isgetsetdescriptor(value)
+        is_member = is_member or isinstance(value, classmethod | staticmethod)
         if hasattr(value, "__qualname__") and not is_member and not is_alias:
             try:
                 stored = pickle.dumps(value, protocol)

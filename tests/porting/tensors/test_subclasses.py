@@ -1,6 +1,7 @@
 """Subclasses of Tensor, and `__torch_function__` on them, on other classes and on modes."""
 
 import textwrap
+from pathlib import Path
 
 import pytest
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
@@ -31,6 +32,7 @@ CLASSES = """
         def __init__(self, data, unit): self.offset, self._unit, self.place = "length", unit, 3
         def __repr__(self): return f"{super().__repr__()} in {self._unit}"
         def to(self, *args): return super().to(*args) * 2
+        def new_empty(self, size): return super().new_empty(size).as_subclass(Unit)
 
     class Stateful(torch.Tensor):
         def __getstate__(self): return self.count + 1
@@ -117,7 +119,7 @@ test_members_are_overridden_for_the_user_alone = snippet_test(
 
 test_an_override_sees_each_call_once = snippet_test(
     """
-    a = x.as_subclass(Logged); seen(lambda: (a + 1, 2 * a, a / 2, 1 - a, a @ y.T, a < 0, -a, a[0], a.shape, a.T, a.dim(), a.to(torch.int32), torch.var(a), F.linear(y, a), a.tolist()))
+    a = x.as_subclass(Logged); seen(lambda: (a + 1, 2 * a, a / 2, 1 - a, a @ y.T, a < 0, -a, a[0], a.shape, a.T, a.dim(), a.to(torch.int32), torch.var(a), F.linear(y, a), a.tolist(), a.type(), int(a[0, 0])))
     a = x.as_subclass(Logged); seen(lambda: (setattr(a, "requires_grad", False), torch.stack([y, a]), torch.add(y, other=a), nn.init.constant_(a, 1), torch.as_tensor(y)))
     torch.add(x, Duck()), torch.cat([x, Duck()], dim=0), F.softmax(Duck())[:3], x * Duck(), x - Duck(), x.to(Duck())
     overrides.has_torch_function([x, 1]), overrides.has_torch_function_unary(Duck()), overrides.has_torch_function_variadic(x, A(x)), overrides.has_torch_function([Weight(x)])
@@ -197,3 +199,12 @@ def test_a_class_that_needs_pytorchs_dispatcher_can_be_defined_but_not_made():
                 def __torch_dispatch__(cls, func, types, args=(), kwargs=None): pass
             x.as_subclass(Traced)
         """)
+
+
+def test_a_stored_instance_still_opens():
+    stored = (Path(__file__).parents[1] / "stored" / "subclass.pickle").read_bytes()
+    with_classes(run_ported)(f"""
+        a = pickle.loads({stored!r})
+        assert (type(a), a.tolist(), a.requires_grad, a._unit) == (A, [1, 2], True, "m")
+        a
+    """)

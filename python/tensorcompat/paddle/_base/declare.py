@@ -25,7 +25,7 @@ def define(names: str, value: object) -> None:
     """Cover the names with `value` as it is: a constant, a property, an object."""
     paths = sorted(paths_of(names), key=lambda path: path not in HOMES)
     if any(can_be_overridden(path, value) for path in paths):
-        value = overridable(give_path(value, paths[0]))
+        value = overridable(give_path(value, paths[0]), paths[0].rpartition(".")[2])
     for path in paths:
         register(path, lambda: value)
         give_path(value, path)  # at once, as our own code may store it before anyone asks for it

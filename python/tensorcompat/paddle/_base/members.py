@@ -7,7 +7,7 @@ Operations and kernels see no override, as PyTorch's compiled ones do not.
 import sys
 from functools import cache
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .attributes import PADDLE_CLASSES, PYTHONS_OWN
 from .classes import ParameterBase, Tensor
@@ -28,6 +28,7 @@ _SPECIAL = {name for name in _NAMES if name.startswith("__")} - _COPYING - {"__t
 _SPECIAL -= {"__setattr__", "__delattr__", "__init__", "__new__"}
 _PADDLES_OWN = {name for name in dir(ParameterBase) if not name.startswith("_")} - _NAMES
 _MISSING: Any = object()
+_INHERITED: Any = object()
 PROPERTY_NAMES: dict[property, str] = {}
 
 
@@ -40,47 +41,73 @@ def _bound(attribute: Any, instance: object, owner: type) -> Any:
     return bind(attribute, instance, owner) if bind else attribute
 
 
-def _first(classes: Any, name: str) -> Any:
-    return next((vars(cls)[name] for cls in classes if name in vars(cls)), _MISSING)
+class _Lookup(NamedTuple):
+    """The dictionaries of a class's bases, in the order that each kind of code searches them."""
+
+    users: list[Any]  # all but Paddle's
+    device: list[Any]  # those of a device that has members of its own for ported code
+    native: list[Any]  # those that the user did not write
 
 
-def _split(cls: type) -> tuple[tuple[type, ...], list[type]]:
-    """The classes that come before `Members`, and the classes of tensors that come after."""
+def prepare(cls: type) -> None:
+    """Finish a new subclass of `Members`."""
     order = cls.__mro__
-    at = next((at for at, base in enumerate(order) if base is Members), -1)
-    return order[: max(at, 0)], [base for base in order[at + 1 :] if issubclass(base, Tensor)]
+    at = next(at for at, base in enumerate(order) if base is Members)
+    native = [base for base in order[at + 1 :] if issubclass(base, Tensor)]
+    lookup = _Lookup(
+        [
+            dict.fromkeys(_NAMES, _INHERITED) if base is Members else vars(base)
+            for base in order
+            if base not in PADDLE_CLASSES
+        ],
+        [vars(base) for base in native if base not in PADDLE_CLASSES],
+        [vars(base) for base in native],
+    )
+    type.__setattr__(cls, "_lookup", lookup)
+    own = [vars(base) for base in order[:at]]
+    for name in _SPECIAL:
+        if callable(override := _first(own, name)):
+            type.__setattr__(cls, name, _Operator(name, override))
 
 
-def _native(cls: type, name: str) -> Any:
-    return _first(_split(cls)[1], name)
+def _first(tables: list[Any], name: str) -> Any:
+    for table in tables:
+        if name in table:
+            return table[name]
+    return _MISSING
 
 
-def _visible(cls: type, name: str) -> Any:
+def _native(cls: Any, name: str) -> Any:
+    return _first(cls._lookup.native, name)
+
+
+def _visible(cls: Any, name: str) -> Any:
     """The class attribute that the user's code has under this name."""
-    for base in cls.__mro__:
-        if base is Members:
-            if name in _NAMES:
-                return inherited(name)
-        elif name in vars(base) and base not in PADDLE_CLASSES:
-            return vars(base)[name]
-    return TENSOR.get(name, _MISSING)
+    found = _first(cls._lookup.users, name)
+    if found is _MISSING:
+        return TENSOR.get(name, _MISSING)
+    return inherited(name) if found is _INHERITED else found
 
 
-def _ported(cls: type, name: str) -> Any:
-    """What ported code has under this name on a tensor of the same device."""
-    found = _first((base for base in _split(cls)[1] if base not in PADDLE_CLASSES), name)
+def _ported(cls: Any, name: str) -> Any:
+    """What ported code has under this name on a plain tensor of the same device."""
+    if issubclass(cls, Members):
+        tables = cls._lookup.device
+    else:
+        tables = [vars(base) for base in cls.__mro__ if base not in PADDLE_CLASSES]
+    found = _first(tables, name)
     return TENSOR[name] if found is _MISSING else found
 
 
 @cache
-def _property(name: str) -> property:
+def property_of(name: str) -> property:
     """A property of tensors, whose `__get__` and `__set__` an override is shown."""
 
     def get(tensor: Tensor) -> Any:
         return _ported(type(tensor), name).__get__(tensor)
 
-    getter = overridable(get)
-    setter = overridable(lambda tensor, value: TENSOR[name].__set__(tensor, value))
+    getter = overridable(get, "__get__")
+    setter = overridable(lambda tensor, value: TENSOR[name].__set__(tensor, value), "__set__")
     made = property(getter, setter, lambda tensor: TENSOR[name].__delete__(tensor))
     getter.shown_as, setter.shown_as = made.__get__, made.__set__
     PROPERTY_NAMES[made] = name
@@ -90,7 +117,7 @@ def _property(name: str) -> property:
 def inherited(name: str) -> Any:
     """A member as the class `torch.Tensor` and its subclasses have it."""
     attribute = TENSOR[name]
-    return _property(name) if name in _NAMES and hasattr(attribute, "__set__") else attribute
+    return property_of(name) if name in _NAMES and hasattr(attribute, "__set__") else attribute
 
 
 class _Member:
@@ -101,10 +128,8 @@ class _Member:
 
     def __get__(self, instance: object, owner: type) -> Any:
         is_native = self.name in _SPECIAL and not is_ported(sys._getframe(1))
-        if is_native and instance is not None:
-            if (native := _native(owner, self.name)) is not _MISSING:
-                return _bound(native, instance, owner)
-        return _bound(inherited(self.name), instance, owner)
+        found = _native(owner, self.name) if is_native and instance is not None else _MISSING
+        return _bound(inherited(self.name) if found is _MISSING else found, instance, owner)
 
 
 class _Operator:
@@ -129,13 +154,6 @@ class Members(Tensor):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """The arguments are for `__new__`."""
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        for name in _SPECIAL:
-            override = _first(_split(cls)[0], name)
-            if callable(override):
-                type.__setattr__(cls, name, _Operator(name, override))
 
     def __getattribute__(self, name: str) -> Any:
         caller, cls = sys._getframe(1), type(self)
@@ -164,10 +182,9 @@ class Members(Tensor):
         if hasattr(type(attribute), "__set__"):
             attribute.__set__(self, value)
         else:
-            vars(self)[name] = value
+            self.__dict__[name] = value
 
 
-def names_of(cls: type) -> set[str]:
+def names_of(cls: Any) -> set[str]:
     """For `dir`."""
-    own = (vars(base) for base in cls.__mro__ if base is not Members and base not in PADDLE_CLASSES)
-    return _NAMES.union(TENSOR, dir(object), *own)
+    return set(dir(object)).union(TENSOR, *cls._lookup.users)

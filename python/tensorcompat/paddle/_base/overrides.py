@@ -36,7 +36,7 @@ _METHOD_OF = {
 
 
 class _Disabled:
-    """The `__torch_function__` of a class that takes no calls. It is no function, so never binds."""
+    """The `__torch_function__` of a class that takes no calls. It never binds."""
 
     def __call__(
         self, func: Any, types: Any, args: Arguments = (), kwargs: Keywords | None = None
@@ -133,9 +133,15 @@ def _route(called: Any, args: Arguments, kwargs: Keywords) -> Any:
         raise TypeError(*error.args) from None
 
 
-def overridable(function: Callable[..., Any]) -> Any:
+def overridable(function: Callable[..., Any], name: str) -> Any:
     """A dispatcher that calls `function` unless the call is taken over."""
-    return dispatched(function, lambda _, args, kwargs: function(*args, **kwargs), Mode.FUNCTION_MODE)
+    made = dispatched(function, _run, Mode.FUNCTION_MODE)
+    made.__name__ = name
+    return made
+
+
+def _run(called: Any, args: Arguments, kwargs: Keywords) -> Any:
+    return called.function(*args, **kwargs)
 
 
 def can_be_overridden(path: str, value: object) -> bool:

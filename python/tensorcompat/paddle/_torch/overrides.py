@@ -98,9 +98,8 @@ def resolve_name(f: Any) -> str | None:
     owner = getattr(f, "__self__", None)
     if type(owner) is property and owner in PROPERTY_NAMES:
         return f"torch.Tensor.{PROPERTY_NAMES[owner]}.{f.__name__}"
-    if type(f) is not Dispatcher:
-        return None
-    return getattr(f, "path", f"{f.__module__.removeprefix(PREFIX)}.{f.__qualname__}")
+    path = f"{f.__module__.removeprefix(PREFIX)}.{f.__name__}" if type(f) is Dispatcher else None
+    return getattr(f, "path", path) if path else None
 
 
 @covers("torch.overrides.is_tensor_method_or_property")

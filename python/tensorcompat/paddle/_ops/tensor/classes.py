@@ -10,7 +10,7 @@ from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device, check_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, WORDS, Default, as_dtype, info
-from tensorcompat.paddle._base.members import PROPERTY_NAMES, Members, names_of
+from tensorcompat.paddle._base.members import PROPERTY_NAMES, Members, names_of, prepare
 from tensorcompat.paddle._base.paths import PREFIX, stored_value
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._base.registry import TENSOR
@@ -57,6 +57,10 @@ construct.__qualname__ = "new"
 class _TensorClass(type):
     """Stands for Paddle's class, whose own class attributes must keep Paddle's meaning."""
 
+    def __init__(cls, *args: Any, **options: Any) -> None:
+        super().__init__(*args)
+        prepare(cls)
+
     def __instancecheck__(cls, instance: object) -> bool:
         return type.__instancecheck__(Tensor if cls is STAND_IN else cls, instance)
 
@@ -97,7 +101,9 @@ class _TensorClass(type):
 def _new(cls: type, /, *args: Any, **kwargs: Any) -> Tensor:
     given = args[0] if args else None
     with DisableTorchFunction():
-        made = construct(given.dtype if isinstance(given, Tensor) else Default.dtype, *args, **kwargs)
+        made = construct(
+            given.dtype if isinstance(given, Tensor) else Default.dtype, *args, **kwargs
+        )
     return made if cls is STAND_IN else of_class(made, checked_class(cls))
 
 

@@ -39,9 +39,8 @@ def own_attributes(tensor: Tensor) -> dict[str, Any]:
 
 def stored_state(tensor: Tensor) -> Any:
     """What a pickle holds besides the elements."""
-    if getattr(type(tensor), "__getstate__", None) is not getattr(object, "__getstate__", None):
-        return type(tensor).__getstate__(tensor)
-    return own_attributes(tensor)
+    own: Any = getattr(type(tensor), "__getstate__", None)
+    return own_attributes(tensor) if own is getattr(object, "__getstate__", None) else own(tensor)
 
 
 def _state(tensor: Tensor) -> dict[str, Any]:
@@ -93,7 +92,11 @@ def _reduce_ex(self: Tensor, proto: int) -> Any:
     with DisableTorchFunction():
         data = self.detach()
     if isinstance(self, Members) and not isinstance(self, ParameterBase):
-        return _rebuild_subclass, (class_of(self), data, self.requires_grad), stored_state(self) or None
+        return (
+            _rebuild_subclass,
+            (class_of(self), data, self.requires_grad),
+            stored_state(self) or None,
+        )
     arguments = _Data(data), self.requires_grad, isinstance(self, ParameterBase)
     state = _state(self)
     return (_rebuild_tensor, arguments, state) if state else (_rebuild_tensor, arguments)

@@ -14,6 +14,7 @@ from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import host
 
 from ._reading import item
+from .subclasses import class_of
 
 __builtins__ = PORTED
 
@@ -199,7 +200,7 @@ def text(self: Tensor, *, tensor_contents: str | None = None) -> str:
 
 @covers("Tensor.__str__")
 def _str(self: Tensor) -> str:
-    return str(type(self).__repr__(self))
+    return str(class_of(self).__repr__(self))
 
 
 @covers("Tensor.__format__")
@@ -208,4 +209,4 @@ def _format(self: Tensor, format_spec: str) -> str:
         return format(item(self), format_spec)
     if format_spec:
         raise TypeError(f"only a 0-d tensor can be formatted with {format_spec!r}")
-    return str(type(self).__str__(self))
+    return str(class_of(self).__str__(self))

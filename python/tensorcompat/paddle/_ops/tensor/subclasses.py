@@ -4,9 +4,9 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import ParameterBase, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode
+from tensorcompat.paddle._base.dispatch import Arguments, Keywords, Mode, refuse_real_tensors
 from tensorcompat.paddle._base.errors import unsupported
-from tensorcompat.paddle._base.members import Members, inherited
+from tensorcompat.paddle._base.members import Members, property_of
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.overrides import DISABLED, STATE, switched
 from tensorcompat.paddle._base.ported import PORTED
@@ -95,10 +95,13 @@ def _make_subclass(
 define("Tensor._make_subclass", staticmethod(_make_subclass))
 
 
+_UNWRAPPED = {property_of(name).__get__ for name in ("_base", "grad", "_grad")}
+
+
 @covers("torch.overrides.get_default_nowrap_functions")
 def get_default_nowrap_functions() -> set[Any]:
     """The calls whose results keep their class."""
-    return {inherited(name).__get__ for name in ("_base", "grad", "_grad")}
+    return set(_UNWRAPPED)
 
 
 @covers("torch._tensor._convert")
@@ -106,7 +109,9 @@ def _convert(ret: Any, cls: Any) -> Any:
     if cls == torch.Tensor:
         return ret
     if isinstance(ret, Tensor):
-        return ret if isinstance(ret, getattr(cls, "_class_with_data", cls)) else ret.as_subclass(cls)
+        return (
+            ret if isinstance(ret, getattr(cls, "_class_with_data", cls)) else ret.as_subclass(cls)
+        )
     if isinstance(ret, tuple | list):
         items = [_convert(item, cls) for item in ret]
         if any(new is not old for new, old in zip(items, ret, strict=True)):
@@ -117,11 +122,12 @@ def _convert(ret: Any, cls: Any) -> Any:
 def _torch_function(
     cls: Any, func: Any, types: Any, args: Arguments = (), kwargs: Keywords | None = None
 ) -> Any:
+    refuse_real_tensors(*args, **(kwargs or {}))  # whose functions ask our tensors too
     if not all(issubclass(cls, other) for other in types):
         return NotImplemented
     with DisableTorchFunctionSubclass():
         result = func(*args, **(kwargs or {}))
-        return result if func in get_default_nowrap_functions() else _convert(result, cls)
+        return result if func in _UNWRAPPED else _convert(result, cls)
 
 
 define("Tensor.__torch_function__", classmethod(_torch_function))

@@ -45,7 +45,7 @@ class _ParameterClass(type(STAND_IN)):  # type: ignore[misc]
 
 
 @covers("nn.Parameter")
-class Parameter(STAND_IN, ParameterBase, metaclass=_ParameterClass):  # type: ignore[misc]
+class Parameter(STAND_IN, ParameterBase, metaclass=_ParameterClass):
     """A leaf tensor on the memory of `data`, which a module registers when it is assigned."""
 
     __torch_function__ = DISABLED
@@ -59,7 +59,9 @@ class Parameter(STAND_IN, ParameterBase, metaclass=_ParameterClass):  # type: ig
                 f"only floating point and complex tensors can require gradients, not "
                 f"{info(data.dtype).name}: pass requires_grad=False"
             )
-        return parameter(data, bool(requires_grad), ParameterBase if cls is Parameter else checked_class(cls))
+        return parameter(
+            data, bool(requires_grad), ParameterBase if cls is Parameter else checked_class(cls)
+        )
 
 
 def _of_own_class(data: Tensor, requires_grad: bool) -> Tensor:

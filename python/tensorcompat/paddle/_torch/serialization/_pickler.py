@@ -14,8 +14,8 @@ from tensorcompat.paddle._base.dtypes import Kind, info, kind, uint8
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._ops.tensor.copying import own_attributes, stored_state
-from tensorcompat.paddle._ops.tensor.subclasses import DisableTorchFunction, class_of
 from tensorcompat.paddle._ops.tensor.storages import STORAGE_CLASSES, TypedStorage, UntypedStorage
+from tensorcompat.paddle._ops.tensor.subclasses import DisableTorchFunction, class_of
 
 from ..version import Version
 from . import rebuilding

@@ -73,7 +73,9 @@ def _free(self: Layer, table: str, name: str, value: object) -> None:
 def set_attribute(self: Layer, name: str, value: object) -> None:
     parameters = self.__dict__.get("_parameters")
     ready = parameters is not None
-    if (isinstance(value, Tensor) and isinstance(value, Parameter)) or (ready and name in parameters):
+    if (isinstance(value, Tensor) and isinstance(value, Parameter)) or (
+        ready and name in parameters
+    ):
         _free(self, "_parameters", name, value)
         self.register_parameter(name, value)
     elif isinstance(value, Layer) or (ready and name in self._modules):
