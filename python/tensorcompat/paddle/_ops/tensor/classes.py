@@ -54,6 +54,12 @@ def construct(
 construct.__qualname__ = "new"
 
 
+def _real_classes(cls: type) -> Any:
+    """The classes that one stands for, the chief one first."""
+    own = cls.__dict__
+    return own.get("_stands_for") or (own.get("_class_with_data", cls),)
+
+
 class _TensorClass(type):
     """Stands for Paddle's class, whose own class attributes must keep Paddle's meaning."""
 
@@ -62,18 +68,16 @@ class _TensorClass(type):
         prepare(cls)
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return type.__instancecheck__(Tensor if cls is STAND_IN else cls, instance)
+        return type.__instancecheck__(_real_classes(cls)[0], instance)
 
     def __subclasscheck__(cls, subclass: type) -> bool:
-        return type.__subclasscheck__(Tensor if cls is STAND_IN else cls, subclass)
+        return type.__subclasscheck__(_real_classes(cls)[0], subclass)
 
     def __eq__(cls, other: object) -> bool:
-        if cls is STAND_IN:
-            return other is cls or other is Tensor or other is MetaTensor
-        return other is cls or other is vars(cls).get("_class_with_data", cls)
+        return other is cls or any(other is real for real in _real_classes(cls))
 
     def __hash__(cls) -> int:
-        return type.__hash__(Tensor if cls is STAND_IN else vars(cls).get("_class_with_data", cls))
+        return type.__hash__(_real_classes(cls)[0])
 
     def __getattr__(cls, name: str) -> Any:
         if name.startswith("_") and name not in TENSOR:  # dispatch asks often
@@ -107,7 +111,11 @@ def _new(cls: type, /, *args: Any, **kwargs: Any) -> Tensor:
     return made if cls is STAND_IN else of_class(made, checked_class(cls))
 
 
-STAND_IN: Any = _TensorClass("Tensor", (Members,), {"__module__": "torch", "__new__": _new})
+STAND_IN: Any = _TensorClass(
+    "Tensor",
+    (Members,),
+    {"__module__": "torch", "__new__": _new, "_stands_for": (Tensor, MetaTensor)},
+)
 define("torch._C._TensorMeta", _TensorClass)
 define("torch.Tensor", STAND_IN)
 

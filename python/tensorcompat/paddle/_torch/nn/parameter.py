@@ -23,31 +23,21 @@ __builtins__ = PORTED
 
 
 class _ParameterClass(type(STAND_IN)):  # type: ignore[misc]
-    """Lets `Parameter` stand for Paddle's class, whose constructor has another meaning."""
+    """An instance of another subclass of Tensor may count as a parameter too."""
 
     def __instancecheck__(cls, instance: object) -> bool:
         if cls is not Parameter:
-            return type.__instancecheck__(cls, instance)
+            return bool(super().__instancecheck__(instance))
         return isinstance(instance, ParameterBase) or (
             isinstance(instance, Members) and vars(instance).get("_is_param", False)
         )
-
-    def __subclasscheck__(cls, subclass: type) -> bool:
-        return type.__subclasscheck__(ParameterBase if cls is Parameter else cls, subclass)
-
-    def __eq__(cls, other: object) -> bool:
-        if cls is Parameter:
-            return other is cls or other is ParameterBase or other is MetaParameter
-        return bool(super().__eq__(other))
-
-    def __hash__(cls) -> int:
-        return hash(ParameterBase) if cls is Parameter else int(super().__hash__())
 
 
 @covers("nn.Parameter")
 class Parameter(STAND_IN, ParameterBase, metaclass=_ParameterClass):
     """A leaf tensor on the memory of `data`, which a module registers when it is assigned."""
 
+    _stands_for = ParameterBase, MetaParameter
     __torch_function__ = DISABLED
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
