@@ -43,6 +43,8 @@ PRIVATE = {
     "_jit_internal": "_copy_to_script_wrapper",
     "_logging": "",
     "_higher_order_ops": "",
+    "_higher_order_ops.associative_scan": "",
+    "_higher_order_ops.scan": "",
     "_ops": "",
     "_subclasses": "",
     "_subclasses.fake_tensor": "",

@@ -2,7 +2,9 @@
 
     python tests/libraries/sweep.py [SUITE...] [-k PATTERN] [--records FOLDER]
 
-A suite is a module of `libraries/jobs` with two jobs: `names()`, and `outputs_and_gradients(name)`.
+A suite is a module of `libraries/jobs` with two jobs: `names()`, and
+`outputs_and_gradients(name, dtype)`. Results agree within 1e-4. Deep models amplify rounding: one
+that misses this bound must meet it in float64, and in float32 stay near torch's own error.
 With `--records`, torch's results and the agreements are kept, and a later run tries only the rest.
 """
 
@@ -17,11 +19,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from oracle.comparison import difference
+from oracle.comparison import Snapshot, difference
 
 from libraries import sides
 
-SUITES = ["text_models"]
+SUITES = ["text_models", "image_models"]
 AGREES, WRONG, ERROR, NOT_BUILT = "agrees", "WRONG", "ERROR", "fails on torch"
 
 
@@ -29,6 +31,25 @@ def recorded(path, compute):
     if not path.exists():
         path.write_bytes(pickle.dumps(compute()))
     return pickle.loads(path.read_bytes())
+
+
+def arrays(value, at="result"):
+    if isinstance(value, Snapshot):
+        yield at, value.array
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from arrays(item, f"{at}[{key!r}]")
+
+
+def beyond_rounding(got, want, exact):
+    """Where our float32 is further from torch's than torch's own rounding explains, or None."""
+    if problem := difference(got, want, values=False):
+        return problem
+    for (at, ours), (_, theirs), (_, truth) in zip(*map(arrays, (got, want, exact)), strict=True):
+        error, rounding, size = (abs(x).max(initial=0) for x in (ours - theirs, theirs - truth, truth))
+        if not error <= 16 * rounding + 1e-3 * size:
+            return f"{at}: off by {error:.2g} in {size:.2g}, where torch rounds by {rounding:.2g}"
+    return None
 
 
 def verdict(real, ported, folder, name):
@@ -41,9 +62,15 @@ def verdict(real, ported, folder, name):
     except sides.JobFailed as error:
         return NOT_BUILT, str(error)
     try:
-        problem = difference(ported(job, name), want)
+        got = ported(job, name)
     except sides.JobFailed as error:
         return ERROR, str(error)
+    if problem := difference(got, want):
+        with contextlib.suppress(sides.JobFailed):  # Not every model runs in float64.
+            exact = recorded(folder / f"{name}.float64", lambda: real(job, name, "float64"))
+            problem = beyond_rounding(got, want, exact) or difference(
+                ported(job, name, "float64"), exact
+            )
     if problem:
         return WRONG, problem
     agreed.touch()

@@ -79,7 +79,7 @@ def tiny_model(name):
     cls = getattr(transformers, CLASSES[name])
     config = tiny_config(name)
     if cls.config_class is not type(config) and cls.config_class in config.sub_configs.values():
-        config = config.get_text_config()
+        config = next(sub for sub in vars(config).values() if type(sub) is cls.config_class)
     with torch.device("meta"):
         size = cls(config).num_parameters()
     assert size < 3e7, f"{name} still has {size} parameters"
@@ -105,8 +105,8 @@ def names():
     return sorted(CLASSES)
 
 
-def outputs_and_gradients(name):
-    model = tiny_model(name)
+def outputs_and_gradients(name, dtype="float32"):
+    model = tiny_model(name).to(getattr(torch, dtype))
     output = model(**example_inputs(model))[0]
     (output * torch.randn(output.shape)).mean(-1).sum().backward()
     return output, {name: parameter.grad for name, parameter in model.named_parameters()}

@@ -117,3 +117,9 @@ test_bad_calls_are_refused = snippet_test(
     """,
     check=both_refuse,
 )
+
+test_arrays_are_shared_and_let_go = snippet_test("""
+    z = torch.from_numpy(torch.from_numpy(np.ones(4))[1:].numpy()); total = z.sum(); del z; total
+    import weakref; a = np.ones(3); kept = weakref.ref(a); z = torch.from_numpy(a), torch.from_numpy(a); del a, z; kept() is None
+    a = np.arange(24.0).reshape(2, 3, 4)[:, 1:, ::2]; z = torch.from_numpy(a); z[1] = 0; a, z, z.stride(), z.storage_offset(), z._base
+""")

@@ -27,6 +27,7 @@ seen(torch.randn(2, 3, device="meta"), torch.randint(5, (2,), device="meta"), to
 seen(m.new_ones(2), m.new(3), m.new_tensor([1]), torch.ones_like(m), torch.zeros_like(x, device="meta"))
 seen(x.to("meta"), x.to("meta", torch.half), x.to(m), i.type_as(m), torch.as_tensor(np.ones(2), device="meta"))
 with torch.device("meta"): made = torch.ones(2), torch.tensor(1), torch.as_tensor(x), x + 1, torch.ones(1, device="cpu"), torch.Tensor(2) // seen(*made, torch.ones(1))
+with torch.device("meta"): drawn = torch.normal(0, 1, (2,)), torch.normal(0, 1, (2,), device="meta") // seen(*drawn)
 with torch.device("meta"), torch.device("cpu"): inner = torch.ones(1) // seen(inner), torch.get_default_device()
 torch.set_default_device("meta"); made = torch.ones(1); text = repr(made); torch.set_default_device(None); seen(made, torch.ones(1)), text
 repr(m), repr(m.long()), repr(w), repr(nn.Parameter(w)), repr(m[0, 0]), f"{m[0, 0]}", m.type(), m.data_ptr(), len(m)

@@ -13,8 +13,9 @@ from .buffers import buffer_of
 from .creation import empty
 from .kernel import kernel
 from .places import device_of
+from .strides import restride, span
 
-_from_capsule = paddle.base.core.from_dlpack
+_CPU = paddle.CPUPlace()
 _Dense = paddle.base.core.DenseTensor
 
 
@@ -31,7 +32,15 @@ def from_array(array: np.ndarray[Any, Any]) -> Tensor:
     dtype = from_numpy_dtype(array.dtype)
     if not array.size:
         return empty(array.shape, dtype, CPU_DEVICE)
-    return _over(_from_capsule(array.__dlpack__()))
+    if not array.flags.c_contiguous:
+        steps = [stride // array.itemsize for stride in array.strides]
+        whole = np.lib.stride_tricks.as_strided(array, [span(array.shape, steps)], [array.itemsize])
+        return alias(restride(from_array(whole), array.shape, steps, 0))
+    # Not through DLPack: Paddle frees such memory under a lock, and so hangs if the array's own
+    # memory came that way. It also never frees the first of two imports of one address.
+    dense = _Dense()
+    dense.set(array, _CPU, True)
+    return _over(dense)
 
 
 @kernel

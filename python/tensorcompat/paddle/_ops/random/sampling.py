@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.devices import default_device
+from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dims import broadcast_shape, integer
 from tensorcompat.paddle._base.dtypes import Default, Kind, int64, kind
 from tensorcompat.paddle._base.namespace import torch
@@ -91,7 +91,8 @@ def normal(mean: Any, std: Any = 1.0, size: Any = None, **options: Any) -> Tenso
 def _of_size(
     mean: Any, std: Any, size: Any, *, generator: Any = None, dtype: Any = None, device: Any = None
 ) -> Tensor:
-    form = sizes((size,)), dtype or Default.dtype, device or default_device()
+    # Alone among the factories, it takes no notice of the default device.
+    form = sizes((size,)), dtype or Default.dtype, device or CPU_DEVICE
     return values.normal(*form, generator, number(mean), number(std))
 
 
