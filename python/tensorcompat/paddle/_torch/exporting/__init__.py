@@ -1,0 +1,1 @@
+"""`tensorcompat.paddle.export`: from a ported model to the files of Paddle Inference."""
