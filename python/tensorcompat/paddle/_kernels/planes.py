@@ -13,6 +13,7 @@ from . import views
 from .buffers import Array, array_of, blank
 from .gradients import with_gradient
 from .grads import tracked
+from .kernel import kernel
 
 Map: TypeAlias = Callable[[Tensor], Tensor]
 # For one axis, the position and the weight of each term of each result, as (terms, results).
@@ -48,6 +49,7 @@ def with_unit_axes(x: Tensor, rank: int) -> Tensor:
     return views.reshape(x, [*shape[:2], *[1] * missing, *shape[2:]]) if missing > 0 else x
 
 
+@kernel
 def without_unit_axes(x: Tensor, rank: int) -> Tensor:
     shape = list(x.shape)
     return views.reshape(x, [*shape[:2], *shape[-rank:]]) if len(shape) > rank + 2 else x

@@ -10,9 +10,9 @@ from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import Tensor
 
 from .. import comparisons, views
-from ..meta_device.tensors import describe
+from ..meta_device.tensors import describe, described_by
 from . import values
-from .program import Value, require
+from .program import PROGRAM, Value, require
 from .recorder import Unrecordable, on_meta, refuse_write, rule
 from .sizes import settled
 from .tensors import View, holding, reshaped, strided, value_of, view_of, viewing
@@ -71,6 +71,8 @@ def _overwrite(called: Any, target: Tensor, value: Tensor) -> Tensor:
 
 @rule("views.reshape")
 def _reshape(called: Any, x: Tensor, shape: Sequence[int]) -> Tensor:
+    if PROGRAM.get().has_measured(x.shape) and -1 not in shape:  # only the body knows that they fit
+        return holding(described_by(shape, x.dtype), values.reshape(value_of(x), x.shape, shape))
     model = on_meta(called, x, shape)
     if model._layout.storage is not x._layout.storage:
         return holding(describe(model), values.reshape(value_of(x), x.shape, model.shape))

@@ -23,6 +23,7 @@ Value: TypeAlias = pir.Value
 ANYWHERE = core.Place()  # the predictor chooses
 
 PROGRAM: ContextVar["Program"] = ContextVar("program")
+_MEASURED = "_size_"
 _COMPARISONS = {
     "==": ops.equal,
     "!=": ops.not_equal,
@@ -104,9 +105,12 @@ class Program:
 
     def size_of_axis(self, value: Value, axis: int) -> Dim:
         """A new name, for a size that only the running program knows."""
-        size = Dim(name := f"_size_{next(self._counter)}")
+        size = Dim(name := f"{_MEASURED}{next(self._counter)}")
         self._axes[name] = value, axis, size
         return size
+
+    def has_measured(self, shape: Sequence[Any]) -> bool:
+        return any(name.startswith(_MEASURED) for size in shape for name in names_in(size))
 
     def size(self, size: Any) -> Value:
         """An integer or a Dim, as a 0-d value."""
@@ -177,6 +181,7 @@ class Program:
         self._sizes = {}
 
     def save(self, file: Path) -> None:
+        self.ir.set_is_test_attr()
         # Paddle Inference crashes on a program that was not saved as trainable.
         core.serialize_pir_program(self.ir, str(file), True, False, True)
 

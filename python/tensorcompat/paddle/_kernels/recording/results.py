@@ -15,8 +15,9 @@ from tensorcompat.paddle._base.dtypes import float32, float64, int32, int64
 from .. import arithmetic, comparisons, creation, elementwise, indexing, products, reductions, views
 from ..attention import attention_weights
 from ..binary_functions import floor_divide
-from ..casts import cast
+from ..casts import cast, widen
 from ..meta_device.tensors import describe, described_by
+from ..normalization import _LARGEST_EPS as LARGEST_EPS
 from . import values
 from .program import PROGRAM
 from .recorder import Unrecordable, by_body, on_meta, rule
@@ -74,6 +75,26 @@ def _convert(called: Any, x: Tensor, dtype: DType) -> Tensor:
     return views.clone(x) if x.dtype is dtype else by_body(called, x, dtype)
 
 
+@rule("reductions.mean")
+def _mean(called: Any, x: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
+    """Paddle prints a line for each mean that it gives to oneDNN."""
+    total = reductions.sum(widen(x), axes, keepdim)
+    return cast(arithmetic.divide(total, reductions.count(x.shape, axes)), x.dtype)
+
+
+@rule("normalization.batch_norm")
+def _batch_norm(called: Any, x: Tensor, *args: Any) -> Tensor:
+    """Paddle fuses only the form that could update its statistics into a convolution."""
+    *vectors, eps = args
+    if x.dtype is not float32 or len(x.shape) != 4 or not 0 <= eps <= LARGEST_EPS:
+        return by_body(called, x, *args)
+    for at, number in ((2, 1), (3, 0)):
+        if vectors[at] is None:
+            vectors[at] = creation.full([x.shape[1]], number, x.dtype, CPU_DEVICE)
+    found = ops.batch_norm_(x, *vectors, True, 1.0, eps, "NCHW", True, False)
+    return holding(describe(x), found[0])
+
+
 @rule("indexing.triangle")
 def _triangle(called: Any, x: Tensor, diagonal: int, upper: bool) -> Tensor:
     if not _is_free(diagonal):
@@ -129,24 +150,18 @@ def _adaptive_avg_pool(called: Any, x: Tensor, counts: list[int]) -> Tensor:
 def _interpolate(
     called: Any, x: Tensor, counts: Any, factors: Any, mode: str, corners: bool, antialias: bool
 ) -> Tensor:
-    """oneDNN never aligns corners, and finds other nearest pixels unless the scale is whole."""
-    sizes = x.shape[2:]
-    if antialias or (mode == "bicubic" and (factors or not _is_free(*counts))):
-        return by_body(called, x, counts, factors, mode, corners, antialias)
-    is_whole = all(count % size == 0 for count, size in zip(counts, sizes, strict=True))
-    is_fit = {"nearest": is_whole, "bilinear": not corners, "bicubic": True}.get(mode)
-    if is_fit and len(counts) == 2 and x.dtype is float32 and not factors:
-        if mode == "nearest" or all(count > 1 for count in counts):
-            size = ops.cast(ops.stack(list(map(PROGRAM.get().size, counts)), 0), int32)
+    """Paddle's nearest and linear kernels keep a whole program from running on oneDNN."""
+    if mode == "bicubic" and not (antialias or factors) and x.dtype is float32:
+        if _is_free(*counts) and all(count > 1 for count in counts):
+            size = ops.cast(PROGRAM.get().sizes(counts), int32)
             options = size, None, None, "NCHW", -1, -1, -1, [], mode, corners, 0
-            found = getattr(ops, f"{mode}_interp")(value_of(x), *options)
+            found = ops.bicubic_interp(value_of(x), *options)
             return holding(described_by([*x.shape[:2], *counts], x.dtype), found)
-    if mode == "bicubic":
+    has_tables = factors and mode == "nearest" and not _is_free(*x.shape[2:])
+    if antialias or mode == "bicubic" or has_tables:
         return by_body(called, x, counts, factors, mode, corners, antialias)
-    if factors and mode == "nearest" and not _is_free(*sizes):
-        return by_body(called, x, counts, factors, mode, corners, antialias)
-    for axis, count in enumerate(counts, 2):
-        x = _resized(x, axis, count, factors and factors[axis - 2], mode, corners)
+    for axis in reversed(range(2, len(x.shape))):
+        x = _resized(x, axis, counts[axis - 2], factors and factors[axis - 2], mode, corners)
     return x
 
 
