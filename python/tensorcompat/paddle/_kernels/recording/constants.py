@@ -61,7 +61,7 @@ class Constants:
             count = strides.capacity(x)
             whole = strides.restride(x, [count], [1], -strides.offset_of(x))
             owner = None if self.is_temporary(x) else "a tensor that was there before the call"
-            memory = Memory(count, 0, [count], lambda: self._stored_view(whole), None, owner)
+            memory = Memory(count, 0, [count], lambda: self._stored_view(whole), None, owner, True)
             self._memories[address] = memory, x
         memory, first = self._memories[address]
         if first.dtype is not x.dtype:

@@ -70,6 +70,8 @@ class Program:
         self.weights: dict[str, Tensor] = {}
         self._axes: dict[str, tuple[Value, int, Any]] = {}  # where each name can be read
         self._sizes: dict[Any, Value] = {}
+        # For the result of each reshape, by the id of its operation, the value and shape before.
+        self.before_reshape: dict[int, tuple[Value, Sequence[Any]]] = {}
         self._counter = itertools.count()
 
     def add_input(self, name: str, shape: Sequence[Any], dtype: DType) -> Value:
@@ -187,8 +189,5 @@ class Program:
 
     def save_weights(self, file: Path) -> None:
         names = sorted(self.weights)  # the order in which they are loaded
-        if names:
-            tensors = [self.weights[name].get_tensor() for name in names]
-            core.save_combine_func(tensors, names, str(file), True, False, False)
-        else:
-            file.write_bytes(b"")
+        tensors = [self.weights[name].get_tensor() for name in names]
+        core.save_combine_func(tensors, names, str(file), True, False, False)

@@ -9,10 +9,11 @@ from paddle.pir.core import program_guard, static_op_arg_cast_guard
 
 from tensorcompat._core import Dim, set_thread_mode, size_judge
 from tensorcompat.paddle._base.classes import DType, Tensor
+from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dispatch import RECORDER, Arguments, Keywords, Mode, tensors_in
-from tensorcompat.paddle._base.dtypes import as_dtype
+from tensorcompat.paddle._base.dtypes import as_dtype, float32
 
-from .. import meta_device
+from .. import creation, meta_device
 from ..grads import grad_mode
 from ..kernel import run_eagerly
 from ..meta_device.dispatch import Rule, name_of, rule_of
@@ -128,6 +129,11 @@ class Recorder:
         with building():
             self.program.add_outputs([self.value_of(x) for x in tensors])
         self.program.prune()
+        if not self.program.weights:  # Paddle opens no empty file of weights
+            with self._eagerly():
+                zero = creation.full([1], 0, float32, CPU_DEVICE)
+            with building():
+                self.program.add_weight(zero)
 
     def value_of(self, x: Any) -> Value:
         return x if isinstance(x, Value) else value_of(self._recorded(x))

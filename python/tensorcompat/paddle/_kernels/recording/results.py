@@ -12,16 +12,16 @@ from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import float32, float64, int32, int64
 
-from .. import arithmetic, comparisons, creation, elementwise, indexing, products, reductions, views
+from .. import arithmetic, comparisons, creation, elementwise, indexing, pooling, products, reductions, views
 from ..attention import attention_weights
-from ..binary_functions import floor_divide
+from ..binary_functions import floor_divide, remainder
 from ..casts import cast, widen
 from ..meta_device.tensors import describe, described_by
 from ..normalization import _LARGEST_EPS as LARGEST_EPS
 from . import values
 from .program import PROGRAM
 from .recorder import Unrecordable, by_body, on_meta, rule
-from .tensors import holding, value_of
+from .tensors import holding, value_of, view_of
 
 
 def _is_free(*sizes: Any) -> bool:
@@ -78,6 +78,9 @@ def _convert(called: Any, x: Tensor, dtype: DType) -> Tensor:
 @rule("reductions.mean")
 def _mean(called: Any, x: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
     """Paddle prints a line for each mean that it gives to oneDNN."""
+    if x.dtype is float32 and len(x.shape) == 4 and sorted(axes) == [2, 3] and 0 not in x.shape:
+        pooled = by_body(pooling.adaptive_avg_pool, x, [1, 1])  # which oneDNN does in any layout
+        return pooled if keepdim else views.clone(views.reshape(pooled, x.shape[:2]))
     total = reductions.sum(widen(x), axes, keepdim)
     return cast(arithmetic.divide(total, reductions.count(x.shape, axes)), x.dtype)
 
@@ -93,6 +96,51 @@ def _batch_norm(called: Any, x: Tensor, *args: Any) -> Tensor:
             vectors[at] = creation.full([x.shape[1]], number, x.dtype, CPU_DEVICE)
     found = ops.batch_norm_(x, *vectors, True, 1.0, eps, "NCHW", True, False)
     return holding(describe(x), found[0])
+
+
+@rule("activations.hardtanh")
+def _hardtanh(called: Any, x: Tensor, low: float, high: float) -> Tensor:
+    """oneDNN fuses these two into a convolution."""
+    if (low, high) == (0, 6):
+        return holding(describe(x), ops.relu6(x))
+    return arithmetic.clip(x, low, high) if low <= high else by_body(called, x, low, high)
+
+
+@rule("convolution.convolution")
+def _convolution(called: Any, x: Tensor, weight: Tensor, bias: Any, geometry: Any) -> Tensor:
+    """Paddle fuses a bias that has the rank of the result."""
+    result = by_body(called, x, weight, None, geometry)
+    if bias is None:
+        return result
+    return arithmetic.add(result, views.reshape(bias, [1, *bias.shape, *[1] * len(x.shape[2:])]))
+
+
+@rule("products.linear")
+def _linear(called: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """As a fully connected layer, for which oneDNN packs the weights once."""
+    if x.dtype is not float32 or not 2 <= len(x.shape) <= 3 or 0 in (*x.shape, *weight.shape):
+        return by_body(called, x, weight, bias)
+    if not all(view_of(each).memory.is_constant for each in (weight, bias) if each is not None):
+        return by_body(called, x, weight, bias)
+    found = ops.fc(x, views.permute(weight, [1, 0]), bias, len(x.shape) - 1, "", False)
+    return holding(describe(on_meta(called, x, weight, bias)), found)
+
+
+@rule("padding.pad_with_edges")
+def _pad_with_edges(called: Any, x: Tensor, sides: Sequence[Any], mode: str) -> Tensor:
+    """Paddle's is slow, and takes no free amounts."""
+    for axis, (before, after) in reversed(list(enumerate(sides, 2))):
+        last = x.shape[axis] - 1
+        at = creation.arange(-before, last + 1 + after, 1, CPU_DEVICE)
+        if mode == "reflect":
+            at = elementwise.abs(arithmetic.subtract(last, elementwise.abs(at)))
+            at = arithmetic.subtract(last, at)
+        elif mode == "circular":
+            at = remainder(at, last + 1)
+        else:
+            at = arithmetic.minimum(arithmetic.maximum(at, 0), last)
+        x = indexing.take(x, axis, [at], False)
+    return x
 
 
 @rule("indexing.triangle")

@@ -24,6 +24,11 @@ class Memory(Storage):
     load: Callable[[], Value] | None = None  # makes the first value, if it is ever needed
     value: Value | None = None
     owner: str | None = None  # what outlives a call of the program, if this memory does
+    is_stored: bool = False  # whether its first value is a weight
+
+    @property
+    def is_constant(self) -> bool:
+        return self.is_stored and not self.version
 
     def read(self) -> Value:
         if self.value is None:

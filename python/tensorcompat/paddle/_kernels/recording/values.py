@@ -40,6 +40,10 @@ def arange(start: Any, stop: Any, step: Any, count: Any) -> Value:
 
 
 def reshape(value: Value, have: Shape, shape: Shape) -> Value:
+    # On oneDNN each reshape is a copy, so several in a row become one.
+    origins = PROGRAM.get().before_reshape
+    if list(have) != list(shape):
+        value, have = origins.get(value.get_defining_op().id(), (value, have))
     if list(have) == list(shape):
         return value
     # A 0 keeps a size and a -1 takes what is left, so that few shapes need to be computed.
@@ -49,7 +53,9 @@ def reshape(value: Value, have: Shape, shape: Shape) -> Value:
     ]
     free = sum(isinstance(size, Dim) for size in short)
     target = declared(short) if free <= 1 else PROGRAM.get().sizes(shape)
-    return shaped(ops.reshape(value, target), shape)
+    made = shaped(ops.reshape(value, target), shape)
+    origins[made.get_defining_op().id()] = value, have
+    return made
 
 
 def flatten(value: Value, have: Shape) -> Value:
