@@ -2,6 +2,7 @@
 
     tensorcompat run train.py --epochs 3
     tensorcompat run -m pytest tests/
+    tensorcompat run --nproc-per-node 2 train.py
 
 `torch` is ours for all code, in child processes too, whether or not a real one is installed.
 Paddle and the packages that are built on it keep Paddle's meaning.
@@ -10,7 +11,7 @@ Paddle and the packages that are built on it keep Paddle's meaning.
 import argparse
 from pathlib import Path
 
-from . import CommandError
+from . import CommandError, _ranks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-m", "--module", action="store_true", help="the script is a module, as for python -m"
     )
+    _ranks.add_arguments(parser)
     parser.add_argument(
         "command", nargs=argparse.PARSER, metavar="script", help="and its arguments"
     )
@@ -45,4 +47,8 @@ def main(arguments: argparse.Namespace) -> int:
     command = arguments.command[arguments.command[0] == "--" :]
     if not arguments.module and not Path(command[0]).is_file():
         raise CommandError(f"cannot open {command[0]!r}: no such file")
-    return launch(command, is_module=arguments.module, prepare=prepare)
+    if _ranks.are_asked_for(arguments):
+        options = [f"--native={name}" for name in arguments.native] + ["-m"] * arguments.module
+        return _ranks.run(arguments, [*options, "--", *command])
+    report = _ranks.watched(*arguments.watched) if arguments.watched else None
+    return launch(command, is_module=arguments.module, prepare=prepare, report=report)

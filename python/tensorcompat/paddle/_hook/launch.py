@@ -9,8 +9,17 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 
 
-def launch(command: list[str], *, is_module: bool, prepare: Callable[[], None]) -> int:
-    """Call `prepare`, then run `command[0]` with its arguments. Returns the exit status."""
+def launch(
+    command: list[str],
+    *,
+    is_module: bool,
+    prepare: Callable[[], None],
+    report: Callable[[Exception], None] | None = None,
+) -> int:
+    """Call `prepare`, then run `command[0]` with its arguments. Returns the exit status.
+
+    An error that ends the script is printed, and then given to `report`.
+    """
     script = Path(command[0]).absolute()
     if not getattr(sys.flags, "safe_path", False):
         del sys.path[0]  # the launcher's own folder, or the working directory
@@ -31,6 +40,8 @@ def launch(command: list[str], *, is_module: bool, prepare: Callable[[], None]) 
     except Exception as error:
         error.with_traceback(_from_the_script(error.__traceback__))
         sys.excepthook(type(error), error, error.__traceback__)
+        if report:
+            report(error)
         return 1
     return 0
 

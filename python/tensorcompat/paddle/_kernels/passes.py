@@ -18,6 +18,7 @@ class Pass:
     has_inputs: bool  # whether the caller named the tensors whose gradients it wants
     at_end: list[Callable[[], object]] = field(default_factory=list)
     tables: list[dict[int, Any]] = field(default_factory=list)
+    outer: "Pass | None" = field(default_factory=lambda: RUNNING.current)  # as for a checkpoint
 
 
 class _Running(threading.local):
@@ -54,3 +55,12 @@ def queue_callback(function: Callable[[], object]) -> None:
     if RUNNING.current is None:
         raise RuntimeError("a callback can be queued only during a backward pass, as from a hook")
     RUNNING.current.at_end.append(function)
+
+
+def outermost() -> Pass:
+    """The pass that the user began, inside which any others run."""
+    if (found := RUNNING.current) is None:
+        raise RuntimeError("this backward pass was begun by Paddle code: begin it in ported code")
+    while found.outer:
+        found = found.outer
+    return found

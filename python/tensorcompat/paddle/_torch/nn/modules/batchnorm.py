@@ -90,8 +90,13 @@ class _BatchNorm(_NormBase):
             if momentum is None:  # the plain average of all batches
                 momentum = 1 / seen.item()
         from_batch = training or (average is None and variance is None)
+        return self._normalize(input, average, variance, from_batch, momentum or 0.0)
+
+    def _normalize(
+        self, input: Tensor, average: Any, variance: Any, from_batch: bool, momentum: float
+    ) -> Tensor:
         return F.batch_norm(
-            input, average, variance, self.weight, self.bias, from_batch, momentum or 0.0, self.eps
+            input, average, variance, self.weight, self.bias, from_batch, momentum, self.eps
         )
 
 
@@ -112,7 +117,7 @@ class BatchNorm3d(_BatchNorm):
 
 @covers("nn.SyncBatchNorm")
 class SyncBatchNorm(_BatchNorm):
-    """Ported code is one process, so there is nothing to synchronise."""
+    """In training, its batch is those of all ranks together. It works on the CPU too."""
 
     def __init__(
         self,
@@ -135,6 +140,29 @@ class SyncBatchNorm(_BatchNorm):
     def _check_input_dim(self, input: Tensor) -> None:
         if input.ndim < 2:
             raise ValueError(f"expected at least 2D input (got {input.ndim}D input)")
+
+    def _normalize(
+        self, input: Tensor, average: Any, variance: Any, from_batch: bool, momentum: float
+    ) -> Tensor:
+        distributed, group = torch.distributed, self.process_group
+        if not (self.training and distributed.is_initialized()) or (
+            distributed.get_world_size(group) <= 1
+        ):
+            return super()._normalize(input, average, variance, from_batch, momentum)
+        x = input.to(torch.promote_types(input.dtype, torch.float32))
+        axes, shape = [0, *range(2, x.ndim)], [-1, *[1] * (x.ndim - 2)]
+        own = torch.cat([x.sum(axes), x.new_full([1], x.numel() // x.shape[1])])
+        sums = distributed.nn.all_reduce(own, group=group)
+        count = sums[-1].detach()
+        mean = sums[:-1] / count
+        centered = x - mean.view(shape)
+        squares = distributed.nn.all_reduce(centered.square().sum(axes), group=group)
+        for running, value in [(average, mean), (variance, squares / (count - 1))]:
+            if running is not None:
+                running.lerp_(value.detach().to(running.dtype), momentum)
+        scale = (squares / count + self.eps).rsqrt()
+        result = centered * (scale if self.weight is None else scale * self.weight).view(shape)
+        return (result if self.bias is None else result + self.bias.view(shape)).to(input.dtype)
 
     @classmethod
     def convert_sync_batchnorm(cls, module: Any, process_group: Any = None) -> Any:
