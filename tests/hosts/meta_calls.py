@@ -131,7 +131,7 @@ class Calls:
     def arange(self):
         bounds = [self.rng.choice([self.rng.randint(-3, 9)] * 5 + [2.5]) for _ in range(2)]
         step = self.rng.choice([1, 2, 3, -1, -2, 0, 0.75])
-        return *self.rng.choice([bounds[:1], bounds, [*bounds, step]]),
+        return (*self.rng.choice([bounds[:1], bounds, [*bounds, step]]),)
 
     def cast(self):
         return self.tensor(), self.mostly(self.rng.choice(DTYPES), None)
@@ -148,7 +148,11 @@ class Calls:
 
     def split(self):
         sizes = self.shape()
-        listed = self.tensor([2, self.mostly(sum(sizes), 3)]), [self.mostly(n, -1) for n in sizes], 1
+        listed = (
+            self.tensor([2, self.mostly(sum(sizes), 3)]),
+            [self.mostly(n, -1) for n in sizes],
+            1,
+        )
         x = self.long_tensor()
         return self.rng.choice([listed, (x, self.rng.randint(-1, 5), self.axis(x.ndim))])
 

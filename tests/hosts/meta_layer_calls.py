@@ -43,7 +43,10 @@ class LayerCalls(Calls):
     def conv_transpose(self, rank):
         groups, inputs, outputs = (self.rng.randint(1, 3) for _ in range(3))
         x = self.image(rank, self.mostly(groups * inputs, 1, 2))
-        weight, bias = self.kernel(rank, groups * inputs, outputs), self.parameter([groups * outputs])
+        weight, bias = (
+            self.kernel(rank, groups * inputs, outputs),
+            self.parameter([groups * outputs]),
+        )
         window = self.per_side(rank, 1, 3), self.per_side(rank, 0, 2), self.per_side(rank, 0, 1)
         return x, weight, bias, *window, self.mostly(groups, 0, 1, 2), self.per_side(rank, 1, 2)
 
@@ -70,7 +73,9 @@ class LayerCalls(Calls):
         mode = self.mostly(self.rng.choice(["nearest", "nearest-exact", "area", smooth]), "linear")
         sizes = [self.mostly(self.rng.randint(1, 6), 0) for _ in range(rank)]
         scales = [self.rng.choice([0.5, 1.5, 2, 2.0, 3, 0.7]) for _ in range(rank)]
-        target = self.rng.choice([(sizes, None), (sizes[0], None), (None, scales), (None, scales[0])])
+        target = self.rng.choice(
+            [(sizes, None), (sizes[0], None), (None, scales), (None, scales[0])]
+        )
         x = self.real([self.size(), self.size(), *(self.rng.randrange(9) for _ in range(rank))])
         options = self.mostly(None, True, False), self.mostly(None, True), self.mostly(False, True)
         return x, *self.mostly(target, (None, None), (2, 2)), mode, *options
@@ -107,7 +112,10 @@ class LayerCalls(Calls):
         output = hidden - 1 if gates == 4 and hidden > 1 and self.flag() else hidden
         directions, rows, weights = 1 + bidirectional, gates * hidden, []
         for cell in range(layers * directions):
-            weights += [[rows, inputs if cell < directions else output * directions], [rows, output]]
+            weights += [
+                [rows, inputs if cell < directions else output * directions],
+                [rows, output],
+            ]
             weights += [[rows]] * 2 * has_biases + [[output, hidden]] * (output != hidden)
         x = [batch, length] if batch_first else [length, batch]
         x = self.real([*x, self.mostly(inputs, 4)])

@@ -17,7 +17,7 @@ from oracle import sampling
 from oracle.comparison import Reruns
 from oracle.sampling import IS_FULL, LAYOUTS, SECOND, describe, fresh, map_floats, some
 from oracle.specials import Special
-from oracle.values import jittered, port, snapshot, to_port
+from oracle.values import DEVICE, jittered, port, snapshot, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
 __builtins__ = PORTED  # after the imports above, so that `torch` is still the real one
@@ -176,7 +176,9 @@ def _shaken(layer):
 def _run(library, layer, call, mode, way, seed=0):
     training, dtype = mode
     sampling.reseed(library)
-    result = layer.to(dtype).train(training)(*call[0], **call[1])
+    layer = layer.to(DEVICE if library is port else None, dtype)
+    result = layer.train(training)(*call[0], **call[1])
+    sampling.check_devices(library, result)
     if way == "changed":
         sampling.change_in_place(library, result)
     parameters = dict(layer.named_parameters())

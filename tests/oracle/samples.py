@@ -28,7 +28,7 @@ from oracle.sampling import (
     some,
 )
 from oracle.specials import SPECIALS, Special
-from oracle.values import dtype_of, port, snapshot, tensors_in, to_port
+from oracle.values import DEVICE, dtype_of, port, snapshot, tensors_in, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
 # How many samples are tried at all, and how many in every way: in the first dtype, and in others.
@@ -154,6 +154,10 @@ def _observe(library, path, way, call, special, backward, seed=0):
     function = getattr(function, "__get__", None) if not callable(function) else function
     (args, kwargs), inputs = call, tensors_in(call)
     is_written = way == "changed" or (path.endswith("_") and not path.endswith("__"))
+    if DEVICE and library is port:
+        args = tuple(DEVICE if _is_device(value) else value for value in args)
+        if "device" in kwargs or not inputs:
+            kwargs = {**kwargs, "device": DEVICE}
     if is_written and inputs and args[0] is inputs[0] and requires_grad(args[0]):
         args = (library.clone(args[0]), *args[1:])  # A leaf cannot be changed in place.
     if way == "out":
@@ -165,6 +169,7 @@ def _observe(library, path, way, call, special, backward, seed=0):
         kwargs = {**kwargs, "out": tuple(empty) if isinstance(first, tuple | list) else empty[0]}
     sampling.reseed(library)
     result = function(*args, **kwargs)
+    sampling.check_devices(library, result)
     if way == "out" and result is not None:
         assert all(a is b for a, b in zip(tensors_in(result), empty, strict=True))
     if way == "changed":
@@ -176,6 +181,10 @@ def _observe(library, path, way, call, special, backward, seed=0):
     if backward:
         seen["gradients"] = snapshot(sampling.gradients(library, result, inputs, seed, way))
     return seen
+
+
+def _is_device(value):
+    return isinstance(value, str | port.device) and str(value) == "cpu"
 
 
 def _keyword_calls(path, args, kwargs):

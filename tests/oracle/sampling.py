@@ -2,6 +2,7 @@
 
 A seeded few run by default. ALL_SAMPLES=1 runs the full sweep, OPS=add,nn.Linear only the entries
 that match one of these patterns in full, and SAMPLE_DTYPES=float64,uint8 only these dtypes.
+SAMPLE_DEVICE=cuda:1 puts the port's tensors on that accelerator.
 SECOND_ONLY=1 compares second derivatives alone, and NO_REFUSALS=1 fails where they are refused.
 """
 
@@ -17,6 +18,7 @@ from tensorcompat.paddle._kernels.strides import may_overlap
 from torch.utils._pytree import tree_map_only
 
 from oracle.values import (
+    DEVICE,
     dtype_of,
     jittered,
     laid_out,
@@ -123,6 +125,17 @@ def next_draw(library):
     return snapshot(library.randint(2**24, ()))
 
 
+def has_drawn(seen):
+    """Whether torch drew random numbers for this snapshot."""
+    reseed(torch)
+    return seen["next draw"].array != next_draw(torch).array
+
+
+def check_devices(library, results):
+    for tensor in tensors_in(results) if DEVICE and library is port else ():
+        assert str(where := port.Tensor.device.__get__(tensor)) == DEVICE, f"a result is on {where}"
+
+
 def _overlaps(library, tensor):
     """PyTorch neither refuses nor defines a write to elements that share memory, as windows do."""
     try:
@@ -162,6 +175,7 @@ def gradients(library, result, inputs, seed=0, way=""):
     mix = [library.Tensor.requires_grad_(weight, again) for weight in mix]
     found = library.autograd.grad(outputs, inputs, mix, create_graph=again, allow_unused=True)
     found = [library.zeros_like(x) if g is None else g for x, g in zip(inputs, found, strict=True)]
+    check_devices(library, found)
     if not again:
         return found
     # With a zero term, so that a gradient that is a constant gets the same mix as one that is not.

@@ -1,5 +1,6 @@
 """Carrying values from torch to the port, and taking snapshots of either's results."""
 
+import os
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -11,6 +12,10 @@ from oracle import ledger
 from oracle.comparison import Snapshot, difference
 
 __all__ = ["difference", "laid_out", "port", "snapshot", "tensors_in", "to_numpy", "to_port"]
+
+
+# Where the port's tensors are put, as "cuda:1". Torch's are always on the CPU.
+DEVICE = os.environ.get("SAMPLE_DEVICE")
 
 
 def name_of(constant):
@@ -64,7 +69,8 @@ def to_port(value, layout=None):
     if isinstance(value, torch.Tensor):
 
         def make(array):
-            tensor = paddle.to_tensor(array)
+            tensor = paddle.to_tensor(array, place=paddle.CPUPlace())
+            tensor = _convert(tensor, DEVICE) if DEVICE else tensor
             return _convert(tensor, to_port(value.dtype)) if _is_narrow(value.dtype) else tensor
 
         tensor = laid_out(to_numpy(value), layout, make)

@@ -17,7 +17,8 @@ import torch
 
 from oracle import ledger
 from oracle.comparison import Reruns, difference
-from oracle.sampling import SECOND
+from oracle.sampling import SECOND, has_drawn
+from oracle.values import DEVICE, port
 
 # A sample's outcome is the last of these that any of its attempts had.
 OUTCOMES = ("torch lacks it", "both raise", "agree", "refused", "error", "accepted", "wrong")
@@ -48,13 +49,22 @@ def _brief(error):
     return f"{type(error).__name__} {' '.join(str(error).split())[:160]!r}"
 
 
+def _finished(run):
+    """An accelerator reports bad values when it is waited for."""
+    try:
+        return run()
+    finally:
+        if DEVICE:
+            port.cuda.synchronize(DEVICE)
+
+
 def _verdict(attempt, special):
     want = attempt.want
     must_raise = isinstance(want, Exception)
     if must_raise and (isinstance(want, NotImplementedError) or _LACKING.search(str(want))):
         return "torch lacks it", None
     try:
-        got = attempt.run()
+        got = _finished(attempt.run)
     except Exception as error:
         if must_raise:
             return "both raise", None
@@ -64,7 +74,9 @@ def _verdict(attempt, special):
         return ("refused", None) if is_refusal else ("error", _brief(error))
     if must_raise:
         return "accepted", f"torch raises {_brief(want)}"
-    problem = difference(got, want, special.tolerance, special.values, attempt.reruns)
+    # An accelerator draws other numbers than the CPU.
+    values = special.values and not (DEVICE and has_drawn(want))
+    problem = difference(got, want, special.tolerance, values, attempt.reruns)
     return ("wrong", problem) if problem else ("agree", None)
 
 

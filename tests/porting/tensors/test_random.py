@@ -40,7 +40,20 @@ test_factories_draw_what_torch_draws = seeded_test("""
 test_in_place_draws_are_those_of_torch = seeded_test(
     [
         f"[z.{draw} for z in (x, y.T, d, p[::2, 1:], t.permute(2, 0, 3, 1), v.half(), v.bfloat16(), v[0], v[:0])]"
-        for draw in ["uniform_(-2,5)", "normal_(1,2)", "log_normal_(0,0.5)", "exponential_(3)", "cauchy_(1,2)", "geometric_(0.3)", "bernoulli_(0.3)", "bernoulli_(torch.tensor(0.3))", "bernoulli_(torch.tensor(0.3).double())", "random_()", "random_(2,None)", "random_(-4,9)"]
+        for draw in [
+            "uniform_(-2,5)",
+            "normal_(1,2)",
+            "log_normal_(0,0.5)",
+            "exponential_(3)",
+            "cauchy_(1,2)",
+            "geometric_(0.3)",
+            "bernoulli_(0.3)",
+            "bernoulli_(torch.tensor(0.3))",
+            "bernoulli_(torch.tensor(0.3).double())",
+            "random_()",
+            "random_(2,None)",
+            "random_(-4,9)",
+        ]
     ]
     + [
         "[z.random_() for z in (i, j.int(), j.short(), j.char(), j.byte(), b)]",

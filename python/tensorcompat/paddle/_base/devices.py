@@ -1,4 +1,4 @@
-"""PyTorch's devices. Ported code runs on the CPU, or with no data on the meta device."""
+"""PyTorch's devices. Tensors live on the CPU, on Paddle's accelerators as "cuda", or on meta."""
 
 import operator
 import threading
@@ -12,7 +12,7 @@ _TYPES = """cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla laz
 
 
 class device(Frozen):
-    """`torch.device`. Any device can be named, but tensors live only on the CPU and on meta."""
+    """`torch.device`. Any device can be named, whether or not it is there."""
 
     type: str
     index: int | None
@@ -50,6 +50,17 @@ class device(Frozen):
 
 
 CPU_DEVICE, META_DEVICE = device("cpu"), device("meta")
+# `_kernels/places.py` finds them. Like those two, they are the only objects that kernels are given.
+ACCELERATORS: list[device] = []
+
+
+class _CurrentAccelerator(threading.local):
+    """The one that "cuda" means."""
+
+    index = 0
+
+
+CURRENT = _CurrentAccelerator()
 
 
 class _DefaultDevices(threading.local):
@@ -66,11 +77,27 @@ def as_device(api: str, value: Any) -> device | None:
     """A `device=` argument as a device that tensors can live on."""
     if value is None or value is CPU_DEVICE:
         return value
-    if (type(value) is str and value == "cpu") or device(value).type == "cpu":
+    if (type(value) is str and value == "cpu") or (named := device(value)).type == "cpu":
         return CPU_DEVICE
-    if device(value).type == "meta":
+    if named.type == "meta":
         return META_DEVICE
-    raise unsupported(api, f"device={value!r}", "ported code runs on the CPU only")
+    if named.type != "cuda" or not ACCELERATORS:
+        raise unsupported(
+            api, f"device={value!r}", "there is the CPU, and as 'cuda' any accelerator of Paddle's"
+        )
+    index = CURRENT.index if named.index is None else named.index
+    if index >= len(ACCELERATORS):
+        raise RuntimeError(f"{api}: there is no {named}, as the last device is {ACCELERATORS[-1]}")
+    return ACCELERATORS[index]
+
+
+def as_accelerator(api: str, value: Any = None) -> device:
+    """The device that an argument of one of `torch.cuda`'s functions names."""
+    if not ACCELERATORS:
+        raise AssertionError(f"{api} needs an accelerator, and Paddle finds none")
+    if (found := as_device(api, "cuda" if value is None else value)) is None or found.index is None:
+        raise ValueError(f"{api} takes a cuda device, not {value!r}")
+    return found
 
 
 def check_device(api: str, value: Any) -> None:

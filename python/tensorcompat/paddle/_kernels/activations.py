@@ -9,13 +9,14 @@ from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import float32
 
-from . import aliasing, arithmetic, comparisons, elementwise, views
+from . import aliasing, arithmetic, comparisons, elementwise, views, writing
 from .arithmetic import add, multiply, scale
 from .buffers import array_of, blank, buffer_of, dense
 from .casts import cast
 from .gradients import with_gradient
 from .grads import detach, grad_enabled, tracked
-from .kernel import kernel, on_cpu
+from .kernel import kernel, on_accelerator, on_cpu
+from .places import IS_GPU
 from .pointwise import Native, stepwise
 
 
@@ -51,10 +52,21 @@ def hardtanh(x: Tensor, low: float, high: float) -> Tensor:
     return _hardtanh(x, low, high)
 
 
+@on_accelerator(hardtanh)
+def _hardtanh_on_accelerator(x: Tensor, low: float, high: float) -> Tensor:
+    """The GPU's turns NaN into the lower bound."""
+    return arithmetic.where(comparisons.isnan(x), x, _hardtanh(x, low, high))
+
+
 @kernel
 def hardtanh_(x: Tensor, low: float, high: float) -> Tensor:
     """For a contiguous tensor that is not recorded."""
     return _C_ops.hardtanh_(x, low, high)
+
+
+@on_accelerator(hardtanh_)
+def _hardtanh_in_place_on_accelerator(x: Tensor, low: float, high: float) -> Tensor:
+    return writing.overwrite(x, hardtanh(x, low, high))
 
 
 @kernel
@@ -75,8 +87,15 @@ def _relu_on_cpu(x: Tensor) -> Tensor:
     if not tracked(x):
         return _hardtanh(x, 0.0, math.inf)
     if _has_nan(x := dense(x)):
-        return arithmetic.where(comparisons.less_equal(x, 0), 0, x)
+        return _relu_keeping_nan(x)
     return relu.portable(x)
+
+
+def _relu_keeping_nan(x: Tensor) -> Tensor:
+    return arithmetic.where(comparisons.less_equal(x, 0), 0, x)
+
+
+on_accelerator(relu)(relu.portable if IS_GPU else _relu_keeping_nan)
 
 
 @kernel
@@ -96,6 +115,11 @@ def _relu_in_place_on_cpu(x: Tensor) -> Tensor:
     else:
         relu_.portable(x)
     return x
+
+
+@on_accelerator(relu_)
+def _relu_in_place_on_accelerator(x: Tensor) -> Tensor:
+    return writing.overwrite(x, relu(x))
 
 
 @kernel

@@ -12,6 +12,7 @@ from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import bool_, float32, info
 
 from . import buffers, casts, creation, gradients, grads, places, reductions, views
+from .in_place import keep_memory
 from .kernel import Kernel, kernel, on_cpu
 from .pointwise import WIDE, Operand, binary, broadcast, unwatched
 from .small_floats import speed_up
@@ -148,4 +149,5 @@ def scale_(x: Tensor, factor: float, shift: float = -0.0) -> Tensor:
     return _C_ops.scale_(x, factor, shift, True)
 
 
+keep_memory(add_, subtract_, multiply_, divide_, scale_)
 speed_up(add, add_, subtract, multiply, divide, scale, clip)

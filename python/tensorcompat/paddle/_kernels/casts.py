@@ -3,10 +3,10 @@
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.devices import device
+from tensorcompat.paddle._base.devices import ACCELERATORS, CPU_DEVICE, META_DEVICE, device
 from tensorcompat.paddle._base.dtypes import Kind, info
 
-from .kernel import kernel
+from .kernel import kernel, spanning_devices
 from .places import device_of, place_of
 
 
@@ -30,12 +30,37 @@ def widen(x: Tensor) -> Tensor:
     return cast(x, info(x.dtype).wide)
 
 
-@kernel
+@spanning_devices
 def move(x: Tensor, where: device) -> Tensor:
-    """A copy on another device."""
-    return x._copy_to(place_of(where), True)
+    """A contiguous copy on another device."""
+    source = device_of(x)
+    if where is CPU_DEVICE:
+        faults.raise_pending(source)
+    if 0 in x.shape:
+        copy = creation.empty(x.shape, x.dtype, where)
+    else:
+        copy = views.contiguous(x.detach())._copy_to(place_of(where), True)
+    if not grads.tracked(x):
+        return copy
+
+    def backward(grad: Tensor | None) -> list[Tensor | None]:
+        return [grad if grad is None else move(grad, source)]
+
+    # Not `with_gradient`, as Paddle lets no hook give a gradient another device.
+    return python_steps.attach([x], [copy], backward, "ToCopy")[0]
 
 
 def on_device(x: Tensor, where: device | None) -> Tensor:
     """The tensor itself if it is there, or if no device is named."""
     return x if where is None or where is device_of(x) else move(x, where)
+
+
+def fetched(x: Tensor, like: Tensor) -> Tensor:
+    """A source for a copy into `like`, which PyTorch takes from any device that holds data."""
+    if ACCELERATORS and META_DEVICE not in (where := device_of(like), device_of(x)):
+        return on_device(x, where)
+    return x
+
+
+# Last, since these modules need the functions above.
+from . import creation, faults, grads, python_steps, views  # noqa: E402

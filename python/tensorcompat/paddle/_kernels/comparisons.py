@@ -6,8 +6,8 @@ from paddle import _C_ops
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, bool_, kind
 
-from . import arrays, casts, complex_numbers
-from .kernel import kernel, on_cpu
+from . import arrays, casts, complex_numbers, faults
+from .kernel import kernel, on_accelerator, on_cpu
 from .pointwise import Operand, binary, unary
 from .small_floats import speed_up
 
@@ -69,13 +69,18 @@ def _may_hold_on_cpu(mask: Tensor) -> bool:
 
 @kernel
 def refuse(mask: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
-    """An error if an element is true. As in PyTorch, only the CPU checks values."""
+    """An error if an element is true. As in PyTorch, an accelerator reports it later."""
 
 
 @on_cpu(refuse)
 def _refuse_on_cpu(mask: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
     if may_hold(mask):
         raise error(message)
+
+
+@on_accelerator(refuse)
+def _refuse_later(mask: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
+    faults.note(mask, message)
 
 
 speed_up(equal, less, less_equal, greater, greater_equal)

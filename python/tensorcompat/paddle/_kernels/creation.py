@@ -7,11 +7,11 @@ import numpy as np
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.devices import device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, device
 from tensorcompat.paddle._base.dtypes import from_numpy_dtype, int64
 
 from .kernel import kernel, on_cpu
-from .places import CPU, device_of, place_of
+from .places import device_of, place_of
 
 
 @kernel
@@ -43,13 +43,13 @@ def from_host(array: np.ndarray[Any, Any], where: device) -> Tensor:
 @kernel
 def arange(start: int, stop: int, step: int, where: device) -> Tensor:
     """The int64 values of `range(start, stop, step)`. `stop` is not behind `start`."""
-    bounds = [full([1], bound, int64, where) for bound in (start, stop, step)]
+    bounds = [full([1], bound, int64, CPU_DEVICE) for bound in (start, stop, step)]
     return _C_ops.arange(*bounds, int64, place_of(where))
 
 
 @on_cpu(arange)
 def _arange_on_cpu(start: int, stop: int, step: int, where: device) -> Tensor:
     """Paddle's takes its bounds as three tensors, which cost more than a short range."""
-    if (stop - start) // step > 4096 or place_of(where) is not CPU:
+    if (stop - start) // step > 4096:
         return arange.portable(start, stop, step, where)
     return from_host.portable(np.arange(start, stop, step, np.int64), where)

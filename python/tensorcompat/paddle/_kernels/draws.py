@@ -11,25 +11,19 @@ from paddle import _C_ops
 
 from tensorcompat._core import RandomStream
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE, device
+from tensorcompat.paddle._base.devices import device
 from tensorcompat.paddle._base.dtypes import float64, int64
-from tensorcompat.paddle._base.errors import unsupported
 
 from . import arithmetic, comparisons, creation, elementwise, scans, sorting, views, writing
 from .buffers import blank, buffer_of, dense
 from .casts import cast
-from .generators import DEFAULT, Generator, stream_of
-from .kernel import Kernel, kernel, on_cpu
+from .generators import Generator, drawing_on, stream_of
+from .kernel import Kernel, kernel, on_accelerator, on_cpu
 from .places import device_of, place_of
 
 P = ParamSpec("P")
 Shape: TypeAlias = Sequence[int]
 Source: TypeAlias = Generator | None
-
-
-def _check_source(generator: Source, where: device) -> None:
-    if stream_of(generator) is not stream_of(DEFAULT):
-        raise unsupported(f"a draw on {where}", "a generator", "it draws on the CPU only")
 
 
 def _of_shape(portable: Callable[P, Tensor]) -> Kernel[P, Tensor]:
@@ -40,12 +34,19 @@ def _of_shape(portable: Callable[P, Tensor]) -> Kernel[P, Tensor]:
     def from_stream(
         shape: Shape, dtype: DType, where: device, generator: Source, *numbers: Any
     ) -> Tensor:
-        if where is not CPU_DEVICE and where.type != "cpu":
-            return made.portable(shape, dtype, where, generator, *numbers)
         stream, result = stream_of(generator), blank(shape, dtype)
         if 0 not in shape:
             fill(stream, buffer_of(result), *numbers)
         return result
+
+    @on_accelerator(made)
+    def seeded(
+        shape: Shape, dtype: DType, where: device, generator: Source, *numbers: Any
+    ) -> Tensor:
+        with drawing_on(where, generator):
+            if 0 in shape:
+                return creation.empty(shape, dtype, where)
+            return made.portable(shape, dtype, where, generator, *numbers)
 
     return made
 
@@ -63,6 +64,11 @@ def _of_tensors(portable: Callable[P, Tensor]) -> Kernel[P, Tensor]:
             fill(stream, buffer_of(result), *lent)
         return result
 
+    @on_accelerator(made)
+    def seeded(generator: Source, *parameters: Any) -> Tensor:
+        with drawing_on(device_of(parameters[0]), generator):
+            return made.portable(generator, *parameters)
+
     return made
 
 
@@ -70,7 +76,6 @@ def _of_tensors(portable: Callable[P, Tensor]) -> Kernel[P, Tensor]:
 def uniform(
     shape: Shape, dtype: DType, where: device, generator: Source, low: float, high: float
 ) -> Tensor:
-    _check_source(generator, where)
     unit = _C_ops.uniform(shape, dtype, 0.0, 1.0, 0, place_of(where))
     return arithmetic.scale(unit, high - low, low)  # Paddle would round the bounds to float32
 
@@ -87,7 +92,6 @@ def normal(
     half: bool,
 ) -> Tensor:
     """PyTorch's values depend on the layout and the precision of the tensor that they fill."""
-    _check_source(generator, where)
     return arithmetic.scale(_C_ops.gaussian(shape, 0.0, 1.0, 0, dtype, place_of(where)), std, mean)
 
 
@@ -119,7 +123,6 @@ def integers(
     two_words: bool,
 ) -> Tensor:
     """Of int64, with `high` included. PyTorch makes each from one 32-bit word or from two."""
-    _check_source(generator, where)
     count = high - low + 1
     if count < 2**31:
         return arithmetic.add(_C_ops.randint(0, count, shape, dtype, place_of(where)), low)
@@ -133,7 +136,6 @@ def integers(
 @_of_shape
 def permutation(shape: Shape, dtype: DType, where: device, generator: Source) -> Tensor:
     """A vector of int64."""
-    _check_source(generator, where)
     return _C_ops.randperm(shape[0], dtype, place_of(where))
 
 
@@ -173,9 +175,8 @@ def _categories_on_cpu(generator: Source, weights: Tensor, count: int) -> Tensor
     return result
 
 
-def _natively(draw: Callable[..., Tensor], generator: Source, *parameters: Tensor) -> Tensor:
+def _natively(draw: Callable[..., Tensor], *parameters: Tensor) -> Tensor:
     shape, where = parameters[0].shape, device_of(parameters[0])
-    _check_source(generator, where)
     if 0 in shape:
         return creation.empty(shape, float64, where)
     return cast(draw(*map(views.contiguous, parameters)), float64)
@@ -183,17 +184,17 @@ def _natively(draw: Callable[..., Tensor], generator: Source, *parameters: Tenso
 
 @_of_tensors
 def gamma(generator: Source, concentration: Tensor) -> Tensor:
-    return _natively(_C_ops.standard_gamma, generator, concentration)
+    return _natively(_C_ops.standard_gamma, concentration)
 
 
 @_of_tensors
 def poisson(generator: Source, rate: Tensor) -> Tensor:
-    return _natively(_C_ops.poisson, generator, rate)
+    return _natively(_C_ops.poisson, rate)
 
 
 @_of_tensors
 def binomial(generator: Source, count: Tensor, probability: Tensor) -> Tensor:
-    return _natively(_C_ops.binomial, generator, count, probability)
+    return _natively(_C_ops.binomial, count, probability)
 
 
 @_of_tensors

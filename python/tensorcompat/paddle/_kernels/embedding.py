@@ -4,20 +4,20 @@ from paddle import _C_ops
 
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dtypes import bfloat16, float16, float32
+from tensorcompat.paddle._base.dtypes import Kind, bfloat16, float16, float32, int64, kind
 
-from . import arithmetic, arrays, comparisons, creation, views
+from . import arithmetic, arrays, comparisons, creation, faults, indexing, views
 from .buffers import array_of, blank, buffer_of, dense
 from .casts import cast, widen
 from .gradients import constant, with_gradient
 from .grads import detach, tracked
-from .kernel import kernel, on_cpu
+from .kernel import kernel, on_accelerator, on_cpu
 from .places import device_of
 
 
 @kernel
 def check_indices(indices: Tensor, count: int, what: str) -> None:
-    """An IndexError unless all are in `range(count)`. As in PyTorch, only the CPU checks."""
+    """An IndexError unless all are in `range(count)`. An accelerator reports it later."""
 
 
 @on_cpu(check_indices)
@@ -27,6 +27,11 @@ def _check_indices_on_cpu(indices: Tensor, count: int, what: str) -> None:
         for index in (values.item(values.argmin()), values.item(values.argmax())):
             if not 0 <= index < count:
                 raise IndexError(f"index {index} is out of range for {count} {what}")
+
+
+@on_accelerator(check_indices)
+def _check_indices_later(indices: Tensor, count: int, what: str) -> None:
+    faults.checked(indices, count)
 
 
 @kernel
@@ -43,6 +48,15 @@ def _rows_on_cpu(indices: Tensor, weight: Tensor) -> Tensor:
     result = blank([*indices.shape, weight.shape[1]], dtype)
     array_of(result)[...] = array_of(weight)[array_of(indices)]
     return result
+
+
+@on_accelerator(_rows)
+def _rows_inside(indices: Tensor, weight: Tensor) -> Tensor:
+    """Only floats are sure to have a kernel."""
+    inside = faults.clamped(indices, weight.shape[0])
+    if kind(weight) is Kind.FLOAT and weight.element_size() > 1:
+        return _rows.portable(inside, weight)
+    return indexing.take(weight, 0, [cast(inside, int64)])
 
 
 def embedding(indices: Tensor, weight: Tensor, padding: int | None = None) -> Tensor:
@@ -71,6 +85,13 @@ def add_rows(indices: Tensor, rows: Tensor, count: int) -> Tensor:
     model = creation.empty([count, rows.shape[-1]], rows.dtype, device_of(rows))
     table = _C_ops.embedding_grad(indices, model, dense(detach(rows)), -1, False)
     return with_gradient(table, [rows], lambda grad, _, at: [embedding(at, grad)], indices)
+
+
+@on_accelerator(add_rows)
+def _add_rows_on_accelerator(indices: Tensor, rows: Tensor, count: int) -> Tensor:
+    """On a device that lacks Paddle's kernel, the table would be left on the CPU."""
+    table = creation.full([count, rows.shape[-1]], 0, rows.dtype, device_of(rows))
+    return indexing.put(table, 0, [cast(indices, int64)], rows, "sum", False)
 
 
 @kernel

@@ -14,7 +14,7 @@ from tensorcompat.paddle._base.errors import unsupported
 
 from . import aliasing, arithmetic, graph, hooks, views
 from .grads import LEAVES, current_grad, detach, grad_mode, store_grad
-from .kernel import kernel
+from .kernel import spanning_devices
 from .passes import RUNNING, SECOND_PASS, Pass
 from .python_steps import LIVE_STEPS
 
@@ -65,7 +65,7 @@ def _apart(outputs: Sequence[Tensor]) -> list[Tensor]:
         return list(map(views.clone, outputs))
 
 
-@kernel
+@spanning_devices
 def backward(outputs: Sequence[Tensor], seeds: Sequence[Tensor], retains: bool) -> None:
     """Add to the gradient of every leaf. Without `seeds`, each output starts with ones."""
     # A partial pass works on a copy of the graph, which spares the steps that Paddle would free.
@@ -81,7 +81,7 @@ def _has_python_steps(outputs: Sequence[Tensor]) -> bool:
     return any("PyLayer" in node.name() for _, node in graph.steps_under(outputs))
 
 
-@kernel
+@spanning_devices
 def accumulate(
     outputs: Sequence[Tensor],
     inputs: Sequence[Tensor] | None,
@@ -107,7 +107,7 @@ def _sum(old: Tensor, new: Tensor) -> Tensor:
     return arithmetic.add(old, new) if old.is_dense() and new.is_dense() else old + new
 
 
-@kernel
+@spanning_devices
 def gradients(
     outputs: Sequence[Tensor],
     inputs: Sequence[Tensor],

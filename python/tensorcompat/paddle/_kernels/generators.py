@@ -1,8 +1,9 @@
-"""PyTorch's generator of random numbers on the CPU, and the forms in which its state is stored."""
+"""PyTorch's generators of random numbers, and the forms in which their state is stored."""
 
 import contextlib
 import math
 import secrets
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,14 +12,23 @@ import paddle
 
 from tensorcompat._core import RandomStream
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE, check_device
+from tensorcompat.paddle._base.devices import (
+    ACCELERATORS,
+    CPU_DEVICE,
+    as_accelerator,
+    as_device,
+    check_device,
+    device,
+)
 from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.dtypes import uint8
 
 from . import creation, host
+from .places import ACCELERATOR_KIND, IS_GPU, place_of
 
 _FIRST_SEED = 67280421310721  # that of a new generator in PyTorch
 _WORDS = 624
+_ONE_DRAW = threading.RLock()
 # PyTorch's state. The words are replaced when `left` counts down to 0.
 _STATE = np.dtype(
     [
@@ -50,6 +60,10 @@ class Generator:
     """`torch.Generator`. Like PyTorch's, it is a 32-bit Mersenne Twister."""
 
     device = CPU_DEVICE
+
+    def __new__(cls, device: Any = "cpu") -> "Generator":
+        is_other = cls is Generator and as_device("torch.Generator", device) in ACCELERATORS
+        return object.__new__(AcceleratorGenerator if is_other else cls)
 
     def __init__(self, device: Any = "cpu") -> None:
         check_device("torch.Generator", device)
@@ -117,7 +131,7 @@ class Generator:
         self._stream.seed, self._stream.spare_normal = int(state["seed"]), float(spare)
 
     def clone_state(self) -> "Generator":
-        return Generator().set_state(self.get_state())
+        return Generator(self.device).set_state(self.get_state())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.device,), (self.initial_seed(), None, self.get_state())
@@ -134,20 +148,79 @@ DEFAULT = Generator()
 DEFAULT._restart(secrets.randbits(63))
 
 
-def stream_of(generator: Generator | None) -> RandomStream:
-    """What a `generator=` argument draws from."""
-    if generator is None:
-        return DEFAULT._stream
+class AcceleratorGenerator(Generator):
+    """Like CUDA's, its state is a seed and an offset. The two seed Paddle's for each draw."""
+
+    def __init__(self, device: Any = "cuda") -> None:
+        self.device = as_accelerator("torch.Generator", device)
+        self._restart(_FIRST_SEED)
+
+    def _restart(self, seed: int) -> None:
+        self._seed, self._offset = seed, 0
+
+    def initial_seed(self) -> int:
+        return self._seed
+
+    def get_state(self) -> Tensor:
+        state = np.array([self._seed, self._offset], "<u8")
+        return creation.from_host(state.view(np.uint8), CPU_DEVICE)
+
+    def _restore(self, stored: bytes) -> None:
+        if len(stored) != 16:
+            raise RuntimeError(
+                f"the state of a generator on {self.device} has 16 bytes, not {len(stored)}"
+            )
+        self._seed, self._offset = np.frombuffer(stored, "<u8").tolist()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generator, *super().__reduce__()[1:]
+
+    def _next_seed(self) -> int:
+        self._offset += 4  # CUDA's offsets are multiples of 4
+        mixed = np.random.SeedSequence([self._offset, self._seed]).generate_state(1, np.uint64)
+        return int(mixed[0]) >> 1
+
+
+ACCELERATOR_DEFAULTS = tuple(
+    AcceleratorGenerator(where).manual_seed(secrets.randbits(63)) for where in ACCELERATORS
+)
+
+
+def default_of(api: str, device: Any) -> Generator:
+    """The generator of an accelerator."""
+    index = as_accelerator(api, device).index or 0
+    return ACCELERATOR_DEFAULTS[index]
+
+
+def _checked(generator: Any, device_type: str) -> Any:
     if not isinstance(generator, Generator):
         raise TypeError(f"generator must be a torch.Generator, not {type(generator).__name__}")
-    return generator._stream
+    if generator.device.type != device_type:
+        raise RuntimeError(
+            f"a draw on {device_type} cannot use a generator of {generator.device}: "
+            f"make one with torch.Generator({device_type!r})"
+        )
+    return generator
+
+
+def stream_of(generator: Generator | None) -> RandomStream:
+    """What a `generator=` argument draws from on the CPU."""
+    return (DEFAULT if generator is None else _checked(generator, "cpu"))._stream
 
 
 @contextlib.contextmanager
-def drawing_from(generator: Generator | None) -> Iterator[None]:
-    """In this block, `generator` takes the place of the default one."""
-    kept, DEFAULT._stream = DEFAULT._stream, stream_of(generator)
-    try:
+def drawing_on(where: device, generator: Generator | None) -> Iterator[None]:
+    """In this block Paddle draws for `generator`. Its own streams then go on as before."""
+    own = default_of("a draw", where) if generator is None else generator
+    seed, core = _checked(own, "cuda")._next_seed(), paddle.base.core
+    if ACCELERATOR_KIND in ("gpu", "xpu"):
+        native = (core.default_cuda_generator if IS_GPU else core.default_xpu_generator)(
+            where.index
+        )
+    else:
+        native = core.default_custom_device_generator(place_of(where))
+    with _ONE_DRAW, contextlib.ExitStack() as stack:
+        for engine in (native, core.default_cpu_generator()):  # for a kernel that the device lacks
+            stack.callback(engine.set_state, engine.get_state())
+            engine.manual_seed(seed)
         yield
-    finally:
-        DEFAULT._stream = kept

@@ -9,7 +9,7 @@ from paddle import Tensor, _C_ops
 
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
 
-from .kernel import kernel
+from .kernel import kernel, spanning_devices
 from .memory import alias
 from .strides import restride
 
@@ -172,7 +172,7 @@ def data_of(tensor: Tensor) -> Tensor:
     return alias(tensor) if tensor.is_dense() else tensor.detach()
 
 
-@kernel
+@spanning_devices
 def set_data(tensor: Tensor, data: Tensor) -> None:
     if "_is_grad" in vars(tensor):  # `p.grad.data = ...` must reach the gradient that `p` holds
         tensor.get_tensor()._share_data_with(data.get_tensor())

@@ -7,10 +7,11 @@ import numpy as np
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES
 
-from . import views
+from . import faults, views
 from .casts import widen
-from .kernel import kernel, on_cpu
+from .kernel import kernel, on_accelerator, on_cpu
 from .memory import to_array
+from .places import device_of
 
 _SMALL = 4096  # bytes, which take less time to copy than to avoid
 
@@ -28,6 +29,12 @@ def _values_on_cpu(x: Tensor) -> np.ndarray[Any, Any]:
     if id(x.dtype) not in NUMPY_DTYPES:
         return values.portable(x)
     return x.numpy() if x._holder_size() <= _SMALL else to_array(x)
+
+
+@on_accelerator(values)
+def _values_of_accelerator(x: Tensor) -> np.ndarray[Any, Any]:
+    faults.raise_pending(device_of(x))
+    return values.portable(x)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 `take` and `put` have an index tensor for each of some consecutive dimensions, as in `x[:, i, j]`.
 `gather` and `scatter` have one index for each element. On the CPU all four check every index, and
-touch only the elements that are named.
+touch only the elements that are named. An accelerator reports a bad index as `faults` describes.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,8 +17,19 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape, numel
 from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, Kind, float32, int64, kind
 
-from . import arithmetic, buffers, casts, creation, gradients, grads, strided_views, views, writing
-from .kernel import kernel, on_cpu
+from . import (
+    arithmetic,
+    buffers,
+    casts,
+    creation,
+    faults,
+    gradients,
+    grads,
+    strided_views,
+    views,
+    writing,
+)
+from .kernel import kernel, on_accelerator, on_cpu
 from .places import device_of
 
 _PADDLE_ACTIONS = {"write": "assign", "sum": "add", "prod": "mul", "amax": "amax", "amin": "amin"}
@@ -68,6 +79,15 @@ def _take_on_cpu(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool 
     return _with_read_gradient(found, x, take, put_, dim, indices)
 
 
+@on_accelerator(take)
+def _take_checked(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool = True) -> Tensor:
+    return take.portable(x, dim, _checked(x, dim, indices, from_end))
+
+
+def _checked(x: Tensor, dim: int, indices: Sequence[Tensor], from_end: bool) -> list[Tensor]:
+    return [faults.checked(index, x.shape[at], from_end) for at, index in enumerate(indices, dim)]
+
+
 @kernel
 def put_(
     x: Tensor,
@@ -107,6 +127,18 @@ def _put_on_cpu(
         from_end,
     )
     x._bump_inplace_version()
+
+
+@on_accelerator(put_)
+def _put_checked(
+    x: Tensor,
+    dim: int,
+    indices: Sequence[Tensor],
+    values: Tensor,
+    action: str,
+    from_end: bool = True,
+) -> None:
+    put_.portable(x, dim, _checked(x, dim, indices, from_end), values, action)
 
 
 def put(
@@ -173,6 +205,11 @@ def _gather_on_cpu(x: Tensor, dim: int, index: Tensor) -> Tensor:
     return _with_read_gradient(found, x, gather, scatter_, dim, index)
 
 
+@on_accelerator(gather)
+def _gather_checked(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    return gather.portable(x, dim, faults.checked(index, x.shape[dim]))
+
+
 @kernel
 def scatter_(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> None:
     """Store values of the index's shape, unrecorded.
@@ -193,6 +230,11 @@ def scatter_(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) ->
 def _scatter_on_cpu(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> None:
     _copy_along(action, x, dim, writing.apart_from(x, index), writing.apart_from(x, values))
     x._bump_inplace_version()
+
+
+@on_accelerator(scatter_)
+def _scatter_checked(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> None:
+    scatter_.portable(x, dim, faults.checked(index, x.shape[dim]), values, action)
 
 
 def scatter(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) -> Tensor:

@@ -2,12 +2,13 @@
 
 Its body is *portable*: it reads only shapes and dtypes, so it runs on any device. Where Paddle's
 CPU kernel is wrong or slow, a correction under `on_cpu` stands beside it, and may read the data.
+What only an accelerator needs stands under `on_accelerator`.
 """
 
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, TypeVar
 
-from tensorcompat.paddle._base.devices import META_DEVICE
+from tensorcompat.paddle._base.devices import ACCELERATORS, META_DEVICE
 from tensorcompat.paddle._base.dispatch import (
     RECORDER,
     Arguments,
@@ -17,8 +18,7 @@ from tensorcompat.paddle._base.dispatch import (
     subclass_hook,
 )
 
-from . import meta_device
-from .places import all_on_cpu
+from . import meta_device, placement
 
 P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
@@ -29,13 +29,17 @@ class Kernel(Protocol[P, R]):
     __name__: str
     portable: Callable[..., Any]
     function: Callable[..., Any]  # what runs on the CPU
+    accelerated: Callable[..., Any]  # what runs on an accelerator
+    spans_devices: bool  # whether its tensors may be on different devices
+    writes: bool  # whether it changes its first argument
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
 
 def kernel(portable: Callable[P, R]) -> Kernel[P, R]:
     made = dispatched(portable, _route, Mode.ACCELERATOR | Mode.RECORDING)
-    made.portable = portable
+    made.portable = made.accelerated = portable
+    made.spans_devices, made.writes = False, portable.__name__.endswith("_")
     return made
 
 
@@ -49,6 +53,30 @@ def on_cpu(corrected: Kernel[..., Any]) -> Callable[[Function], Function]:
     return decorate
 
 
+def on_accelerator(corrected: Kernel[..., Any]) -> Callable[[Function], Function]:
+    """Make a function the accelerators' form of a kernel. It may call `corrected.portable`."""
+
+    def decorate(correction: Function) -> Function:
+        corrected.accelerated = correction
+        return correction
+
+    return decorate
+
+
+def spanning_devices(portable: Callable[P, R]) -> Kernel[P, R]:
+    """`kernel`, for one whose tensors may be on different devices."""
+    made = kernel(portable)
+    made.spans_devices = True
+    return made
+
+
+def writing_first(portable: Callable[P, R]) -> Kernel[P, R]:
+    """`kernel`, for one that changes its first argument though its name does not end in `_`."""
+    made = kernel(portable)
+    made.writes = True
+    return made
+
+
 def _route(called: Kernel[..., Any], args: Arguments, kwargs: Keywords) -> Any:
     if RECORDER.route:
         return RECORDER.route(called, args, kwargs)
@@ -60,4 +88,6 @@ def run_eagerly(called: Kernel[..., Any], args: Arguments, kwargs: Keywords) -> 
         return hook(called, args, kwargs)
     if any(value is META_DEVICE for value in (*args, *kwargs.values())):
         return meta_device.run_kernel(called, args, kwargs)
-    return (called.function if all_on_cpu(args, kwargs) else called.portable)(*args, **kwargs)
+    if ACCELERATORS:
+        return placement.run_kernel(called, args, kwargs)
+    return called.function(*args, **kwargs)

@@ -13,8 +13,8 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import Kind, kind
 
-from . import arithmetic, arrays, creation
-from .kernel import kernel, on_cpu
+from . import arithmetic, arrays, creation, faults
+from .kernel import kernel, on_accelerator, on_cpu
 
 # Beyond this size LAPACK divides and conquers, and its builds differ in their signs regardless.
 _SAME_SIGNS_UP_TO = 25
@@ -50,12 +50,18 @@ def _permutation_on_cpu(factors: Tensor, pivots: Tensor) -> Tensor:
     return permutation.portable(factors, pivots)
 
 
+@on_accelerator(permutation)
+def _permutation_checked(factors: Tensor, pivots: Tensor) -> Tensor:
+    rows = faults.checked(arithmetic.subtract(pivots, 1), factors.shape[-2])
+    return permutation.portable(factors, arithmetic.add(rows, 1))
+
+
 @kernel
 def cholesky(a: Tensor) -> Tensor | None:
     """The lower factors of Hermitian matrices, or None unless all of them can be had."""
     try:
         return None if kind(a) is Kind.COMPLEX else _C_ops.cholesky(a, False)
-    except ValueError:  # not positive definite
+    except (ValueError, RuntimeError):  # not positive definite, on the CPU or on a GPU
         return None
 
 

@@ -10,12 +10,12 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.errors import unsupported
 
-from . import arithmetic, comparisons, creation, elementwise, reductions, views
+from . import arithmetic, comparisons, creation, elementwise, indexing, reductions, views
 from .buffers import array_of, blank, buffer_of, dense
 from .casts import cast
 from .gradients import with_gradient
 from .grads import grad_enabled, tracked
-from .kernel import kernel, on_cpu
+from .kernel import kernel, on_accelerator, on_cpu
 from .places import device_of
 from .softmax import log_softmax
 
@@ -28,10 +28,22 @@ def nll_loss(x: Tensor, target: Tensor, ignore_index: int, mean: bool, logits: b
     logs = log_softmax(x, 1) if logits else x
     kept = comparisons.not_equal(target, ignore_index)
     # Paddle's own ignore_index corrupts memory when it ignores every target.
-    losses = _C_ops.nll_loss(logs, arithmetic.where(kept, target, 0), None, -1, "none")[0]
+    losses = _losses(logs, arithmetic.where(kept, target, 0))
     total = reductions.sum(arithmetic.where(kept, losses, 0), [0], False)
     count = reductions.sum(cast(kept, logs.dtype), [0], False)
     return arithmetic.divide(total, count) if mean else total
+
+
+@kernel
+def _losses(logs: Tensor, classes: Tensor) -> Tensor:
+    return _C_ops.nll_loss(logs, classes, None, -1, "none")[0]
+
+
+@on_accelerator(_losses)
+def _losses_checked(logs: Tensor, classes: Tensor) -> Tensor:
+    """This also has a second derivative."""
+    picked = indexing.gather(logs, 1, views.reshape(classes, [-1, 1]))
+    return arithmetic.negative(views.reshape(picked, [-1]))
 
 
 @on_cpu(nll_loss)

@@ -1,6 +1,6 @@
 """Tensors over memory that is already there: another tensor's, or a NumPy array's."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import paddle
@@ -11,7 +11,7 @@ from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, float32, from_numpy_d
 
 from .buffers import buffer_of
 from .creation import empty
-from .kernel import kernel
+from .kernel import kernel, on_accelerator
 from .places import device_of
 from .strides import restride, span
 
@@ -55,6 +55,11 @@ def to_array(tensor: Tensor) -> np.ndarray[Any, Any]:
     owner = _Dense()  # keeps the memory, even if the tensor is given another
     owner._share_data_with(tensor.get_tensor())
     return np.asarray(buffer_of(tensor, owner))
+
+
+@on_accelerator(to_array)
+def _no_array(tensor: Tensor) -> NoReturn:
+    raise TypeError(f"NumPy cannot reach a tensor on {device_of(tensor)}: call .cpu() first")
 
 
 def from_dlpack(source: Any) -> Tensor:

@@ -56,6 +56,11 @@ def _by_channel(vector: Tensor, layout: Layout) -> Tensor:
     return views.reshape(vector, [1, *layout[1:3], 1])
 
 
+def _centred(x: Tensor, axes: list[int]) -> tuple[Tensor, Statistics]:
+    centred = subtract(x, mean := reductions.mean(x, axes, True))
+    return centred, (mean, reductions.mean(multiply(centred, centred), axes, True))
+
+
 def _standardized(
     x: Tensor, layout: Layout, over: Any, eps: float
 ) -> tuple[Tensor, Tensor, Statistics]:
@@ -65,8 +70,7 @@ def _standardized(
         mean, variance = (_by_channel(vector, layout) for vector in over)
         centred = subtract(x, mean)
     else:
-        centred = subtract(x, mean := reductions.mean(x, over, True))
-        variance = reductions.mean(multiply(centred, centred), over, True)
+        centred, (mean, variance) = _centred(x, over)
     inverse = elementwise.rsqrt(scale(variance, 1, eps))
     return multiply(centred, inverse), inverse, (mean, variance)
 
@@ -177,7 +181,7 @@ def _batch_norm(
         unit, _, statistics = _standardized(x, layout, over, eps)
         mean, variance = (views.reshape(vector.detach(), [-1]) for vector in statistics)
         return _affine(unit, weight, bias, shape), mean, variance
-    # With a momentum of 0, Paddle replaces the running statistics by those of the batch.
+    # With a momentum of 0, Paddle replaces these running statistics, which are not used.
     mean, variance = fixed or (_or_constant(None, 0, x, layout) for _ in range(2))
     factors, shifts = _or_constant(weight, 1, x, layout), _or_constant(bias, 0, x, layout)
     source, factors, shifts = _untracked(x, factors, shifts)
@@ -190,7 +194,12 @@ def _batch_norm(
         options = 0.0, eps, "NCHW", bool(fixed), bool(fixed), False
         return _C_ops.batch_norm_grad(x, factors, shifts, mean, variance, *saved, grad, *options)
 
-    return _with_gradients(result, [x, weight, bias], layout, over, eps, fused), mean, variance
+    result = _with_gradients(result, [x, weight, bias], layout, over, eps, fused)
+    if fixed:
+        return result, *fixed
+    # The variance that Paddle leaves is biased on the CPU, and under cuDNN it is not.
+    statistics = _centred(views.reshape(source, layout), _BATCH)[1]
+    return result, views.reshape(statistics[0], [-1]), views.reshape(statistics[1], [-1])
 
 
 @kernel

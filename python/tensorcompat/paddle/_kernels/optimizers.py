@@ -9,6 +9,7 @@ from tensorcompat.paddle._base.devices import CPU_DEVICE, device
 from tensorcompat.paddle._base.dtypes import float32, float64
 
 from . import creation
+from .in_place import keep_memory
 from .kernel import kernel
 from .places import device_of
 
@@ -86,3 +87,6 @@ def adam_(
 @kernel
 def increment_(count: Tensor) -> Tensor:
     return _C_ops.increment_(count, 1.0)
+
+
+keep_memory(descend_, momentum_, adam_, increment_)

@@ -11,11 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE
+from tensorcompat.paddle._base.devices import ACCELERATORS, CPU_DEVICE
 from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import DTYPES, Kind, bfloat16, bool_, float32, info
 
 from .kernel import Kernel, kernel, on_cpu
+from .placement import together
 
 Operand: TypeAlias = Tensor | complex
 Native = Callable[..., Tensor]
@@ -156,7 +157,7 @@ def _broadcast_on_cpu(x: Tensor, shape: Sequence[int]) -> Tensor:
 def broadcast_all(*tensors: Tensor) -> list[Tensor]:
     """The tensors at their common shape, for Paddle's kernels that do not broadcast."""
     shape = broadcast_shape(*[x.shape for x in tensors])
-    return [broadcast(x, shape) for x in tensors]
+    return [broadcast(x, shape) for x in (together(tensors) if ACCELERATORS else tensors)]
 
 
 def with_formulas(

@@ -13,14 +13,15 @@ from paddle import _C_ops
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape
-from tensorcompat.paddle._base.dtypes import Kind, bfloat16, float32, float64, info
+from tensorcompat.paddle._base.dtypes import Kind, bfloat16, float16, float32, float64, info
 
 from . import arithmetic, reductions, views
 from .buffers import Array, array_of, blank, buffer_of, dense
 from .casts import cast, widen
 from .gradients import constant, with_gradient
 from .grads import tracked
-from .kernel import kernel, on_cpu
+from .kernel import kernel, on_accelerator, on_cpu
+from .places import IS_GPU
 
 # The multiplications at which NumPy's speed repays its call, and a gradient in Python too.
 _LARGE, _LARGE_WITH_GRADIENT = 150_000, 2_000_000
@@ -53,6 +54,16 @@ def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = 
     batch = broadcast_shape(left[:-2], right[:-2])
     x, y = views.expand(x, batch + [1, *left][-2:]), views.expand(y, batch + right[-2:])
     return views.reshape(_paddle_matmul(x, y, transpose_x and len(left) > 1, transpose_y), shape)
+
+
+@on_accelerator(matmul)
+def _matmul_on_accelerator(
+    x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False
+) -> Tensor:
+    """Only the GPU is sure to multiply 16-bit floats, and no device narrow integers."""
+    if IS_GPU and (x.dtype is float16 or x.dtype is bfloat16):
+        return matmul.portable(x, y, transpose_x, transpose_y)
+    return cast(matmul.portable(widen(x), widen(y), transpose_x, transpose_y), x.dtype)
 
 
 def _suits_paddle(x: Tensor, y: Tensor, size: int, inner: int, columns: int) -> bool:

@@ -9,7 +9,7 @@ from paddle import _C_ops
 from tensorcompat.paddle._base.classes import Tensor
 
 from . import creation
-from .kernel import kernel
+from .kernel import kernel, spanning_devices
 from .places import device_of
 
 
@@ -30,7 +30,7 @@ def capacity(x: Tensor) -> int:
     return 0 if 0 in x.shape else int(x._holder_size() // x.element_size())
 
 
-@kernel
+@spanning_devices
 def shares_memory(x: Tensor, y: Tensor) -> bool:
     """Whether they lie in the same allocation, which need not mean that they overlap."""
     shared: bool = x._is_shared_buffer_with(y)
@@ -43,7 +43,7 @@ def is_contiguous(x: Tensor) -> bool:
     return x.is_contiguous() or 0 in x.shape or is_dense(x.shape, x.strides)
 
 
-@kernel
+@spanning_devices
 def same_place(x: Tensor, y: Tensor) -> bool:
     """Whether they are the same elements of the same memory."""
     if not x._is_shared_buffer_with(y) or 0 in x.shape:

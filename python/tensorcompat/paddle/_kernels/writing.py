@@ -6,12 +6,12 @@ from tensorcompat._core import copy_strided
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, float32, kind
 
-from . import aliasing, buffers, casts, creation, grads, views
-from .kernel import kernel, on_cpu
+from . import aliasing, buffers, casts, creation, grads, memory, views
+from .kernel import kernel, on_accelerator, on_cpu, writing_first
 from .strides import shares_memory, strides_of
 
 
-@kernel
+@writing_first
 def overwrite(target: Tensor, value: Tensor) -> Tensor:
     """Copy in values of the same dtype, broadcasting them, and leave the history as it is."""
     if 0 not in target.shape:
@@ -27,6 +27,19 @@ def _overwrite_on_cpu(target: Tensor, value: Tensor) -> Tensor:
     if value._is_shared_buffer_with(target):
         value = views.clone(value)
     copy_strided(buffers.buffer_of(target), buffers.buffer_of(value))
+    target._bump_inplace_version()
+    return target
+
+
+@on_accelerator(overwrite)
+def _overwrite_on_accelerator(target: Tensor, value: Tensor) -> Tensor:
+    """A plain copy, as `in_place` explains."""
+    if not target.is_contiguous() or 0 in (shape := target.shape):
+        overwrite.portable(memory.alias(target), value)
+    else:
+        value = views.contiguous(apart_from(target, value.detach()))
+        value = value if value.shape == shape else views.expand(value, shape)
+        memory.alias(target).copy_(value, False)
     target._bump_inplace_version()
     return target
 
@@ -58,6 +71,11 @@ def direct(target: Tensor, other: Tensor | None = None) -> bool:
     return (alone and not target.is_leaf) or not grads.grad_enabled()
 
 
+@on_accelerator(direct)
+def _direct_on_accelerator(target: Tensor, other: Tensor | None = None) -> bool:
+    return not is_recorded(target, other) and direct.portable(target, other)
+
+
 def check_writable(target: Tensor) -> None:
     base = aliasing.base_of(target)
     if base.is_leaf and (grads.tracked(base) or grads.tracked(target)):
@@ -76,7 +94,7 @@ def check_distinct(target: Tensor) -> None:
         )
 
 
-@kernel
+@writing_first
 def write(target: Tensor, value: Tensor) -> Tensor:
     """Put `value`, which broadcasts, into the memory of `target`, and return `target`."""
     check_distinct(target)
@@ -87,7 +105,6 @@ def write(target: Tensor, value: Tensor) -> Tensor:
     return record(overwrite(target, value), value)
 
 
-@kernel
 @on_cpu(write)
 def _write_on_cpu(target: Tensor, value: Tensor) -> Tensor:
     if target.is_contiguous() and value.dtype is target.dtype and not is_recorded(target, value):
@@ -110,7 +127,7 @@ def record(target: Tensor, value: Tensor) -> Tensor:
     return target
 
 
-@kernel
+@writing_first
 def fill(target: Tensor, value: Tensor | complex) -> Tensor:
     """`write` of a number or a 0-d tensor, which is allowed after `expand` too."""
     part = target

@@ -1,13 +1,18 @@
 """Generators, and the seed and state of the default one."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.generators import DEFAULT, Generator
+from tensorcompat.paddle._kernels.generators import (
+    ACCELERATOR_DEFAULTS,
+    DEFAULT,
+    Generator,
+    default_of,
+)
 
 __builtins__ = PORTED
 
@@ -17,12 +22,14 @@ define("torch.default_generator torch.random.default_generator", DEFAULT)
 
 @covers("torch.manual_seed torch.random.manual_seed")
 def manual_seed(seed: Any) -> Generator:
+    for generator in ACCELERATOR_DEFAULTS:
+        generator.manual_seed(int(seed))
     return DEFAULT.manual_seed(int(seed))
 
 
 @covers("torch.seed torch.random.seed")
 def seed() -> int:
-    return DEFAULT.seed()
+    return manual_seed(DEFAULT.seed()).initial_seed()
 
 
 @covers("torch.initial_seed torch.random.initial_seed")
@@ -50,9 +57,16 @@ def fork_rng(
     device_type: str | None = None,
 ) -> Iterator[None]:
     """The parameters with an underscore only word PyTorch's warning about many GPUs."""
-    state = DEFAULT.get_state()
+    states = [(each, each.get_state()) for each in (DEFAULT, *_defaults_of(devices))]
     try:
         yield
     finally:
         if enabled and device_type != "meta":
-            DEFAULT.set_state(state)
+            for generator, state in states:
+                generator.set_state(state)
+
+
+def _defaults_of(devices: Any) -> Sequence[Generator]:
+    if devices is None or not ACCELERATOR_DEFAULTS:
+        return ACCELERATOR_DEFAULTS
+    return [default_of("torch.random.fork_rng", each) for each in devices]

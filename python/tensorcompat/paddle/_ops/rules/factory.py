@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.devices import as_device
+from tensorcompat.paddle._base.devices import ACCELERATORS, as_device
 from tensorcompat.paddle._base.dtypes import as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
@@ -17,6 +17,7 @@ from .writing import store
 
 __builtins__ = PORTED
 
+PINNED = "_is_pinned"  # a key in a tensor's `__dict__`
 _OPTIONS = {"layout": None, "device": None, "requires_grad": False, "pin_memory": False}
 
 
@@ -52,6 +53,8 @@ def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             tensor = function(*args, dtype=as_dtype(dtype), **kwargs)
         else:
             tensor = store(function(*args, dtype=_out_dtype(api, out, dtype), **kwargs), out, api)
+        if pin_memory:
+            pinned(api, tensor)
         if requires_grad is not False and requires_grad is not None:
             set_requires_grad(tensor, requires_grad)
         if Inference.used:
@@ -68,15 +71,24 @@ def factory(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return make
 
 
+def pinned(api: str, tensor: Tensor) -> Tensor:
+    """Mark a new tensor. Its memory need not be locked, since every copy to a device blocks."""
+    check_placement(api, None, None, True)
+    if not tensor.is_cpu:
+        raise RuntimeError(f"{api}: only a tensor on the CPU can be pinned")
+    vars(tensor)[PINNED] = True
+    return tensor
+
+
 def check_placement(api: str, layout: Any, device: Any, pin_memory: bool = False) -> None:
-    """Check the options that have only one value here: strided, and not pinned."""
+    """Check the layout, which is always strided, and that the device is there."""
     as_device(api, device)
     if layout is not None and layout is not layouts.layout.strided:
         if not isinstance(layout, layouts.layout):
             raise TypeError(f"{api}: expected a layout such as torch.strided, not {layout!r}")
         raise unsupported(api, f"layout={layout}", "only strided tensors are made this way")
-    if pin_memory:
-        raise RuntimeError(f"{api}: pin_memory=True needs an accelerator, and there is none")
+    if pin_memory and not ACCELERATORS:
+        raise RuntimeError(f"{api}: pinned memory needs an accelerator, and there is none")
 
 
 def _out_dtype(api: str, out: Tensor, dtype: Any) -> Any:

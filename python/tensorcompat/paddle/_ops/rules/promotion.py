@@ -8,13 +8,14 @@ import numpy as np
 
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.devices import CPU_DEVICE, META_DEVICE, device
+from tensorcompat.paddle._base.devices import ACCELERATORS, CPU_DEVICE, META_DEVICE, device
 from tensorcompat.paddle._base.dtypes import DTYPES, Default, Kind, bool_, complex_of, info, int64
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.casts import cast
 from tensorcompat.paddle._kernels.grads import tracked
+from tensorcompat.paddle._kernels.placement import together
 from tensorcompat.paddle._kernels.places import device_of
 
 __builtins__ = PORTED
@@ -101,6 +102,7 @@ def as_tensor(value: Operand, dtype: DType, where: device = CPU_DEVICE) -> Tenso
 
 def as_tensors(operands: Sequence[Operand], dtype: DType) -> list[Tensor]:
     """The operands as tensors of this dtype, with numbers on the device of the first tensor."""
+    operands = together(operands) if ACCELERATORS else operands
     where = next((device_of(x) for x in operands if isinstance(x, Tensor)), CPU_DEVICE)
     return [as_tensor(value, dtype, where) for value in operands]
 

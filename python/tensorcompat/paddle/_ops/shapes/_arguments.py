@@ -11,7 +11,7 @@ from tensorcompat.paddle._base.dtypes import Kind, float32, info, int32, int64, 
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation, views
 from tensorcompat.paddle._kernels.aliasing import link
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.casts import cast, fetched
 
 from ..rules.promotion import operand
 
@@ -74,7 +74,7 @@ def filled(value: Any, shape: Sequence[int], like: Tensor, api: str) -> Tensor:
     """A `filler` spread over a shape, to be written into `like`."""
     value = filler(value, dtype := like.dtype, api)
     if isinstance(value, Tensor):
-        return views.broadcast(value, shape)
+        return views.broadcast(fetched(value, like), shape)
     return creation.full(shape, value, dtype, like.device)
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.devices import ACCELERATORS
 from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import bool_, int64
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import gradients, indexing, shortcuts, strides, views
 from tensorcompat.paddle._kernels.aliasing import base_of, link
-from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.casts import cast, fetched
 from tensorcompat.paddle._kernels.writing import is_recorded, write
 
 from ..rules.operation import operation
@@ -26,6 +27,8 @@ __builtins__ = PORTED
 def _gathered(view: Tensor, found: dict[int, Tensor]) -> tuple[Tensor, int, list[Tensor]]:
     """The arguments of `take`. Dimensions with indices that are not neighbours go to the front."""
     dims, indices = list(found), list(found.values())
+    if ACCELERATORS and view.is_cuda:  # indices may come from the CPU
+        indices = [fetched(index, view) if index.is_cpu else index for index in indices]
     if len(dims) > 1:
         try:
             broadcast_shape(*(index.shape for index in indices))
@@ -38,12 +41,17 @@ def _gathered(view: Tensor, found: dict[int, Tensor]) -> tuple[Tensor, int, list
     return link(views.permute(view, order), view), 0, indices
 
 
+def _is_beside(key: Any, input: Tensor) -> bool:
+    """Whether it is a tensor that need not be moved."""
+    return isinstance(key, Tensor) and not (ACCELERATORS and key.is_cpu and input.is_cuda)
+
+
 def _is_index_of(key: Any, input: Tensor) -> bool:
-    return isinstance(key, Tensor) and key.dtype is int64 and bool(key.shape and input.shape)
+    return _is_beside(key, input) and key.dtype is int64 and bool(key.shape and input.shape)
 
 
 def _is_mask_of(key: Any, input: Tensor) -> bool:
-    return isinstance(key, Tensor) and key.dtype is bool_ and key.shape == input.shape != ()
+    return _is_beside(key, input) and key.dtype is bool_ and key.shape == input.shape != ()
 
 
 @operation("Tensor.__getitem__")
@@ -70,7 +78,7 @@ def _without_leading_ones(value: Tensor, rank: int) -> Tensor:
 
 def assign(input: Tensor, part: Tensor, value: Tensor) -> None:
     """Write a tensor to a view of `input`."""
-    shape = part.shape
+    shape, value = part.shape, fetched(value, part)
     if not value.shape and 0 not in shape:
         fill_(part, value)
         return
@@ -96,6 +104,7 @@ def _put(view: Tensor, found: dict[int, Tensor], value: Any, action: str) -> Non
     view, dim, indices = _gathered(view, found)
     shape = indexing.taken_shape(view.shape, dim, indices)
     if isinstance(value, Tensor):
+        value = value if value.shape else fetched(value, view)
         value = expanded(_without_leading_ones(cast(value, view.dtype), len(shape)), shape)
     else:
         value = filled(value, shape, view, "assignment")

@@ -9,6 +9,7 @@ from tensorcompat.paddle._base.dtypes import float32
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import strides, views, writing
 from tensorcompat.paddle._kernels.aliasing import base_of
+from tensorcompat.paddle._kernels.casts import fetched
 from tensorcompat.paddle._kernels.writing import write
 
 from ..rules.layouts import has_format, in_order, order_of
@@ -83,13 +84,13 @@ def storage_offset(input: Tensor) -> int:
 
 @operation("Tensor.copy_")
 def copy_(input: Tensor, other: Any, non_blocking: bool = False) -> Tensor:
-    """On the CPU every copy blocks."""
+    """Every copy blocks."""
     other = operand(other)
     if not isinstance(other, Tensor):
         return fill_(input, other)
     if other.shape != input.shape:
         check_expands(other.shape, input.shape)
-    return write(input, other)
+    return write(input, fetched(other, input))
 
 
 @operation("fill_")

@@ -29,7 +29,9 @@ def _on_values(name: str, linear: bool) -> Callable[..., Tensor]:
             raise refusal()
         parts = parts_of(input, name) if linear else parts_of(input, name).merged()
         values = TENSOR[name](parts.values, *args, **kwargs)
-        return input if values is parts.values else sparse(parts._replace(values=values))
+        if values is parts.values:
+            return input
+        return sparse(parts._replace(indices=parts.indices.to(values.device), values=values))
 
     return apply
 
@@ -86,7 +88,7 @@ def _mul(input: Any, other: Any) -> Tensor:
     return sparse(parts._replace(values=parts.values * other))
 
 
-for _name in ("clone", "cpu", "detach", "div", "double", "float", "neg", "to"):
+for _name in ("clone", "cpu", "cuda", "detach", "div", "double", "float", "neg", "to"):
     SPARSE[_name] = _on_values(_name, linear=True)
 for _name in ("abs", "expm1", "log1p", "relu", "sign", "sin", "sqrt", "square", "tanh"):
     SPARSE[_name] = _on_values(_name, linear=False)

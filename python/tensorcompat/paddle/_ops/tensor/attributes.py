@@ -77,12 +77,11 @@ define("Tensor.nbytes", property(lambda self: numel(self) * info(self.dtype).ite
 define("Tensor._version", property(memory.version))
 define("Tensor.element_size", lambda self: info(self.dtype).itemsize)
 define("Tensor.data_ptr", lambda self: memory.address(self))
-define("Tensor.is_pinned", lambda self, device=None: False)
 define("Tensor.is_shared", lambda self: False)
 define("torch.is_tensor", lambda obj: isinstance(obj, Tensor))
 
 _QUESTIONS: dict[str, Callable[..., Any]] = {
-    "get_device": lambda input: -1,
+    "get_device": lambda input: input.device.index if input.is_cuda else -1,
     "is_floating_point": lambda input: kind(input) == Kind.FLOAT,
     "is_complex": lambda input: kind(input) == Kind.COMPLEX,
     "is_signed": lambda input: info(input.dtype).name not in ("bool", "uint8"),

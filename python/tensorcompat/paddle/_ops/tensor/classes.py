@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
-from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device, check_device
+from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, WORDS, Default, as_dtype, info
 from tensorcompat.paddle._base.members import PROPERTY_NAMES, Members, names_of, prepare
@@ -125,11 +125,11 @@ class _TypedClass(type):
     is_cuda: bool
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
-        return construct(_dtype_of(cls), *args, **kwargs)
+        return construct(_dtype_of(cls), *args, **{"device": _device_of(cls), **kwargs})
 
-    def __instancecheck__(cls, instance: object) -> bool:
+    def __instancecheck__(cls, instance: Any) -> bool:
         is_dense = isinstance(instance, Tensor) and instance.layout is layout.strided
-        return is_dense and instance.dtype is cls.dtype and not cls.is_cuda  # type: ignore[attr-defined]
+        return is_dense and instance.dtype is cls.dtype and instance.is_cuda == cls.is_cuda
 
 
 _TYPED = {
@@ -176,8 +176,14 @@ def _dtype_of(kind: Any) -> DType:
         kind = _TYPED[kind]
     if not isinstance(kind, _TypedClass):
         raise TypeError(f"expected a tensor type such as torch.FloatTensor, not {kind!r}")
-    check_device(f"torch.cuda.{kind.__name__}", "cuda" if kind.is_cuda else None)
     return kind.dtype
+
+
+def _device_of(kind: Any) -> Any:
+    """The accelerator of a class such as `torch.cuda.FloatTensor`, or of its name. Else None."""
+    kind = _TYPED.get(kind) if isinstance(kind, str) else kind
+    is_cuda = isinstance(kind, _TypedClass) and kind.is_cuda
+    return as_device(f"torch.cuda.{kind.__name__}", "cuda") if is_cuda else None
 
 
 @covers("Tensor.type")
@@ -193,11 +199,16 @@ def _type(
         raise TypeError(f"Tensor.type got unexpected keyword arguments {list(kwargs)}")
     if dtype is None:
         name = info(self.dtype).name
-        module = "torch" if self.layout is layout.strided else "torch.sparse"
+        module = "torch.cuda" if self.is_cuda else "torch"
+        module = module if self.layout is layout.strided else f"{module}.sparse"
         module = "torch.meta" if self.is_meta else module
         return f"{module}.{WORDS.get(name, name.capitalize())}Tensor"
-    dtype = as_dtype(dtype) if isinstance(dtype, DType) else _dtype_of(dtype)
-    return in_format(cast(self, dtype), memory_format)
+    if isinstance(dtype, DType):
+        return in_format(cast(self, as_dtype(dtype)), memory_format)
+    result, where = cast(self, _dtype_of(dtype)), _device_of(dtype)
+    if self.is_cuda != (where is not None):
+        result = on_device(result, where or CPU_DEVICE)
+    return in_format(result, memory_format)
 
 
 @covers("Tensor.new")
@@ -207,6 +218,10 @@ def new(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 
 @covers("torch.set_default_tensor_type")
 def set_default_tensor_type(t: Any) -> None:
+    if _device_of(t):
+        raise unsupported(
+            "torch.set_default_tensor_type", "a cuda type", "call torch.set_default_device('cuda')"
+        )
     set_default_dtype(_dtype_of(t))
 
 

@@ -8,13 +8,14 @@ from tensorcompat.paddle._base import devices
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.dtypes import DTYPES, Kind, as_dtype, kind, uint8
-from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import host
+from tensorcompat.paddle._kernels.aliasing import base_of
 from tensorcompat.paddle._kernels.casts import cast, convert, on_device
 from tensorcompat.paddle._kernels.grads import tracked
 from tensorcompat.paddle._kernels.memory import to_array
 
+from ..rules.factory import PINNED, pinned
 from ..rules.layouts import in_format, layout
 from ..rules.operation import operation
 from ._reading import item, read
@@ -99,13 +100,23 @@ def cpu(self: Tensor, memory_format: Any = None) -> Tensor:
 
 
 @covers("Tensor.cuda")
-def cuda(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    raise unsupported("Tensor.cuda", "any arguments", "ported code runs on the CPU only")
+def cuda(
+    self: Tensor, device: Any = None, non_blocking: bool = False, memory_format: Any = None
+) -> Tensor:
+    where = devices.as_device("Tensor.cuda", "cuda" if device is None else device)
+    if where not in devices.ACCELERATORS:
+        raise RuntimeError(f"Tensor.cuda takes a cuda device, not {device!r}")
+    return self.to(where, memory_format=memory_format)
 
 
 @covers("Tensor.pin_memory")
 def pin_memory(self: Tensor, device: Any = None) -> Tensor:
-    raise RuntimeError("Tensor.pin_memory needs an accelerator, and there is none")
+    return self if is_pinned(self) else pinned("Tensor.pin_memory", self.clone())
+
+
+@covers("Tensor.is_pinned")
+def is_pinned(self: Tensor, device: Any = None) -> bool:
+    return PINNED in vars(base_of(self))
 
 
 @covers("Tensor.numpy")
@@ -114,7 +125,7 @@ def numpy(self: Tensor, *, force: bool = False) -> Any:
         raise RuntimeError("a tensor that requires grad has no numpy(): use detach().numpy()")
     if self.layout is not layout.strided:
         raise TypeError("a sparse tensor has no numpy(): use to_dense().numpy()")
-    return to_array(self)
+    return to_array(self.cpu() if force and self.is_cuda else self)
 
 
 @covers("Tensor.__array__")

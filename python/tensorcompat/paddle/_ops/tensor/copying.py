@@ -115,16 +115,18 @@ class _Data:
         order = list(range(tensor.ndim))
         if not tensor.is_contiguous() and 0 not in strides:
             order.sort(key=lambda dim: -strides[dim])
-        bits = array_of(tensor).transpose(order) if tensor.numel() else np.empty(tensor.shape)
-        return _rebuild_data, (bits, info(tensor.dtype).name, order)
+        bits = array_of(tensor.cpu()).transpose(order) if tensor.numel() else np.empty(tensor.shape)
+        where = [] if tensor.is_cpu else [str(tensor.device)]
+        return _rebuild_data, (bits, info(tensor.dtype).name, order, *where)
 
 
 @stored_as("port._rebuild_data")
-def _rebuild_data(bits: Any, dtype: str, order: list[int]) -> Tensor:
+def _rebuild_data(bits: Any, dtype: str, order: list[int], device: str = "cpu") -> Tensor:
     """The dimensions of `bits` are the tensor's in `order`, from the outermost in memory."""
     tensor = blank(bits.shape, DTYPES[dtype])
     if bits.size:
         array_of(tensor)[...] = bits
+    tensor = tensor if device == "cpu" else tensor.to(device)
     if order == sorted(order):
         return tensor
     return memory.alias(views.permute(tensor, np.argsort(order).tolist()))

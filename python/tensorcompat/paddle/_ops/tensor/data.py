@@ -85,9 +85,7 @@ def asarray(
     where = as_device("torch.asarray", device) or _chosen_default()
     dtype = as_dtype(dtype)
     shared = _shared(obj, dtype)
-    result: Tensor = (
-        read(obj, dtype, where) if shared is None else as_tensor(shared, dtype, where)
-    )
+    result: Tensor = read(obj, dtype, where) if shared is None else as_tensor(shared, dtype, where)
     if result is not shared and copy is not None and not copy:
         raise ValueError("torch.asarray: this object cannot become such a tensor without a copy")
     if copy and shared is not None and result is shared:
@@ -146,6 +144,7 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
         result = memory.from_dlpack(_capsule(ext_tensor))
     else:
         result = memory.from_dlpack(ext_tensor)
+    result = on_device(result, as_device("torch.from_dlpack", device))
     return result.clone() if copy else result
 
 

@@ -2,9 +2,11 @@
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
+from tensorcompat.paddle._base.devices import ACCELERATORS
 from tensorcompat.paddle._base.dtypes import Kind, info, kind
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import grads
+from tensorcompat.paddle._kernels.placement import mixed_devices
 
 from ..rules.operation import operation
 
@@ -49,6 +51,8 @@ def _set_grad(self: Tensor, grad: Tensor | None) -> None:
                 f"the grad of a {info(self.dtype).name} tensor of shape {list(self.shape)} cannot "
                 f"be a {info(grad.dtype).name} one of shape {list(grad.shape)}"
             )
+        if ACCELERATORS and grad.device is not self.device:
+            raise mixed_devices(self.device, grad.device)
         grad = grads.detach(grad) if grads.is_leaf(grad) else grad
     grads.store_grad(self, grad)
 

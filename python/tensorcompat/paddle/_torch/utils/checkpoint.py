@@ -29,7 +29,8 @@ class _Conditions:
     """The random state and the autocast settings of a first run, for the second."""
 
     def __init__(self, same_draws: bool) -> None:
-        self.random_state = torch.get_rng_state() if same_draws else None
+        generators = (torch.default_generator, *torch.cuda.default_generators) if same_draws else ()
+        self.random_states = [(generator, generator.get_state()) for generator in generators]
         self.autocasts = {
             kind: torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else None
             for kind in ("cpu", "cuda")
@@ -38,9 +39,9 @@ class _Conditions:
     @contextlib.contextmanager
     def restored(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack, torch.enable_grad():
-            if self.random_state is not None:
-                stack.callback(torch.set_rng_state, torch.get_rng_state())
-                torch.set_rng_state(self.random_state)
+            for generator, state in self.random_states:
+                stack.callback(generator.set_state, generator.get_state())
+                generator.set_state(state)
             for kind, dtype in self.autocasts.items():
                 stack.enter_context(torch.autocast(kind, dtype, enabled=dtype is not None))
             yield

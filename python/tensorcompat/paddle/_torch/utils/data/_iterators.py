@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tensorcompat.paddle._base.declare import covers
+from tensorcompat.paddle._base.devices import ACCELERATORS
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 
@@ -17,6 +18,13 @@ from ._workers import Worker, first_ready, stop
 from .sampler import new_seed
 
 __builtins__ = PORTED
+
+
+def _pinned(batch: Any) -> Any:
+    """A class of the user's takes part by having `pin_memory`."""
+    return torch.utils._pytree.tree_map(
+        lambda leaf: leaf.pin_memory() if hasattr(leaf, "pin_memory") else leaf, batch
+    )
 
 
 @covers("torch.utils.data.dataloader._BaseDataLoaderIter")
@@ -30,7 +38,7 @@ class BaseDataLoaderIter(Iterator[Any]):
         self._auto_collation, self._collate_fn = loader._auto_collation, loader.collate_fn
         self._drop_last, self._index_sampler = loader.drop_last, loader._index_sampler
         self._num_workers, self._persistent_workers = loader.num_workers, loader.persistent_workers
-        self._timeout, self._pin_memory = loader.timeout, False
+        self._timeout, self._pin_memory = loader.timeout, loader.pin_memory and bool(ACCELERATORS)
         self._sampler_iter, self._num_yielded = iter(self._index_sampler), 0
         # Drawn with no workers too, so that their number does not change a shuffled order.
         self._base_seed = new_seed(loader.generator)
@@ -51,7 +59,7 @@ class BaseDataLoaderIter(Iterator[Any]):
     def __next__(self) -> Any:
         batch = self._next_data()
         self._num_yielded += 1
-        return batch
+        return _pinned(batch) if self._pin_memory else batch
 
     def __len__(self) -> int:
         return len(self._index_sampler)

@@ -1,0 +1,60 @@
+"""Which device a call of a kernel runs on, in a process that has an accelerator."""
+
+from typing import Any
+
+from paddle.base import framework
+
+from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.devices import CPU_DEVICE, device
+from tensorcompat.paddle._base.dispatch import Arguments, Keywords, tensors_in
+from tensorcompat.paddle._base.namespace import torch
+
+from .places import device_of, place_of
+
+
+def run_kernel(called: Any, args: Arguments, kwargs: Keywords) -> Any:
+    found = [device_of(x) for x in tensors_in(args, kwargs)]
+    found += [value for value in (*args, *kwargs.values()) if type(value) is device]
+    where = next((each for each in found if each is not CPU_DEVICE), CPU_DEVICE)
+    if where is CPU_DEVICE:
+        return called.function(*args, **kwargs)
+    if not called.spans_devices and any(each is not where for each in found):
+        if called.writes and device_of(args[0]) is not where:
+            raise mixed_devices(device_of(args[0]), where)
+        args = tuple(beside(value, where) for value in args)
+        kwargs = {name: beside(value, where) for name, value in kwargs.items()}
+    # A GPU's kernels run on Paddle's current device, wherever their operands lie.
+    current, place = framework._current_expected_place_(), place_of(where)
+    if type(current) is type(place) and current.get_device_id() == where.index:
+        return called.accelerated(*args, **kwargs)
+    framework._set_expected_place(place)
+    try:
+        return called.accelerated(*args, **kwargs)
+    finally:
+        framework._set_expected_place(current)
+
+
+def beside(value: Any, where: device) -> Any:
+    """An operand for a call on this accelerator. Only a 0-d tensor may come from the CPU."""
+    if type(value) in (list, tuple):
+        return type(value)(beside(item, where) for item in value)
+    if not isinstance(value, Tensor) or (own := device_of(value)) is where:
+        return value
+    if own is not CPU_DEVICE or value.shape:
+        raise mixed_devices(own, where)
+    return torch.Tensor.to(value, where)  # the kernel that moves is loaded after this module
+
+
+def together(operands: Any) -> Any:
+    """A list of operands, with 0-d tensors of the CPU on the accelerator that others are on."""
+    for value in operands:
+        if isinstance(value, Tensor) and (where := device_of(value)).type == "cuda":
+            return beside(operands, where)
+    return operands
+
+
+def mixed_devices(first: device, second: device) -> RuntimeError:
+    return RuntimeError(
+        f"Expected all tensors to be on the same device, but some are on {first} and some on "
+        f"{second}: move them with .to(device)"
+    )

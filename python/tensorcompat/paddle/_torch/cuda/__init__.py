@@ -1,0 +1,1 @@
+"""Paddle's accelerator, whichever it is, as `torch.cuda` and `torch.accelerator`."""
