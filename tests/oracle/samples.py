@@ -71,6 +71,9 @@ def _calls(op):
         has_gradient = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
         ways = ["by keyword", *LAYOUTS, *["out"] * op.supports_out, *["changed"] * has_gradient]
         ways += list(_SCALES) * (dtype is torch.float32)
+        if DEVICE:  # How a call is spelt has no bearing on the device.
+            ways.remove("by keyword")
+            others = [path for path in others if path.endswith("_")][:1]
         every_way = [*((path, "") for path in (first, *others)), *((first, way) for way in ways)]
         torch.manual_seed(0)
         # Not op.sample_inputs, which spends most of its time in inspect.stack().
@@ -156,7 +159,7 @@ def _observe(library, path, way, call, special, backward, seed=0):
     is_written = way == "changed" or (path.endswith("_") and not path.endswith("__"))
     if DEVICE and library is port:
         args = tuple(DEVICE if _is_device(value) else value for value in args)
-        if "device" in kwargs or not inputs:
+        if "device" in kwargs or not (inputs or path == "torch.broadcast_shapes"):
             kwargs = {**kwargs, "device": DEVICE}
     if is_written and inputs and args[0] is inputs[0] and requires_grad(args[0]):
         args = (library.clone(args[0]), *args[1:])  # A leaf cannot be changed in place.

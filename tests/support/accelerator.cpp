@@ -16,8 +16,8 @@
 #include <vector>
 
 extern "C" {
-// The tests reach these through ctypes.
-std::atomic<long> copies_to_device, copies_to_host, synchronizations;
+// The tests read these through ctypes.
+std::atomic<long> copies_to_device, copies_to_host;
 }
 
 namespace {
@@ -57,9 +57,27 @@ C_Status release(C_Device, void* memory, size_t) {
   return C_SUCCESS;
 }
 
+template <typename T>
+void scaled_sum(size_t count, float alpha, const void* x, float beta, void* y, unsigned char key) {
+  std::vector<T> terms(count), sums(count);
+  copy(terms.data(), x, count * sizeof(T), key);
+  copy(sums.data(), y, count * sizeof(T), key);
+  for (size_t at = 0; at < count; ++at) sums[at] = alpha * terms[at] + beta * sums[at];
+  copy(y, sums.data(), count * sizeof(T), key);
+}
+
+// Paddle adds up a leaf's gradients with this.
+C_Status axpby(C_Device device, C_Stream, C_DataType dtype, size_t count, float alpha, void* x,
+               float beta, void* y) {
+  bool is_single = dtype == FLOAT32 || dtype == COMPLEX64;
+  if (!is_single && dtype != FLOAT64 && dtype != COMPLEX128) return C_ERROR;
+  count *= dtype == COMPLEX64 || dtype == COMPLEX128 ? 2 : 1;
+  (is_single ? scaled_sum<float> : scaled_sum<double>)(count, alpha, x, beta, y, kKeys[device->id]);
+  return C_SUCCESS;
+}
+
 // All work is done when its call returns, so streams and events are only names.
 constexpr auto succeed = [](auto...) { return C_SUCCESS; };
-constexpr auto synchronize = [](auto...) { return ++synchronizations, C_SUCCESS; };
 constexpr auto make_handle = [](C_Device, auto** handle) {
   static std::atomic<uintptr_t> last{0};
   *reinterpret_cast<uintptr_t*>(handle) = ++last;
@@ -78,9 +96,9 @@ void describe_devices(C_DeviceInterface& table) {
   table.destroy_stream = table.query_stream = succeed;
   table.destroy_event = table.query_event = succeed;
   table.record_event = table.stream_wait_event = succeed;
-  table.synchronize_device = synchronize;
-  table.synchronize_stream = synchronize;
-  table.synchronize_event = synchronize;
+  table.synchronize_device = succeed;
+  table.synchronize_stream = succeed;
+  table.synchronize_event = succeed;
 }
 
 void describe_memory(C_DeviceInterface& table) {
@@ -100,6 +118,7 @@ void describe_memory(C_DeviceInterface& table) {
     return *total = kMemory, *free = kMemory - in_use[device->id], C_SUCCESS;
   };
   table.device_min_chunk_size = [](C_Device, size_t* size) { return *size = 64, C_SUCCESS; };
+  table.blas_axpby = axpby;
   table.memory_copy_h2d = to_device;
   table.memory_copy_d2h = to_host;
   table.memory_copy_d2d = [](C_Device, void* to, const void* from, size_t size) {

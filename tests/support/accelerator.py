@@ -19,6 +19,6 @@ def build(folder):
 
 
 def variable(name):
-    """One of the plug-in's counters or settings, in a process that has loaded it."""
+    """One of the plug-in's counters, in a process that has loaded it."""
     library = ctypes.CDLL(str(Path(os.environ["CUSTOM_DEVICE_ROOT"], _LIBRARY)))
     return ctypes.c_long.in_dll(library, name)

@@ -16,6 +16,8 @@ from . import aliasing, arithmetic, graph, hooks, views
 from .grads import LEAVES, current_grad, detach, grad_mode, store_grad
 from .kernel import spanning_devices
 from .passes import RUNNING, SECOND_PASS, Pass
+from .placement import bring_back
+from .places import device_of
 from .python_steps import LIVE_STEPS
 
 _eager = paddle.base.core.eager
@@ -154,6 +156,7 @@ def _partial(
     def finished(x: Tensor, grad: Tensor) -> Tensor:
         if grad.shape != x.shape:  # some kernels give a 0-d tensor one dimension
             grad = views.reshape(grad, x.shape)
+        bring_back(grad, device_of(x))
         # Paddle has a gradient require grad even when it is a constant.
         varies = creates and any(address in forward for address, _ in graph.steps_under([grad]))
         grad = grad if varies else detach(grad)

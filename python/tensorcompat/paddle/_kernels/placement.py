@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from paddle import _C_ops
 from paddle.base import framework
 
 from tensorcompat.paddle._base.classes import Tensor
@@ -25,13 +26,26 @@ def run_kernel(called: Any, args: Arguments, kwargs: Keywords) -> Any:
         kwargs = {name: beside(value, where) for name, value in kwargs.items()}
     # A GPU's kernels run on Paddle's current device, wherever their operands lie.
     current, place = framework._current_expected_place_(), place_of(where)
-    if type(current) is type(place) and current.get_device_id() == where.index:
-        return called.accelerated(*args, **kwargs)
-    framework._set_expected_place(place)
+    if is_other := type(current) is not type(place) or current.get_device_id() != where.index:
+        framework._set_expected_place(place)
     try:
-        return called.accelerated(*args, **kwargs)
+        result = called.accelerated(*args, **kwargs)
     finally:
-        framework._set_expected_place(current)
+        if is_other:
+            framework._set_expected_place(current)
+    for x in () if called.spans_devices else tensors_in((result,), {}):
+        bring_back(x, where)
+    return result
+
+
+def bring_back(result: Tensor, where: device) -> Tensor:
+    """Paddle leaves some results of the CPU's stand-in kernels there, such as the empty ones."""
+    if where.type == "cuda" and device_of(result) is CPU_DEVICE and result.is_dense():
+        if 0 in result.shape:
+            result._set_impl(_C_ops.empty(result.shape, result.dtype, place_of(where)))
+        else:
+            result._set_impl(result._copy_to(place_of(where), True))
+    return result
 
 
 def beside(value: Any, where: device) -> Any:

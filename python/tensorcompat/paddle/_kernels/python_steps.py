@@ -14,6 +14,7 @@ from paddle import Tensor
 from . import arithmetic, creation, meta_device
 from .grads import detach, grad_enabled, has_no_data
 from .passes import SECOND_PASS, callback, empty_at_end
+from .placement import bring_back
 from .places import device_of
 from .saved import can_pass, same
 
@@ -45,9 +46,13 @@ def _layer(name: str) -> Any:
 def _step(name: str, input: Tensor, outputs: Sequence[Tensor], backward: Any) -> tuple[Tensor, ...]:
     """One step with one input."""
     shape, dtype, where, is_leaf = input.shape, input.dtype, device_of(input), input.is_leaf
+    devices = list(map(device_of, outputs))
 
     @callback
     def step(*grads: Tensor | None) -> Tensor | None:
+        for grad, device in zip(grads, devices, strict=True):
+            if grad is not None:
+                bring_back(grad, device)
         grad = backward(*grads)
         # Paddle's kernels crash on an absent gradient.
         return creation.full(shape, 0, dtype, where) if grad is None and not is_leaf else grad
