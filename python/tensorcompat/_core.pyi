@@ -1,7 +1,7 @@
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from inspect import Signature
 from types import EllipsisType, FunctionType
-from contextvars import ContextVar
 from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeAlias, TypeVar, final, overload
 
 from typing_extensions import Self, disjoint_base
@@ -202,6 +202,7 @@ def copy_indexed(
     /,
 ) -> None: ...
 def active_modes() -> int: ...
+
 size_judge: ContextVar[Callable[[Any, str, Any], bool | None]]
 
 def set_thread_mode(mode: int, on: bool, /) -> bool: ...

@@ -46,7 +46,9 @@ def beyond_rounding(got, want, exact):
     if problem := difference(got, want, values=False):
         return problem
     for (at, ours), (_, theirs), (_, truth) in zip(*map(arrays, (got, want, exact)), strict=True):
-        error, rounding, size = (abs(x).max(initial=0) for x in (ours - theirs, theirs - truth, truth))
+        error, rounding, size = (
+            abs(x).max(initial=0) for x in (ours - theirs, theirs - truth, truth)
+        )
         if not error <= 16 * rounding + 1e-3 * size:
             return f"{at}: off by {error:.2g} in {size:.2g}, where torch rounds by {rounding:.2g}"
     return None

@@ -1,6 +1,5 @@
 import pytest
 
-
 BOTH = {
     "Resize": (9,),
     "RandomResizedCrop": (10,),

@@ -144,7 +144,10 @@ def metrics():
             lambda: (torch.rand(2, 3, 16, 16), torch.rand(2, 3, 16, 16)),
         ),
         (
-            [torchmetrics.retrieval.RetrievalMAP(), torchmetrics.retrieval.RetrievalNormalizedDCG()],
+            [
+                torchmetrics.retrieval.RetrievalMAP(),
+                torchmetrics.retrieval.RetrievalNormalizedDCG(),
+            ],
             lambda: (torch.rand(12), torch.rand(12) < 0.5, torch.arange(12) % 3),
         ),
         (

@@ -37,7 +37,9 @@ def assert_same(got, want, where):
 
 
 def test_every_rank_finds_what_it_finds_on_torch(results):
-    for rank, ((got, names), (want, _)) in enumerate(zip(results["port"], results["torch"], strict=True)):
+    for rank, ((got, names), (want, _)) in enumerate(
+        zip(results["port"], results["torch"], strict=True)
+    ):
         assert list(want) == [*CHECKS, "afterwards"]
         assert_same(got, want, f"rank {rank}")
         ledger.NAMES.update(names)

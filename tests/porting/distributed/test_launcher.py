@@ -49,7 +49,10 @@ def assert_none_is_left(folder, ranks):
 @pytest.mark.parametrize(
     ("way", "shown"),
     [
-        ("raises", ["rank 1 failed:\nTraceback", "fails.py", "ZeroDivisionError: the fault of rank 1"]),
+        (
+            "raises",
+            ["rank 1 failed:\nTraceback", "fails.py", "ZeroDivisionError: the fault of rank 1"],
+        ),
         ("is killed", ["rank 1 was ended by signal 9"]),
     ],
 )
@@ -83,7 +86,12 @@ def test_the_flags_for_several_machines_number_the_ranks(tmp_path, monkeypatch):
     succeeded(*RUN, *flags.split(), "-m", "shows", "--nnodes", "--", "x")
     for local, rank in enumerate("23"):
         arguments, variables = json.loads(Path(rank).read_text())
-        want = {"LOCAL_RANK": str(local), "WORLD_SIZE": "6", "GROUP_RANK": "1", "TORCHELASTIC_RUN_ID": "job"}
+        want = {
+            "LOCAL_RANK": str(local),
+            "WORLD_SIZE": "6",
+            "GROUP_RANK": "1",
+            "TORCHELASTIC_RUN_ID": "job",
+        }
         want |= {"MASTER_ADDR": "localhost", "MASTER_PORT": str(port)}
         assert arguments == ["--nnodes", "--", "x"]
         assert {name: variables[name] for name in want} == want
@@ -91,7 +99,9 @@ def test_the_flags_for_several_machines_number_the_ranks(tmp_path, monkeypatch):
 
 def test_a_job_is_started_again_as_often_as_is_allowed(tmp_path):
     script = tmp_path / "flaky.py"
-    script.write_text("import os; raise SystemExit(3 * (os.environ['TORCHELASTIC_RESTART_COUNT'] == '0'))")
+    script.write_text(
+        "import os; raise SystemExit(3 * (os.environ['TORCHELASTIC_RESTART_COUNT'] == '0'))"
+    )
     assert "rank 0 exited with status 3" in succeeded(*RUN, "--max-restarts", 1, script).stderr
     assert finished(*RUN, "--standalone", script).returncode == 1
 

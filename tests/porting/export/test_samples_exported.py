@@ -79,7 +79,9 @@ def outcomes_of_layer(entry, path):
     for sample in some(samples, SAMPLES, entry.name):
         build, call = sample.constructor_input, sample.forward_input
         layer = entry.module_cls(*build.args, **build.kwargs).eval()
-        twin = getattr(port.nn, entry.module_cls.__name__)(*carry(build.args), **carry(build.kwargs))
+        twin = getattr(port.nn, entry.module_cls.__name__)(
+            *carry(build.args), **carry(build.kwargs)
+        )
         try:
             layer(*call.args, **call.kwargs)  # which gives a lazy one its weights
         except RuntimeError:

@@ -88,7 +88,9 @@ def _adjust(opened: socket.socket, port: int, is_local: bool, seconds: float) ->
 
 
 def _open(host: str, port: int, serves: bool, seconds: float) -> Any:
-    paddle.base.core.set_vlog_level({"tcp_store": -1, "tcp_utils": -1})  # or it logs each connection
+    paddle.base.core.set_vlog_level(
+        {"tcp_store": -1, "tcp_utils": -1}
+    )  # or it logs each connection
     before = _sockets()
     # Given a size, Paddle would wait for the others itself, and abort if one stayed away.
     native = paddle.base.core.TCPStore(host, port, serves, 0, int(seconds) + 1)

@@ -121,5 +121,7 @@ if __name__ == "__main__":
             held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             held.bind(("127.0.0.1", 0))
             size = 3 if case is rank_0_ends_before_two_others_talk else 2
-            torch.multiprocessing.spawn(run, (case, held.getsockname()[1]), size, start_method="fork")
+            torch.multiprocessing.spawn(
+                run, (case, held.getsockname()[1]), size, start_method="fork"
+            )
         print(case.__name__)

@@ -12,7 +12,17 @@ from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import float32, float64, int32, int64
 
-from .. import arithmetic, comparisons, creation, elementwise, indexing, pooling, products, reductions, views
+from .. import (
+    arithmetic,
+    comparisons,
+    creation,
+    elementwise,
+    indexing,
+    pooling,
+    products,
+    reductions,
+    views,
+)
 from ..attention import attention_weights
 from ..binary_functions import floor_divide, remainder
 from ..casts import cast, widen
@@ -149,7 +159,9 @@ def _triangle(called: Any, x: Tensor, diagonal: int, upper: bool) -> Tensor:
         return by_body(called, x, diagonal, upper)
     rows, columns = map(_steps, x.shape[-2:])
     compare = comparisons.greater_equal if upper else comparisons.less_equal
-    return arithmetic.where(compare(arithmetic.subtract(columns, _along(rows, 0, 2)), diagonal), x, 0)
+    return arithmetic.where(
+        compare(arithmetic.subtract(columns, _along(rows, 0, 2)), diagonal), x, 0
+    )
 
 
 @rule("padding.pad_with_zeros")

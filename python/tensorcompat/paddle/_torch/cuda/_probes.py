@@ -163,7 +163,9 @@ PROBES: dict[str, Probe] = {
     "window_argmax": lambda image: F.max_pool2d(image, 3, return_indices=True),
     "avg_pool": lambda image: (F.avg_pool2d(image, 3, 2, 1), F.adaptive_avg_pool2d(image, 4)),
     "pad": lambda image: (F.pad(image, (1, 2)), F.pad(image, (1, 2, 2, 1), "reflect")),
-    "sample_bilinear": lambda image, p: F.grid_sample(image, p.view(2, 2, 3, 2), align_corners=True),
+    "sample_bilinear": lambda image, p: F.grid_sample(
+        image, p.view(2, 2, 3, 2), align_corners=True
+    ),
     "layer_norm": lambda x, v: F.layer_norm(x, (6,), v, v),
     "group_norm": lambda image, v: F.group_norm(image, 2, v[:4], v[2:]),
     "batch_norm": lambda image, v: _batch_norm(image, v, False),

@@ -27,7 +27,9 @@ def drafted(path: str | os.PathLike[str]) -> Iterator[Files]:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"export takes a path such as 'out/model', not {type(path).__name__}")
     if os.path.basename(path) in ("", ".", ".."):
-        raise ValueError(f"the path must end in a name for the files, as 'out/model' does: {path!r}")
+        raise ValueError(
+            f"the path must end in a name for the files, as 'out/model' does: {path!r}"
+        )
     targets = Files(*(file.resolve() for file in Files.at(Path(path))))
     for file in targets:
         if file.exists() and not file.is_file():

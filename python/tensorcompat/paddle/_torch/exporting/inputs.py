@@ -87,7 +87,11 @@ def _inputs(name: str, value: Any, free: Any) -> Iterator[Input]:
     given = {} if free is None else children(free)
     if isinstance(free, list | tuple) and len(free) == len(parts):
         given = dict(zip(parts, free, strict=True))
-    if given is None or not given.keys() <= parts.keys() or (isinstance(free, tuple | list) and len(free) != len(parts)):
+    if (
+        given is None
+        or not given.keys() <= parts.keys()
+        or (isinstance(free, tuple | list) and len(free) != len(parts))
+    ):
         raise ValueError(
             f"dynamic_shapes: {free!r} does not fit {name or 'the arguments'}: give "
             + (f"an entry for each of {list(parts)}" if parts else "None, as it holds no tensor")

@@ -30,7 +30,9 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
     """A copy of tuples, lists, dicts and dataclasses, with all else that is in them changed."""
     if isinstance(value, list | tuple):
         items = [mapped(change, item) for item in value]
-        return getattr(type(value), "_make", Size if isinstance(value, Size) else type(value))(items)
+        return getattr(type(value), "_make", Size if isinstance(value, Size) else type(value))(
+            items
+        )
     if isinstance(value, MutableMapping):
         made = copy.copy(value)
         for key, item in value.items():

@@ -90,7 +90,9 @@ class Trials:
         values = dict(typical)
         for at, group in enumerate(self._groups(typical)):
             if all(values[name] == typical[name] for name in group):
-                options = ({**values, **dict.fromkeys(group, n)} for n in choices(values[group[0]], at))
+                options = (
+                    {**values, **dict.fromkeys(group, n)} for n in choices(values[group[0]], at)
+                )
                 values = next(filter(self._is_allowed, options), values)
         return values
 
@@ -102,7 +104,9 @@ class Trials:
         own = self._trace.arguments.values(self._example)
         trials = [self.run(own)]
         others = [
-            self._moved(lambda n, at: [*range(n + 1 + 2 * at, 2 * n + _REACH), *range(n + 1, n + 9)]),
+            self._moved(
+                lambda n, at: [*range(n + 1 + 2 * at, 2 * n + _REACH), *range(n + 1, n + 9)]
+            ),
             self._moved(lambda n, at: range(max(n * 2 // 3 - at, min(n - 1, 2)), 0, -1)),
             self._moved(lambda n, at: range(1, n)),
             self._moved(lambda n, at: range(n - 1, 0, -1)),
@@ -123,7 +127,9 @@ class Trials:
             values = {**own, name: other}
             if other and self._is_allowed(values) and (trial := self._attempt(values)):
                 return trial
-        broken = [each for each in self._trace.assumptions if not each.holds({**own, name: value + 1})]
+        broken = [
+            each for each in self._trace.assumptions if not each.holds({**own, name: value + 1})
+        ]
         cause = None if broken else self._error
         line = broken[0].line if broken else users_line(cause)
         raise NotImplementedError(
