@@ -32,7 +32,7 @@ MODELS = {
         torch.randn(8, 3, 32, 32),
     ),
     "a transformer": lambda: (
-        nn.Sequential(*[nn.TransformerEncoderLayer(128, 4, 512, batch_first=True) for _ in range(4)]),
+        nn.TransformerEncoder(nn.TransformerEncoderLayer(128, 4, 512, batch_first=True), 4),
         torch.randn(4, 64, 128),
     ),
 }

@@ -28,7 +28,8 @@ def rearranged():
 
 
 def _tensors():
-    names = ["float32", "float64", "float16", "bfloat16", "int64", "int32", "int16", "int8", "uint8", "bool"]
+    names = ["float32", "float64", "float16", "bfloat16"]
+    names += ["int64", "int32", "int16", "int8", "uint8", "bool"]
     tensors = {name: (torch.rand(3, 4) * 9).to(getattr(torch, name)) for name in names}
     return {**tensors, "scalar": torch.tensor(1.5), "empty": torch.zeros(0, 2)}
 

@@ -1,4 +1,4 @@
-"""Accelerate's training loop, as a script for torchrun. Each rank leaves its weights in a folder."""
+"""Accelerate's training loop, for torchrun. Each rank leaves its weights in a folder."""
 
 import os
 import sys

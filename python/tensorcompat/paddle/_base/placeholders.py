@@ -59,6 +59,8 @@ class _Placeholder(metaclass=_PlaceholderClass):
 class _Description(_Placeholder):
     """A setting such as `Shard(0)`, which libraries make as they are imported."""
 
+    _arguments: object
+
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         description = object.__new__(cls)
         description._arguments = args, kwargs

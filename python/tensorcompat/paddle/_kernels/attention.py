@@ -56,8 +56,8 @@ def _blocks(
         outer += 1
     for *at, start in itertools.product(*map(range, batch[:outer]), range(0, length, _BLOCK_ROWS)):
         stop = min(start + _BLOCK_ROWS, length)
-        rows = (*at, ..., slice(start, stop), slice(None))
-        seen = (*at, ..., slice(stop if causal else None), slice(None))
+        rows: Any = (*at, ..., slice(start, stop), slice(None))
+        seen: Any = (*at, ..., slice(stop if causal else None), slice(None))
         scores = np.matmul(q[rows] * scale, k[seen].swapaxes(-1, -2), order="C")
         if terms is not None:
             scores += terms[rows][..., : scores.shape[-1]]

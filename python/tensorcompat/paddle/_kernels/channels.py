@@ -51,7 +51,7 @@ class Channel:
         self._ranks = list(ranks)
         number = zlib.crc32(name.encode()) >> 1  # by which Paddle tells its groups apart
         with store.meeting(name, ranks, seconds):
-            # Paddle's groups use the same keys, so on one store a second would read stale addresses.
+            # Paddle's groups use the same keys, so in one store a second would read old addresses.
             own = store.another(name, ranks, seconds)
             self._group = _new_process_group_impl(
                 backend, own, self._ranks.index(store.rank), len(ranks), name, None, number

@@ -61,7 +61,7 @@ def convolution(x: Tensor, weight: Tensor, bias: Tensor | None, geometry: Geomet
         result = _C_ops.conv3d(x, weight, stride, padding, "EXPLICIT", groups, dilation, "NCDHW")
     elif all(more < step for more, step in zip(extra, stride, strict=True)):
         transposed = _C_ops.conv2d_transpose if rank == 2 else _C_ops.conv3d_transpose
-        options = extra, [], "EXPLICIT", groups, dilation, "NCHW"
+        options: Any = extra, [], "EXPLICIT", groups, dilation, "NCHW"
         result = transposed(x, weight, stride, padding, *options)
     else:  # A dilation allows this much output padding, but Paddle does not.
         whole = Geometry(stride, [0] * rank, dilation, groups, [0] * rank)
@@ -126,7 +126,7 @@ def _write_unknown(
         sides = zip(kernel_size, dilation, padding, strict=True)
         mirrored = [gap * (width - 1) - pad for width, gap, pad in sides]
         if min(mirrored) >= 0 and max(kernel_size) > 1:
-            view = np.flip(weight.swapaxes(0, 1), range(2, weight.ndim))
+            view = np.flip(weight.swapaxes(0, 1), tuple(range(2, weight.ndim)))
             flipped = view.copy()
             _by_columns(2 - unknown, result, flipped, image, Geometry(stride, mirrored, dilation))
             if unknown == WEIGHT:

@@ -52,4 +52,4 @@ def _arange_on_cpu(start: int, stop: int, step: int, where: device) -> Tensor:
     """Paddle's takes its bounds as three tensors, which cost more than a short range."""
     if (stop - start) // step > 4096:
         return arange.portable(start, stop, step, where)
-    return from_host.portable(np.arange(start, stop, step, np.int64), where)
+    return from_host.portable(np.arange(start, stop, step, dtype=np.int64), where)

@@ -46,6 +46,7 @@ def _filtered(size: int, count: int, step: float, mode: str) -> Terms:
 def _axis_terms(size: int, count: int, step: float, mode: str, corners: bool) -> Terms:
     """A step is the distance between results, in positions of the input."""
     at = np.arange(count)
+    positions: Any
     if mode.startswith("nearest"):  # PyTorch finds these in float32, which decides the ties
         place = (at + 0.5 * (mode != "nearest")) * float(np.float32(step))
         positions, weights = place.astype(np.float32)[None], np.ones((1, count))
@@ -87,7 +88,7 @@ def interpolate(
     """`factors` are the scale factors, or None where they are the ratios of the sizes."""
     rank = len(counts)
     if rank < 3 and x.dtype is float32 and factors is None and not antialias and 1 not in counts:
-        options = None, None, None, "NCHW", -1, *[1] * (2 - rank), *counts, []
+        options: Any = None, None, None, "NCHW", -1, *[1] * (2 - rank), *counts, []
         if mode == "nearest":
             result = _C_ops.nearest_interp(with_unit_axes(x, 2), *options, mode, False, 0)
             return without_unit_axes(result, rank)

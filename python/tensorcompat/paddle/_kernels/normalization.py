@@ -121,7 +121,8 @@ def layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
     layout = _row_layout(x)
     if not _suits_paddle(x, eps):
         return _affine(_standardized(x, layout, _GROUP, eps)[0], weight, bias, x.shape)
-    result = _fused_layer_norm(*_untracked(x, weight, bias), eps=eps)
+    source, factors, shifts = _untracked(x, weight, bias)
+    result = _fused_layer_norm(source, factors, shifts, eps)
     return _with_gradients(result, [x, weight, bias], layout, _GROUP, eps)
 
 
@@ -154,6 +155,10 @@ def _lent(*tensors: Tensor | None) -> list[Any]:
     return [x if x is None else buffer_of(dense(x)) for x in tensors]
 
 
+def _run(loop: Any, tensors: list[Any], *others: Any) -> None:
+    loop(*_lent(*tensors), *others)
+
+
 def _blank_gradients(x: Tensor, layout: Layout) -> list[Tensor]:
     channels = [layout[1] * layout[2]]
     return [blank(shape, x.dtype) for shape in (x.shape, channels, channels)]
@@ -164,11 +169,11 @@ def _normalize_groups(
 ) -> Tensor:
     def fused(grad: Tensor, x: Tensor, weight: Tensor | None) -> list[Tensor]:
         grads = _blank_gradients(x, layout)
-        _core.group_norm_gradient(*_lent(x, weight, grad), _lent(*grads), layout, eps)
+        _run(_core.group_norm_gradient, [x, weight, grad], _lent(*grads), layout, eps)
         return grads
 
     result = blank(x.shape, x.dtype)
-    _core.group_norm(*_lent(x, weight, bias, result), layout, eps)
+    _run(_core.group_norm, [x, weight, bias, result], layout, eps)
     return _with_gradients(result, [x, weight, bias], layout, _GROUP, eps, fused)
 
 
@@ -229,11 +234,11 @@ def _normalize_batch(
     """Paddle's takes twice as long, and more on small planes."""
     shape = x.shape
     layout, result = _layout(x, shape[1]), blank(shape, x.dtype)
-    _core.batch_norm(*_lent(x, *statistics, weight, bias, result), layout, eps)
+    _run(_core.batch_norm, [x, *statistics, weight, bias, result], layout, eps)
 
     def fused(grad: Tensor, x: Tensor, weight: Tensor | None) -> list[Tensor]:
-        grads, given = _blank_gradients(x, layout), _lent(x, *statistics, weight, grad)
-        _core.batch_norm_gradient(*given, _lent(*grads), layout, eps, training)
+        grads, given = _blank_gradients(x, layout), [x, *statistics, weight, grad]
+        _run(_core.batch_norm_gradient, given, _lent(*grads), layout, eps, training)
         return grads
 
     over = _BATCH if training else statistics
@@ -253,5 +258,5 @@ def _batch_norm_training_on_cpu(
 ) -> tuple[Tensor, Tensor, Tensor]:
     x, channels = dense(x), x.shape[1]
     statistics = blank([channels], x.dtype), blank([channels], x.dtype)
-    _core.batch_statistics(*_lent(x, *statistics), _layout(x, channels))
+    _run(_core.batch_statistics, [x, *statistics], _layout(x, channels))
     return _normalize_batch(x, statistics, weight, bias, eps, True), *statistics

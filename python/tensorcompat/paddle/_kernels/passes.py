@@ -27,7 +27,7 @@ class _Running(threading.local):
     error: BaseException | None = None  # Paddle turns it into an OSError with only its text
 
 
-RUNNING = _Running()
+RUNNING: _Running = _Running()
 
 
 def callback(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -109,7 +109,8 @@ def _recurrence_on_cpu(
         if grad_enabled():
             return _recorded_gradients(mode, grads, *saved[2:])
         with np.errstate(all="ignore"):
-            found = _gradients(mode, grads, *map(array_of, saved[:2]), matrices_of(saved[3]))
+            gates, states = map(array_of, saved[:2])
+            found = _gradients(mode, grads, gates, states, matrices_of(saved[3]))
         return [tensor_of(a) if wanted else None for a, wanted in zip(found, needed, strict=True)]
 
     inputs = from_input, weight, bias, *state
@@ -151,7 +152,7 @@ def _recorded_gradients(
     for step in reversed(range(len(gates))):
         flow[0] = add(flow[0], outside[step])
         to_input, to_state, flow = _step_gradients(
-            mode, gates[step], *states[step : step + 2], flow
+            mode, gates[step], states[step], states[step + 1], flow
         )
         input_grads.append(views.concat(to_input, 1))
         state_grads.append(views.concat(to_state, 1))

@@ -18,12 +18,11 @@ def _nothing() -> None:
 # Each group of functions has these parameters and gives one answer, whatever it is asked.
 _ANSWERS: dict[str, tuple[str, Callable[[], Any]]] = {
     """backends.cudnn.is_available backends.mps.is_available backends.mps.is_built
-    distributed.is_initialized distributed.is_nccl_available mps.is_available
-    xpu.is_available""": ("", bool),
+    mps.is_available xpu.is_available""": ("", bool),
     "xpu.device_count": ("", int),
     "backends.cudnn.version": ("", _nothing),
     "cpu.set_device cpu.synchronize": ("device=None", _nothing),
-    "cpu.is_available distributed.is_available": ("", lambda: True),
+    "cpu.is_available": ("", lambda: True),
     "cpu.device_count": ("", lambda: 1),
     "cpu.current_device": ("", lambda: "cpu"),
 }

@@ -1,4 +1,4 @@
-"""Taking each call of a kernel: to run it if all that it is given is known, or else to record it."""
+"""Taking each call of a kernel: to run it if all its arguments are known, or else to record it."""
 
 import contextlib
 import threading
@@ -136,7 +136,7 @@ class Recorder:
                 self.program.add_weight(zero)
 
     def value_of(self, x: Any) -> Value:
-        return x if isinstance(x, Value) else value_of(self._recorded(x))
+        return value_of(self._recorded(x)) if isinstance(x, Tensor) else x
 
     def _argument(self, given: Any) -> Any:
         """What one of Paddle's kernels takes in place of what a body gives it."""
@@ -193,7 +193,7 @@ class Recorder:
         try:
             result = called.portable(*args, **kwargs)
             return _with_tensors_changed(
-                lambda x: self._recorded(x) if isinstance(x, Value) else x, result
+                lambda x: x if isinstance(x, Tensor) else self._recorded(x), result
             )
         finally:
             self._expected = outer

@@ -211,12 +211,12 @@ def _interpolate(
     called: Any, x: Tensor, counts: Any, factors: Any, mode: str, corners: bool, antialias: bool
 ) -> Tensor:
     """Paddle's nearest and linear kernels keep a whole program from running on oneDNN."""
-    if mode == "bicubic" and not (antialias or factors) and x.dtype is float32:
-        if _is_free(*counts) and all(count > 1 for count in counts):
-            size = ops.cast(PROGRAM.get().sizes(counts), int32)
-            options = size, None, None, "NCHW", -1, -1, -1, [], mode, corners, 0
-            found = ops.bicubic_interp(value_of(x), *options)
-            return holding(described_by([*x.shape[:2], *counts], x.dtype), found)
+    is_cubic = mode == "bicubic" and not (antialias or factors) and x.dtype is float32
+    if is_cubic and _is_free(*counts) and all(count > 1 for count in counts):
+        size = ops.cast(PROGRAM.get().sizes(counts), int32)
+        options: Any = size, None, None, "NCHW", -1, -1, -1, [], mode, corners, 0
+        found = ops.bicubic_interp(value_of(x), *options)
+        return holding(described_by([*x.shape[:2], *counts], x.dtype), found)
     has_tables = factors and mode == "nearest" and not _is_free(*x.shape[2:])
     if antialias or mode == "bicubic" or has_tables:
         return by_body(called, x, counts, factors, mode, corners, antialias)

@@ -7,11 +7,12 @@ each view is made again when it is next read.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 from tensorcompat._core import NativeMetaTensor
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
+from tensorcompat.paddle._base.dispatch import Arguments, Keywords
 
 from ..meta_device.tensors import Layout, MetaTensor, Storage, dense_strides, set_layout
 from . import values
@@ -83,7 +84,7 @@ class RecordedLayout(Layout):
     view: View | Memory
 
 
-def _left_over(*call: Any) -> NoReturn:
+def _left_over(called: Any, args: Arguments, kwargs: Keywords) -> Any:
     raise RuntimeError(
         "this tensor was made while export recorded a model, and has no values: the model has "
         "kept it, as in a cache, which must be cleared"

@@ -49,7 +49,7 @@ def operand(value: Any) -> Operand:
     if isinstance(value, int | float | complex):  # a subclass, such as an IntEnum
         return value + 0
     if isinstance(value, _core.Dim):  # a number whose value is not known
-        return creation.full([], value, int64, META_DEVICE)
+        return creation.full([], value, int64, META_DEVICE)  # type: ignore[arg-type]
     raise TypeError(f"expected a tensor or a number, not {type(value).__name__}")
 
 

@@ -10,6 +10,7 @@ from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.devices import CPU_DEVICE, as_device
 from tensorcompat.paddle._base.dims import Size
 from tensorcompat.paddle._base.dtypes import DTYPES, WORDS, Default, as_dtype, info
+from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.members import PROPERTY_NAMES, Members, names_of, prepare
 from tensorcompat.paddle._base.paths import PREFIX, stored_value
 from tensorcompat.paddle._base.ported import PORTED

@@ -1,6 +1,6 @@
 """Small calls that between them run every kernel, by the kernel that each is mainly for.
 
-A parameter's name says which of `INPUTS` it takes. No result depends on a tie or on a choice of sign.
+A parameter's name says which of `INPUTS` it takes. No result depends on a tie or a choice of sign.
 """
 
 from collections.abc import Callable

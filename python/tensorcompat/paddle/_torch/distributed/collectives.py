@@ -312,8 +312,9 @@ def barrier(
 ) -> Work | None:
     """The hosts wait for each other, after these devices or the current one have finished."""
     seconds = seconds_in(timeout, group._seconds)
-    for device in (device_ids or [None]) if group._on_device else ():
-        torch.cuda.synchronize(device)
+    if group._on_device:
+        for device in device_ids or [torch.cuda.current_device()]:
+            torch.cuda.synchronize(device)
 
     def job() -> None:
         if channel := group._on_host:

@@ -60,12 +60,6 @@ def _check_model(model: Any) -> None:
     if not callable(model):
         raise TypeError(f"export takes a module or a function, not {type(model).__name__}")
     owner = getattr(model, "__self__", model)
-    if any(cls.__module__ == "torch.nn.modules.module" for cls in type(owner).__mro__):
-        if not isinstance(owner, torch.nn.Module):
-            raise TypeError(
-                "export was given a module of a real torch: start the program with "
-                "`tensorcompat run`, so that it is made by the port"
-            )
     if isinstance(owner, torch.nn.Module):
         for name, module in owner.named_modules():
             if module.training:
@@ -73,6 +67,11 @@ def _check_model(model: Any) -> None:
                     f"export was given a model{f' whose {name} is' if name else ''} in training "
                     "mode: call eval() on it first"
                 )
+    elif any(cls.__module__ == "torch.nn.modules.module" for cls in type(owner).__mro__):
+        raise TypeError(
+            "export was given a module of a real torch: start the program with "
+            "`tensorcompat run`, so that it is made by the port"
+        )
 
 
 def _opened(traced: Trace, files: Files, settings: Settings, checked: list[Assumption]) -> Exported:

@@ -34,7 +34,7 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
             items
         )
     if isinstance(value, MutableMapping):
-        made = copy.copy(value)
+        made: Any = copy.copy(value)
         for key, item in value.items():
             made[key] = mapped(change, item)
         return made
