@@ -1,7 +1,7 @@
 """An ordinary PyTorch training script. It runs unchanged both ways:
 
     python examples/train_classifier.py
-    python -m tensorcompat.paddle examples/train_classifier.py
+    tensorcompat run examples/train_classifier.py
 
 A checkpoint from either (--save) can be resumed by the other (--resume).
 """

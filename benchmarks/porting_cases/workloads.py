@@ -149,6 +149,27 @@ class GPT(nn.Module):
         return self.head(self.norm(self.blocks(x)))
 
 
+class ViT(nn.Module):
+    """Its table of positions is resized to the picture."""
+
+    def __init__(self, width=192):
+        super().__init__()
+        self.patches = nn.Conv2d(3, width, 4, 4)
+        self.token = nn.Parameter(torch.randn(1, 1, width))
+        self.positions = nn.Parameter(torch.randn(1, width, 8, 8))
+        layer = nn.TransformerEncoderLayer(
+            width, 3, 4 * width, activation="gelu", batch_first=True, norm_first=True
+        )
+        self.encoder = nn.TransformerEncoder(layer, 4, enable_nested_tensor=False)
+        self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 10))
+
+    def forward(self, x):
+        x = self.patches(x)
+        x = x + F.interpolate(self.positions, x.shape[2:], mode="bilinear")
+        x = torch.cat([self.token.expand(x.size(0), -1, -1), x.flatten(2).transpose(1, 2)], 1)
+        return self.head(self.encoder(x)[:, 0])
+
+
 class Recurrent(nn.Module):
     def __init__(self):
         super().__init__()

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from oracle.comparison import difference
+from support import paddle_alone
 
 from libraries import sides
 
@@ -34,5 +35,17 @@ def agree(real, ported):
         problem = difference(ported(job, *args, **kwargs), want, tolerance)
         assert not problem, problem
         return want
+
+    return check
+
+
+@pytest.fixture
+def agree_exported(agree, tmp_path):
+    """For a job that exports to a path, and gives the inputs and the result of some calls."""
+
+    def check(job, *args):
+        calls = agree(job, *args, tmp_path / "program", tolerance=1e-3)
+        arrays = [([x.array for x in inputs], [result.array]) for inputs, result in calls]
+        paddle_alone.check(tmp_path / "program", arrays)
 
     return check

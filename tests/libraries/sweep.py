@@ -1,11 +1,12 @@
 """Compare every architecture's outputs and gradients with torch's, on tiny models.
 
-    python tests/libraries/sweep.py [SUITE...] [-k PATTERN] [--records FOLDER]
+    python tests/libraries/sweep.py [SUITE...] [-k PATTERN] [--records FOLDER] [--export]
 
 A suite is a module of `libraries/jobs` with two jobs: `names()`, and
 `outputs_and_gradients(name, dtype)`. Results agree within 1e-4. Deep models amplify rounding: one
 that misses this bound must meet it in float64, and in float32 stay near torch's own error.
 With `--records`, torch's results and the agreements are kept, and a later run tries only the rest.
+With `--export` the port runs the model's exported program, within 1e-3, or refuses to export it.
 """
 
 import argparse
@@ -79,19 +80,45 @@ def verdict(real, ported, folder, name):
     return AGREES, ""
 
 
-def sweep(real, ported, folder, pattern):
-    """Whether 98% of what torch runs agrees, and nothing is silently wrong."""
+def exported_verdict(real, ported, folder, name):
+    """As many sizes are free as the model allows."""
+    job, agreed = f"{folder.name}.predictions", folder / f"{name}.exports"
+    if agreed.exists():
+        return AGREES, agreed.read_text()
+    for free in (2, 1, 0):
+        try:
+            want = real(job, name, free)
+        except sides.JobFailed as error:
+            outcome = NOT_BUILT, str(error)
+            continue
+        try:
+            got = ported(job, name, free)
+        except sides.JobFailed as error:
+            outcome = ERROR, str(error)
+            if "free size" in str(error) or "dynamic_shapes" in str(error):
+                continue
+            break
+        if problem := difference(got, want, 1e-3):
+            return WRONG, problem
+        agreed.write_text(note := ["with no size free", "with only the batch free", ""][free])
+        return AGREES, note
+    return outcome
+
+
+def sweep(real, ported, folder, pattern, exports):
+    """Whether enough of what torch runs agrees, and nothing is silently wrong."""
+    judge, share = (exported_verdict, 0.9) if exports else (verdict, 0.98)
     folder.mkdir(parents=True, exist_ok=True)
     counts = Counter()
     for name in recorded(folder / "names", lambda: real(f"{folder.name}.names")):
         if re.search(pattern, name):
-            outcome, details = verdict(real, ported, folder, name)
+            outcome, details = judge(real, ported, folder, name)
             counts[outcome] += 1
             if details:
                 (folder / f"{name}.txt").write_text(details)
                 print(f"{name}: {outcome}: {details.strip().splitlines()[-1]:.200}", flush=True)
     print(f"{folder.name}: {dict(counts)}")
-    return not counts[WRONG] and counts[AGREES] >= 0.98 * (counts[AGREES] + counts[ERROR]) > 0
+    return not counts[WRONG] and counts[AGREES] >= share * (counts[AGREES] + counts[ERROR]) > 0
 
 
 def main():
@@ -99,6 +126,7 @@ def main():
     parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}")
     parser.add_argument("-k", default="", metavar="PATTERN", help="only names that match")
     parser.add_argument("--records", type=Path, help="a folder to resume from, and for tracebacks")
+    parser.add_argument("--export", action="store_true", help="compare exported programs")
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as temporary,
@@ -106,7 +134,10 @@ def main():
         contextlib.closing(sides.ported_side()) as ported,
     ):
         records = options.records or Path(temporary)
-        passed = [sweep(real, ported, records / suite, options.k) for suite in options.suites]
+        passed = [
+            sweep(real, ported, records / suite, options.k, options.export)
+            for suite in options.suites
+        ]
     return not all(passed)
 
 

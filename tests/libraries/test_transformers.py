@@ -62,3 +62,8 @@ def test_trainer_resumes_from_a_checkpoint_of_either_side(real, ported, source, 
     for side, writer in [(ported, "port"), (ported, "torch"), (real, "port")]:
         resumed = run(side, "resumed", tmp_path / writer / "checkpoint-2")
         assert not difference(resumed, want, 1e-3), writer
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "distilbert", "llama"])
+def test_it_is_exported(agree_exported, source):
+    agree_exported("language_models.exported_predictions", source)

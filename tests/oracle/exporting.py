@@ -63,7 +63,9 @@ def judge(real, ported, tensors, path, free):
     problem = difference(results(fast, to_port(tensors)), want, TOLERANCE)
     if free and not problem:
         problem = _at_other_sizes(real, ported, fast, [grown(x) for x in tensors])
-    return (WRONG if problem else AGREES), problem
+    if problem:
+        return WRONG, problem
+    return AGREES, None if fast.uses_onednn else "without oneDNN"
 
 
 def _at_other_sizes(real, ported, fast, tensors):

@@ -7,8 +7,11 @@ the tensors in INPUTS, whose state afterwards is compared as well.
 
 import ast
 import builtins
+import functools
+import sys
 import textwrap
 import warnings
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -25,6 +28,7 @@ __all__ = [
     "agree",
     "agree_seeded",
     "both_refuse",
+    "load",
     "run_ported",
     "seeded_test",
     "snippet_test",
@@ -41,6 +45,18 @@ INPUTS = {
     "j": lambda rng: rng.integers(1, 4, (4, 6)),
     "b": lambda rng: rng.random((4, 6)) < 0.5,
 }
+
+
+@functools.cache
+def load(path, ported):
+    """A file of PyTorch code as a module, on either side."""
+    module = ModuleType(f"{path.parent.name}_{path.stem}_{'ported' if ported else 'real'}")
+    vars(module)["__builtins__"] = PORTED if ported else builtins
+    sys.modules[module.__name__] = module
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        exec(compile(path.read_text(), path, "exec"), vars(module))
+    return module
 
 
 def _run(snippet, ported, seed=0):

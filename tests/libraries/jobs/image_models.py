@@ -9,6 +9,8 @@ import timm.optim
 import torch
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
+from libraries.jobs.deploying import deployed
+
 _SIDE, _INCEPTION_SIDE = 64, 96
 _KEPT = 200  # elements of each gradient, besides its norm
 
@@ -81,6 +83,16 @@ def outputs_and_gradients(name, dtype="float32"):
     return output, {name: _digest(parameter.grad) for name, parameter in model.named_parameters()}
 
 
+def predictions(name, free):
+    """At the example's size and at another. A `free` of 1 frees the batch, and 2 all sizes."""
+    model = tiny_model(name)
+    example = example_inputs(model)
+    batch, channels, *sides = example["x"].shape
+    other = torch.randn(batch + (free > 0), channels, *(side + 32 * (free > 1) for side in sides))
+    run = deployed(model, example, [{}, {0: "batch"}, {0: "batch", 2: "height", 3: "width"}][free])
+    return run(example), run({"x": other})
+
+
 def train(name):
     """The losses of a few steps, with drop path and timm's own optimizer, and then a prediction."""
     model = timm.create_model(name, num_classes=10, drop_path_rate=0.1)
@@ -98,3 +110,11 @@ def train(name):
 def predict_pretrained(name):
     model = timm.create_model(name, pretrained=True).eval()
     return model(**example_inputs(model))
+
+
+def exported_predictions(name, pretrained, path):
+    model = timm.create_model(name, pretrained=pretrained).eval()
+    shapes = (1, 3, 224, 224), (2, 3, 160, 192), (3, 3, 64, 65), (1, 3, 97, 256)
+    example, *calls = ({"x": torch.randn(shape)} for shape in shapes)
+    run = deployed(model, example, {0: "batch", 2: "height", 3: "width"}, path=path)
+    return [([*call.values()], run(call)) for call in calls]

@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from libraries.jobs import text_models
+from libraries.jobs.deploying import deployed
 
 _TEXTS = ["translate English to German: The house is small.", "The capital of France is"]
 _COMPARED = 3000  # of the logits for each word
@@ -49,6 +50,14 @@ def predict(source, **options):
     with torch.inference_mode():
         logits = model(**batch).logits[batch["attention_mask"].bool()]
     return logits[:, :_COMPARED], logits.logsumexp(-1)
+
+
+def exported_predictions(source, path):
+    model = _loaded(source)
+    sizes = (2, 12), (1, 5), (3, 33), (4, 20)
+    example, *calls = (text_models.example_inputs(model, *size) for size in sizes)
+    run = deployed(model, example, {0: "batch", 1: "length"}, lambda y: y.logits, path)
+    return [([*call.values()], run(call)) for call in calls]
 
 
 def generate(source):

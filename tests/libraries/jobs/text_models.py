@@ -7,6 +7,7 @@ import torch
 import transformers
 from transformers.models.auto import modeling_auto
 
+from libraries.jobs.deploying import deployed
 from libraries.jobs.text_exceptions import CHANGES, INPUTS
 
 transformers.logging.set_verbosity_error()
@@ -91,11 +92,11 @@ def tiny_model(name):
     return model.eval()
 
 
-def example_inputs(model):
-    """Two sequences, one of them padded."""
-    words = torch.randint(8, 30, (2, LENGTH))
+def example_inputs(model, batch=2, length=LENGTH):
+    """The last sequence is padded."""
+    words = torch.randint(8, 30, (batch, length))
     inputs = {"input_ids": words, "attention_mask": torch.ones_like(words)}
-    inputs["attention_mask"][1, -3:] = 0
+    inputs["attention_mask"][-1, -3:] = 0
     if model.config.is_encoder_decoder:
         inputs["decoder_input_ids"] = words.flip(1)
     return INPUTS.get(model.config.model_type, dict)(inputs)
@@ -110,3 +111,11 @@ def outputs_and_gradients(name, dtype="float32"):
     output = model(**example_inputs(model))[0]
     (output * torch.randn(output.shape)).mean(-1).sum().backward()
     return output, {name: parameter.grad for name, parameter in model.named_parameters()}
+
+
+def predictions(name, free):
+    """At the example's size and at another. `free` is how many of batch and length may change."""
+    model = tiny_model(name)
+    calls = [example_inputs(model), example_inputs(model, 2 + (free > 0), LENGTH - 3 * (free > 1))]
+    run = deployed(model, calls[0], dict(enumerate(["batch", "length"][:free])), lambda y: y[0])
+    return [run(call) for call in calls]

@@ -91,6 +91,10 @@ def outcomes_of_layer(entry, path):
 
 
 def check(found):
+    found = list(found)
+    for table, outcome, cause, call in found:
+        if cause:  # for `pytest -s`
+            print(f"\n{os.environ['PYTEST_CURRENT_TEST']} {table} {outcome}: {cause!r:.200} {call}")
     assert [each for each in found if each[1] == WRONG] == []
 
 

@@ -4,18 +4,13 @@ Each file of zoo/ is run twice, as ordinary and as ported code. Its `CASES` maps
 that take `rand` and `randint` and return a model, its arguments, and a loss of its output.
 """
 
-import builtins
-import functools
-import sys
-import warnings
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 import pytest
 import torch
 from oracle import ledger
-from oracle.snippets import PORTED
+from oracle.snippets import PORTED, load
 from oracle.values import difference, snapshot, to_port
 
 __builtins__ = PORTED
@@ -26,18 +21,6 @@ OPTIMIZERS = {
     # With the usual eps, Adam would blow rounding up wherever the true gradient is zero.
     "AdamW": {"lr": 1e-3, "eps": 1e-4},
 }
-
-
-@functools.cache
-def load(file, ported):
-    module = ModuleType(f"zoo_{file}_{'ported' if ported else 'real'}")
-    vars(module)["__builtins__"] = PORTED if ported else builtins
-    sys.modules[module.__name__] = module
-    path = ZOO / f"{file}.py"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        exec(compile(path.read_text(), path, "exec"), vars(module))
-    return module
 
 
 def build(module, name):
@@ -72,18 +55,14 @@ def run(library, model, arguments, loss_of, optimizer):
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize(
     ("file", "name"),
-    [
-        (path.stem, name)
-        for path in sorted(ZOO.glob("*.py"))
-        for name in load(path.stem, False).CASES
-    ],
+    [(path.stem, name) for path in sorted(ZOO.glob("*.py")) for name in load(path, False).CASES],
 )
 def test_model_predicts_and_trains_as_on_torch(file, name, optimizer):
-    real = build(load(file, ported=False), name)
+    real = build(load(ZOO / f"{file}.py", ported=False), name)
     state = to_port(dict(real[0].state_dict()))
     want = run(torch, *real, optimizer)
     with ledger.recording():
-        module = load(file, ported=True)
+        module = load(ZOO / f"{file}.py", ported=True)
         ported = build(module, name)
         assert repr(ported[0]) == repr(real[0])
         ported[0].load_state_dict(state)

@@ -13,8 +13,7 @@ from .. import comparisons, views
 from ..meta_device.tensors import describe, described_by
 from . import values
 from .program import PROGRAM, Value, require
-from .recorder import Unrecordable, on_meta, refuse_write, rule
-from .sizes import settled
+from .recorder import Unrecordable, on_meta, recorder, refuse_write, rule
 from .tensors import View, holding, reshaped, strided, value_of, view_of, viewing
 
 rule("""strides.capacity memory.storage_length memory.storage_address pointwise.unwatched
@@ -108,6 +107,7 @@ def _expand(called: Any, x: Tensor, shape: Sequence[int]) -> Tensor:
 def _cut(called: Any, x: Tensor, cuts: values.Cuts, drop: Sequence[int] = ()) -> Tensor:
     source, have = view_of(x), x.shape
     # A table that is cut to a free length is taken to be long enough, which the program checks.
+    settled = recorder().sizes.settled
     cuts = [cut if isinstance(have[cut[0]], Dim) else tuple(map(settled, cut)) for cut in cuts]
     model = on_meta(called, x, cuts, drop)
 

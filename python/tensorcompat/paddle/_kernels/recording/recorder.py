@@ -52,21 +52,25 @@ def refuse_write(owner: str) -> NoReturn:
     )
 
 
+def recorder() -> "Recorder":
+    assert isinstance(RECORDER.route, Recorder)
+    return RECORDER.route
+
+
 def on_meta(called: Any, *args: Any, **kwargs: Any) -> Any:
     return meta_device.run_kernel(called, args, kwargs)
 
 
 def by_body(called: Any, *args: Any, **kwargs: Any) -> Any:
     """Record what the portable body does. The meta device knows the shapes of its results."""
-    recorder: Any = RECORDER.route
     if name_of(called).endswith("_") or (rule_of(called) is None and not _calls_paddle(called)):
-        return recorder.run_body(called, args, kwargs, [])
+        return recorder().run_body(called, args, kwargs, [])
     expected = on_meta(called, *args, **kwargs)
     models = [expected] if isinstance(expected, Tensor) else expected
     if all(0 in model.shape for model in models):
         found = models
     else:
-        found = recorder.run_body(called, args, kwargs, [model.shape for model in models])
+        found = recorder().run_body(called, args, kwargs, [model.shape for model in models])
         found = found if isinstance(found, list | tuple) else [found]
     made = [_result(x, model) for x, model in zip(found, models, strict=True)]
     return made[0] if isinstance(expected, Tensor) else tuple(made)
@@ -79,8 +83,7 @@ def _calls_paddle(called: Any) -> bool:
 def _result(x: Tensor, model: Tensor) -> RecordedTensor:
     if 0 in model.shape:
         return new(describe(model), lambda: values.full(model.shape, 0, model.dtype))
-    recorder: Any = RECORDER.route
-    return holding(describe(model), recorder.value_of(x))
+    return holding(describe(model), recorder().value_of(x))
 
 
 def _any_inside(value: Any, kinds: tuple[type, ...]) -> bool:

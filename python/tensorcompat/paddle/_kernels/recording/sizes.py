@@ -3,7 +3,7 @@
 import math
 import operator
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,21 +28,6 @@ def with_values(size: Any, values: Mapping[str, Any]) -> Any:
 def stored_form(size: Dim) -> Any:
     """The expression as csrc/dim_pickle.h describes it."""
     return size.__reduce__()[1][0]
-
-
-def _rebuilt(stored: Any, named: Callable[[str], Any]) -> Any:
-    """The expression in Python's arithmetic, on what `named` gives for each name."""
-    if not isinstance(stored, tuple):
-        return named(stored) if isinstance(stored, str) else stored
-    if stored[0] in ("//", "max"):
-        left, right = (_rebuilt(side, named) for side in stored[1:])
-        return left // right if stored[0] == "//" else max(left, right)
-    return sum(math.prod(_rebuilt(factor, named) for factor in term) for term in stored)
-
-
-def settled(size: Any) -> Any:
-    """The size with each min and max in it assumed to fall as it does in the recording."""
-    return _rebuilt(stored_form(size), Dim) if isinstance(size, Dim) else size
 
 
 def names_in(size: Any) -> set[str]:
@@ -93,6 +78,22 @@ class Sizes:
     def __init__(self, typical: Mapping[str, int]) -> None:
         self.typical = dict(typical)
         self.assumptions: dict[str, Assumption] = {}
+
+    def settled(self, size: Any) -> Any:
+        """The size with each min and max in it assumed to fall as it does in the recording."""
+        return self._settled(stored_form(size)) if isinstance(size, Dim) else size
+
+    def _settled(self, stored: Any) -> Any:
+        if not isinstance(stored, tuple):
+            return Dim(stored) if isinstance(stored, str) else stored
+        if stored[0] not in ("//", "max"):
+            return sum(math.prod(map(self._settled, term)) for term in stored)
+        left, right = map(self._settled, stored[1:])
+        if stored[0] == "//":
+            return left // right
+        if with_values(left - right, self.typical) < 0:  # Either order must allow equal sides.
+            left, right = right, left
+        return left if left >= right else right
 
     def judge(self, left: Any, relation: str, right: Any) -> bool | None:
         is_branch = is_users(sys._getframe(1))
