@@ -44,6 +44,9 @@ def check(model, path, shapes=((3, 4), (2, 7), (6, 3), (5, 5))):
         "torch.where(x.sum() > 0, x, -x)",
         "x if x.size(0) > 0 else -x",
         "GRU(x[..., None])",
+        "F.pad(x[None], (1, 1, 1, 1), 'reflect')",
+        "(x.double() @ x.double().T + 1).T.reshape(-1) * 2",
+        "(x.long().half() @ x.long().half().T).relu()",
     ],
 )
 def test_a_program_gives_torchs_result_at_other_sizes(body, path):
@@ -234,3 +237,10 @@ def test_pytorchs_exporters_point_here(call, path):
     module, name = call.split(".")
     with pytest.raises(NotImplementedError, match=r"tensorcompat\.paddle\.export"):
         getattr(getattr(torch, module), name)(nn.ReLU(), path)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "float64"])
+def test_a_step_that_does_nothing_to_the_example_is_still_taken(dtype, path):
+    x = torch.tensor([1, 2], dtype=getattr(torch, dtype))
+    fast = export(lambda x, y: (x + y).abs(), (x, x), path)
+    assert fast(-x, -x).tolist() == [2, 4]

@@ -15,7 +15,7 @@ from paddle.pir.core import program_guard
 
 from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import DType, Tensor
-from tensorcompat.paddle._base.dtypes import int64
+from tensorcompat.paddle._base.dtypes import float32, int64
 
 from .sizes import Assumption, names_in, stored_form
 
@@ -32,7 +32,7 @@ _COMPARISONS = {
     ">": ops.greater_than,
     ">=": ops.greater_equal,
 }
-
+_FUSING = "add subtract multiply divide matmul conv2d depthwise_conv2d softplus transpose"
 
 BUILDING = ContextVar("building", default=False)
 
@@ -181,6 +181,18 @@ class Program:
                     del self.weights[op.attrs()["parameter_name"]]
                 block.remove_op(op)
         self._sizes = {}
+
+    def keep_apart(self) -> None:
+        """Paddle fuses steps for oneDNN in any dtype, and where oneDNN then has no kernel it runs
+        only the first of them. A copy between them keeps them apart."""
+        fusing = {f"pd_op.{name}" for name in _FUSING.split()}
+        with self.opened():
+            for op in self.ir.global_block().ops:
+                value = op.result(0) if op.name() in fusing else None
+                if value is not None and value.dtype != float32 and value.has_one_use():
+                    use = value.first_use()
+                    pir.set_insertion_point_after(op)
+                    use.set_source(ops.assign(value))
 
     def save(self, file: Path) -> None:
         self.ir.set_is_test_attr()

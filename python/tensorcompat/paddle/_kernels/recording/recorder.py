@@ -11,9 +11,10 @@ from tensorcompat._core import Dim, set_thread_mode, size_judge
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dispatch import RECORDER, Arguments, Keywords, Mode, tensors_in
-from tensorcompat.paddle._base.dtypes import as_dtype, float32
+from tensorcompat.paddle._base.dtypes import as_dtype, bfloat16, float16, float32
 
 from .. import creation, meta_device
+from ..casts import cast, widen
 from ..grads import grad_mode
 from ..kernel import run_eagerly
 from ..meta_device.dispatch import Rule, name_of, rule_of
@@ -69,11 +70,21 @@ def by_body(called: Any, *args: Any, **kwargs: Any) -> Any:
     models = [expected] if isinstance(expected, Tensor) else expected
     if all(0 in model.shape for model in models):
         found = models
+    elif _is_narrow(args) and not name_of(called).startswith("casts."):
+        # Paddle Inference has few kernels for these on the CPU.
+        wide = _with_tensors_changed(widen, args)
+        found = by_body(called, *wide, **kwargs)
+        found = [found] if isinstance(found, Tensor) else found
+        found = [cast(x, model.dtype) for x, model in zip(found, models, strict=True)]
     else:
         found = recorder().run_body(called, args, kwargs, [model.shape for model in models])
         found = found if isinstance(found, list | tuple) else [found]
     made = [_result(x, model) for x, model in zip(found, models, strict=True)]
     return made[0] if isinstance(expected, Tensor) else tuple(made)
+
+
+def _is_narrow(args: Arguments) -> bool:
+    return any(x.dtype in (float16, bfloat16) for x in tensors_in(args, {}))
 
 
 def _calls_paddle(called: Any) -> bool:
@@ -132,6 +143,7 @@ class Recorder:
         with building():
             self.program.add_outputs([self.value_of(x) for x in tensors])
         self.program.prune()
+        self.program.keep_apart()
         if not self.program.weights:  # Paddle opens no empty file of weights
             with self._eagerly():
                 zero = creation.full([1], 0, float32, CPU_DEVICE)

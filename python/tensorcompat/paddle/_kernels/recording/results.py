@@ -10,7 +10,7 @@ from paddle import _pir_ops as ops
 from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
-from tensorcompat.paddle._base.dtypes import float32, float64, int8, int16, int32, int64
+from tensorcompat.paddle._base.dtypes import float32, float64, int32, int64
 
 from .. import (
     arithmetic,
@@ -83,14 +83,6 @@ def _arange(called: Any, start: int, stop: int, step: int, where: Any) -> Tensor
 @rule("casts.convert")
 def _convert(called: Any, x: Tensor, dtype: DType) -> Tensor:
     return views.clone(x) if x.dtype is dtype else by_body(called, x, dtype)
-
-
-@rule("elementwise.abs")
-def _abs(called: Any, x: Tensor) -> Tensor:
-    """oneDNN's leaves integers as they are."""
-    if x.dtype in (int8, int16, int32, int64):
-        return arithmetic.maximum(x, arithmetic.subtract(0, x))
-    return by_body(called, x)
 
 
 @rule("reductions.mean")
