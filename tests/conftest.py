@@ -1,8 +1,16 @@
-"""Checks on the run as a whole, which may be spread over processes."""
+"""Checks on the run as a whole, which may be spread over processes, and what its parts share."""
 
+import os
 from collections import Counter
 
 import pytest
+from support.accelerator import build
+
+
+@pytest.fixture(scope="session")
+def accelerator(tmp_path_factory):
+    """The environment of a process that has two simulated accelerators."""
+    return os.environ | build(tmp_path_factory.mktemp("accelerator"))
 
 
 def pytest_configure(config):

@@ -96,7 +96,7 @@ def page() -> Iterator[str]:
         yield f"\n## `{owner}`\n\n{wrapped(quoted(names))}"
         paths = [path for path, sources in NAMESPACES.items() if sources[1:] == (owner,)]
         if paths:
-            yield "\n" + wrapped(f"Also imported from: {quoted(paths)}")
+            yield "\n" + wrapped(f"Also imported from: {quoted(sorted(paths))}")
 
 
 if __name__ == "__main__":

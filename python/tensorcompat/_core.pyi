@@ -2,7 +2,17 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from inspect import Signature
 from types import EllipsisType, FunctionType
-from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeAlias, TypeVar, final, overload
+from typing import (
+    Any,
+    ClassVar,
+    NoReturn,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    final,
+    overload,
+    type_check_only,
+)
 
 from typing_extensions import Self, disjoint_base
 
@@ -279,7 +289,10 @@ def recurrence_gradient(
     mode: str, gates: Any, states: Any, gate_grads: Any, state_grads: Any, multiply: Any, /
 ) -> None: ...
 
-class RandomStream:
+@type_check_only
+class _PybindClass(type): ...
+
+class RandomStream(metaclass=_PybindClass):
     def __init__(self, bit_generator: Any, /) -> None: ...
     @property
     def bit_generator(self) -> Any: ...

@@ -40,7 +40,14 @@ def test_the_table_says_which_floors_are_missed(monkeypatch):
 
 
 def test_a_pattern_picks_rows_that_are_compared_with_torch():
-    command = [sys.executable, BENCHMARKS / "run.py", "porting_torch", "--json", "-k", r": x\.exp"]
+    command = [
+        sys.executable,
+        BENCHMARKS / "run.py",
+        "porting_torch",
+        "--json",
+        "-k",
+        r": x\.exp\(",
+    ]
     (section,) = json.loads(subprocess.check_output(command))["sections"]
     (row,) = section["rows"]
     assert (row["name"], section["baseline"]) == ("x.exp()", "torch")

@@ -25,8 +25,8 @@ class JobFailed(Exception):
 class Side:
     """Starts with its first job, and again after a crash."""
 
-    def __init__(self, *command):
-        self.command, self.process = command, None
+    def __init__(self, *command, environment=os.environ):
+        self.command, self.environment, self.process = command, environment, None
 
     def __call__(self, job, *args, **kwargs):
         if self.process is None:
@@ -49,7 +49,7 @@ class Side:
             self.process = subprocess.Popen(
                 [*self.command, WORKER, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, **_QUIET},
+                env={**self.environment, **_QUIET},
             )
 
     def close(self):
@@ -64,8 +64,8 @@ def real_side():
     return Side(sys.executable)
 
 
-def ported_side(python=sys.executable):
-    return Side(python, "-m", "tensorcompat", "run")
+def ported_side(python=sys.executable, environment=os.environ):
+    return Side(python, "-m", "tensorcompat", "run", environment=environment)
 
 
 def python_without_torch(folder):

@@ -72,7 +72,7 @@ def verdict(real, ported, folder, name):
         with contextlib.suppress(sides.JobFailed):  # Not every model runs in float64.
             exact = recorded(folder / f"{name}.float64", lambda: real(job, name, "float64"))
             problem = beyond_rounding(got, want, exact) or difference(
-                ported(job, name, "float64"), exact
+                ported(job, name, "float64"), exact, 1e-4
             )
     if problem:
         return WRONG, problem

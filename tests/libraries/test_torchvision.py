@@ -34,7 +34,7 @@ def test_a_classifier_predicts_and_gives_gradients(agree, name):
 
 def test_a_detector_trains_and_predicts(agree):
     *_, found = agree("vision.detector")
-    assert len(found[0]["boxes"].values)
+    assert len(found[0]["boxes"].array)
 
 
 def test_nms_and_roi_align(agree):

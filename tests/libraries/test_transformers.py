@@ -1,10 +1,13 @@
 """Tiny models of four kinds, or with PRETRAINED=1 the real ones."""
 
+import contextlib
 import os
 import random
 
 import pytest
 from oracle.comparison import difference
+
+from libraries import sides
 
 PRETRAINED = {
     "gpt2": "distilbert/distilgpt2",
@@ -67,3 +70,10 @@ def test_trainer_resumes_from_a_checkpoint_of_either_side(real, ported, source, 
 @pytest.mark.parametrize("kind", ["gpt2", "distilbert", "llama"])
 def test_it_is_exported(agree_exported, source):
     agree_exported("language_models.exported_predictions", source)
+
+
+def test_it_trains_on_a_simulated_accelerator(real, accelerator):
+    with contextlib.closing(sides.ported_side(environment=accelerator)) as ported:
+        for kind in ("gpt2", "llama"):
+            want = real("language_models.train_on", "cpu", kind)
+            assert not difference(ported("language_models.train_on", "cuda:1", kind), want, 1e-3)

@@ -7,6 +7,7 @@ import numpy as np
 import paddle
 import torch
 from tensorcompat.paddle._base.namespace import torch as port
+from tensorcompat.paddle._ops.sparse._storage import SPARSE
 
 from oracle import ledger
 from oracle.comparison import Snapshot, difference
@@ -76,6 +77,7 @@ def to_port(value, layout=None):
         tensor = laid_out(to_numpy(value), layout, make)
         if value.layout is not torch.strided:
             tensor = port.Tensor.to_sparse(tensor, layout=to_port(value.layout))
+            return SPARSE["requires_grad_"](tensor, value.requires_grad)
         tensor.stop_gradient = not value.requires_grad
         return tensor
     if isinstance(value, torch.dtype | torch.layout | torch.memory_format):

@@ -3,19 +3,12 @@ import os
 import pytest
 import tensorcompat.paddle
 from oracle import ledger
-from support.accelerator import build
 from tensorcompat.paddle._base import registry
 
 
 @pytest.fixture(autouse=True)
 def installed():
     tensorcompat.paddle.install()
-
-
-@pytest.fixture(scope="session")
-def accelerator(tmp_path_factory):
-    """The environment of a process that has two simulated accelerators."""
-    return os.environ | build(tmp_path_factory.mktemp("accelerator"))
 
 
 def pytest_sessionfinish(session):

@@ -264,11 +264,13 @@ def test_ported_and_native_code_run_in_two_threads_at_once():
 
 
 def test_the_public_names_and_signatures():
-    assert tensorcompat.paddle.__all__ == ["install", "uninstall"]
+    assert tensorcompat.paddle.__all__ == ["export", "install", "uninstall"]
     assert [list(inspect.signature(f).parameters) for f in (install, uninstall)] == [
         ["torch_for", "whole_process", "native"],
         [],
     ]
+    parameters = inspect.signature(tensorcompat.paddle.export).parameters
+    assert list(parameters) == ["model", "args", "path", "kwargs", "dynamic_shapes"]
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 import pytest
 from oracle.modules import check_layer
 from oracle.sampling import database, is_selected
-from oracle.values import port
+from tensorcompat.paddle._base import registry
 
 LAYERS = {
     name: entry
     for entry in database("common_modules", "module_db")
-    if is_selected(name := entry.module_cls.__name__, f"nn.{name}") and hasattr(port.nn, name)
+    if is_selected(name := entry.module_cls.__name__, f"nn.{name}")
+    and registry.find(f"torch.nn.{name}")
 }
 
 

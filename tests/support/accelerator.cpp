@@ -1,8 +1,9 @@
-// Two simulated accelerators, as a plug-in for Paddle. They have memory, copies and the three
-// kernels that views need. For any other, Paddle computes on the CPU and copies the result back.
+// Two simulated accelerators, as a plug-in for Paddle. They have memory, copies and the four
+// kernels that views and gradients need. For any other, Paddle computes on the CPU and copies the
+// result back.
 //
-// Each device stores its bytes scrambled in its own way. So whatever reads its memory as the host's,
-// or as the other device's, gets nonsense.
+// Each device stores its bytes scrambled in its own way. So whatever reads its memory as the
+// host's, or as the other device's, gets nonsense.
 
 #include <paddle/phi/backends/device_ext.h>
 #include <paddle/phi/capi/include/c_device_context.h>
@@ -10,8 +11,11 @@
 #include <paddle/phi/capi/include/c_scalar.h>
 
 #include <atomic>
+#include <complex>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <stdexcept>
 #include <vector>
 
@@ -57,23 +61,13 @@ C_Status release(C_Device, void* memory, size_t) {
   return C_SUCCESS;
 }
 
-template <typename T>
-void scaled_sum(size_t count, float alpha, const void* x, float beta, void* y, unsigned char key) {
-  std::vector<T> terms(count), sums(count);
-  copy(terms.data(), x, count * sizeof(T), key);
-  copy(sums.data(), y, count * sizeof(T), key);
-  for (size_t at = 0; at < count; ++at) sums[at] = alpha * terms[at] + beta * sums[at];
-  copy(y, sums.data(), count * sizeof(T), key);
-}
+// Which device has each block, by its start. A kernel is not told.
+std::map<const void*, int, std::greater<>> owners;
+std::mutex owners_lock;
 
-// Paddle adds up a leaf's gradients with this.
-C_Status axpby(C_Device device, C_Stream, C_DataType dtype, size_t count, float alpha, void* x,
-               float beta, void* y) {
-  bool is_single = dtype == FLOAT32 || dtype == COMPLEX64;
-  if (!is_single && dtype != FLOAT64 && dtype != COMPLEX128) return C_ERROR;
-  count *= dtype == COMPLEX64 || dtype == COMPLEX128 ? 2 : 1;
-  (is_single ? scaled_sum<float> : scaled_sum<double>)(count, alpha, x, beta, y, kKeys[device->id]);
-  return C_SUCCESS;
+unsigned char key_of(const void* memory) {
+  std::lock_guard lock(owners_lock);
+  return kKeys[owners.lower_bound(memory)->second];
 }
 
 // All work is done when its call returns, so streams and events are only names.
@@ -104,9 +98,14 @@ void describe_devices(C_DeviceInterface& table) {
 void describe_memory(C_DeviceInterface& table) {
   table.device_memory_allocate = [](C_Device device, void** memory, size_t size) {
     if (in_use[device->id] + size > kMemory) return C_FAILED;
-    return in_use[device->id] += size, allocate(device, memory, size);
+    if (allocate(device, memory, size) != C_SUCCESS) return C_FAILED;
+    std::lock_guard lock(owners_lock);
+    owners[*memory] = device->id;
+    return in_use[device->id] += size, C_SUCCESS;
   };
   table.device_memory_deallocate = [](C_Device device, void* memory, size_t size) {
+    std::lock_guard lock(owners_lock);
+    owners.erase(memory);
     return in_use[device->id] -= size, release(device, memory, size);
   };
   table.host_memory_allocate = allocate;
@@ -118,7 +117,6 @@ void describe_memory(C_DeviceInterface& table) {
     return *total = kMemory, *free = kMemory - in_use[device->id], C_SUCCESS;
   };
   table.device_min_chunk_size = [](C_Device, size_t* size) { return *size = 64, C_SUCCESS; };
-  table.blas_axpby = axpby;
   table.memory_copy_h2d = to_device;
   table.memory_copy_d2h = to_host;
   table.memory_copy_d2d = [](C_Device, void* to, const void* from, size_t size) {
@@ -150,6 +148,37 @@ Sizes strides_of(const PD_Tensor* x) {
   Sizes strides(PD_TensorGetNumDims(x, &status));
   for (size_t at = 0; at < strides.size(); ++at) strides[at] = PD_TensorGetStride(x, at, &status);
   return strides;
+}
+
+template <typename Function>
+void enrol(const char* name, PD_DataType dtype, Function* function, size_t inputs,
+           std::vector<PD_KernelArgumentType> settings = {}) {
+  std::vector<PD_KernelArgumentType> tensors(inputs, PD_ARG_TYPE_TENSOR);
+  PD_RegisterPhiKernel(
+      name, "simulated", dtype, ALL_LAYOUT, inputs, tensors.data(), settings.size(),
+      settings.data(), 1, tensors.data(), [](const PD_KernelKey*, PD_Kernel*) {},
+      [](PD_KernelContext*) { std::abort(); }, reinterpret_cast<void*>(function));
+}
+
+// Paddle adds up gradients with this, and would run the CPU's on the device's memory.
+template <typename T, PD_DataType dtype>
+void add(const PD_DeviceContext* context, const PD_Tensor* x, const PD_Tensor* y, PD_Tensor* out) {
+  const Sizes shape = shape_of(out);
+  std::vector<T> sums(PD_TensorGetElementCount(out, &status));
+  for (const PD_Tensor* term : {x, y}) {
+    Sizes have = shape_of(term), steps(shape.size(), 0);
+    for (int64_t back = 1, step = 1; back <= int64_t(have.size()); step *= have.end()[-back++]) {
+      steps.end()[-back] = have.end()[-back] == 1 ? 0 : step;
+    }
+    auto* values = static_cast<const T*>(PD_TensorGetDataPointer(term, &status));
+    for (size_t at = 0; at < sums.size(); ++at) {
+      T value;
+      copy(&value, values + offset_of(at, shape, steps), sizeof(T), key_of(values));
+      sums[at] = term == x && x != y ? value : sums[at] + value;
+    }
+  }
+  void* memory = PD_DeviceContextAllocateTensor(context, out, 0, dtype, &status);
+  if (!sums.empty()) copy(memory, sums.data(), sums.size() * sizeof(T), key_of(memory));
 }
 
 template <PD_DataType dtype, size_t size>
@@ -184,9 +213,11 @@ struct Kernels {
   // The gradients of views ask for it.
   static void fill(const PD_DeviceContext* context, const PD_Tensor*, PD_Scalar* value,
                    PD_Tensor* out) {
-    if (PD_ScalarGetFloat64Data(value)) throw std::invalid_argument("this device fills with 0 only");
+    if (PD_ScalarGetFloat64Data(value))
+      throw std::invalid_argument("this device fills with 0 only");
     void* memory = PD_DeviceContextAllocateTensor(context, out, 0, dtype, &status);
-    std::memset(memory, kKeys[current], PD_TensorGetElementCount(out, &status) * size);
+    const int64_t count = PD_TensorGetElementCount(out, &status);
+    if (count > 0) std::memset(memory, key_of(memory), count * size);
   }
 
   static void lay_out(PD_Tensor* x, const Sizes& shape, const Sizes& strides, int64_t offset) {
@@ -195,20 +226,11 @@ struct Kernels {
     PD_TensorSetOffset(x, offset, &status);
   }
 
-  template <typename Function>
-  static void add(const char* name, Function* function, std::vector<PD_KernelArgumentType> settings) {
-    PD_KernelArgumentType tensor = PD_ARG_TYPE_TENSOR;
-    PD_RegisterPhiKernel(
-        name, "simulated", dtype, ALL_LAYOUT, 1, &tensor, settings.size(), settings.data(), 1,
-        &tensor, [](const PD_KernelKey*, PD_Kernel*) {}, [](PD_KernelContext*) { std::abort(); },
-        reinterpret_cast<void*>(function));
-  }
-
   static void add_all() {
-    add("contiguous", contiguous, {});
-    add("strided_copy", strided_copy,
-        {PD_ARG_TYPE_LIST_INT64, PD_ARG_TYPE_LIST_INT64, PD_ARG_TYPE_INT64});
-    add("fill", fill, {PD_ARG_TYPE_SCALAR});
+    enrol("contiguous", dtype, contiguous, 1);
+    enrol("strided_copy", dtype, strided_copy, 1,
+          {PD_ARG_TYPE_LIST_INT64, PD_ARG_TYPE_LIST_INT64, PD_ARG_TYPE_INT64});
+    enrol("fill", dtype, fill, 1, {PD_ARG_TYPE_SCALAR});
   }
 };
 
@@ -232,4 +254,8 @@ void InitPlugin(CustomRuntimeParams* params) {
   add_kernels<4, INT32, FLOAT32>();
   add_kernels<8, INT64, FLOAT64, COMPLEX64>();
   add_kernels<16, COMPLEX128>();
+  enrol("add", FLOAT32, add<float, FLOAT32>, 2);
+  enrol("add", FLOAT64, add<double, FLOAT64>, 2);
+  enrol("add", COMPLEX64, add<std::complex<float>, COMPLEX64>, 2);
+  enrol("add", COMPLEX128, add<std::complex<double>, COMPLEX128>, 2);
 }

@@ -127,3 +127,18 @@ def weight_digests(source, **options):
 def pipeline_text(source):
     pipeline = transformers.pipeline("text-generation", source)
     return pipeline(_TEXTS[1], max_new_tokens=6, do_sample=False)
+
+
+def train_on(device, kind):
+    """Without dropout, as an accelerator draws other numbers."""
+    model = text_models.tiny_model(kind).to(device)
+    batch = {name: x.to(device) for name, x in _labelled(text_models.example_inputs(model)).items()}
+    optimizer, losses = torch.optim.AdamW(model.parameters(), 1e-3, eps=1e-4), []
+    for _ in range(3):
+        losses.append(model(**batch).loss)
+        losses[-1].backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    assert losses[-1].device == torch.device(device)
+    words = model.generate(batch["input_ids"][:1], max_new_tokens=3, pad_token_id=0)
+    return [loss.item() for loss in losses], words.tolist()

@@ -6,11 +6,28 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import torchvision
 from PIL import Image
 from torch.utils.data import DataLoader
 from torchvision import datasets, models, ops, tv_tensors, utils
 from torchvision import transforms as v1
 from torchvision.transforms import v2
+
+
+def _plain_nms(boxes, scores, threshold):
+    overlaps, kept = ops.box_iou(boxes, boxes), []
+    for at in scores.argsort(descending=True, stable=True).tolist():
+        if not (overlaps[at, kept] > threshold).any():
+            kept.append(at)
+    return torch.tensor(kept, dtype=torch.long)
+
+
+if not torchvision.extension._has_ops():
+    # Beside torch's CPU wheel the compiled operators do not load. torchvision has a `roi_align` in
+    # Python, and `nms` is by its definition.
+    torch.compiler.set_stance("force_eager")
+    torch.library.impl("torchvision::nms", "CPU", _plain_nms)
+    ops.boxes._assert_has_ops = lambda: None
 
 
 def pixels(*shape):

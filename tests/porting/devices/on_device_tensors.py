@@ -32,9 +32,9 @@ def fails(message, error=RuntimeError):
 
 test_moves_and_their_gradients = snippet_test(
     """
-    a = x.cpu().requires_grad_(); a.to(x.device).exp().cpu().sum().backward(); a.grad
+    a = x.cpu().clone().requires_grad_(); a.to(x.device).exp().cpu().sum().backward(); a.grad
     a = x.requires_grad_(); (a.cpu() * 2).to(x).T.double().to("cpu").prod().backward(); a.grad
-    a = x.cpu().requires_grad_(); g, = torch.autograd.grad(a.to(x).pow(3).sum(), a, create_graph=True); torch.autograd.grad(g.sum(), a)
+    a = x.cpu().clone().requires_grad_(); g, = torch.autograd.grad(a.to(x).pow(3).sum(), a, create_graph=True); torch.autograd.grad(g.sum(), a)
     a = torch.zeros(0, 2, requires_grad=True); a.to(x.device).sum().backward(); a.grad
     x.T[1:, ::2].cpu(), x.cpu().T.to(x.device, torch.float16, non_blocking=True), i.tolist(), x[1, 2].item()
     a = torch.zeros(6, 4); a.T.copy_(x); y[1:].copy_(torch.arange(6)); a
@@ -96,7 +96,7 @@ test_mixed_devices_are_an_error = snippet_test(
     nn.Embedding(4, 2).cuda(1)(j.cpu())
     F.cross_entropy(x, j[:, 0].cpu())
     torch.add(x, y, out=torch.empty(4, 6))
-    x.requires_grad_().grad = y.cpu()
+    x.requires_grad_().grad = y.cpu(); x
     x.requires_grad_().exp().backward(y.cpu())
     """,
     fails("on the same device"),

@@ -95,7 +95,7 @@ def host_reads():
             reads.append(running[-1])
         if event == "c_call":
             name = function.__name__
-            is_kernel = (function.__module__ or "").endswith("eager.ops") or name == "run_backward"
+            is_kernel = (function.__module__ or "").endswith(".ops") or name == "run_backward"
             varies = name in ("nonzero", "unique", "bincount", "masked_select")
             running.append(name if varies or not is_kernel else None)
         elif event == "call":

@@ -89,7 +89,6 @@ def test_a_group_of_one(tmp_path, monkeypatch):
         "wrap(nn.Linear(2, 2)).join()",
         "wrap(nn.Linear(2, 2)).register_comm_hook(None, print)",
         "wrap(nn.Linear(2, 2), device_mesh=1)",
-        "wrap(nn.Embedding(4, 2, sparse=True))(j).sum().backward()",
     ],
 )
 def test_what_is_not_written_says_so(call):

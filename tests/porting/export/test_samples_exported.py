@@ -99,7 +99,7 @@ def check(found):
 
 
 def test_samples_are_compared(tmp_path):
-    (op,) = (op for op in database("common_methods_invocations", "op_db") if op.name == "bmm")
+    (op,) = (op for op in database("common_methods_invocations", "op_db") if op.full_name == "bmm")
     assert [found[1] for found in outcomes_of_operation(op, tmp_path / "p")] == [AGREES, AGREES]
 
 

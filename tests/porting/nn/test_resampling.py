@@ -1,5 +1,4 @@
-import pytest
-from oracle.snippets import both_refuse, run_ported, snippet_test
+from oracle.snippets import both_refuse, snippet_test
 
 test_spellings = snippet_test("""
     F.upsample(t, 4), F.upsample(t, None, 1.5, "bilinear", True), F.upsample_nearest(t, scale_factor=2)
@@ -43,6 +42,11 @@ test_bad_calls_are_refused = snippet_test(
 )
 
 
-def test_smooth_resizing_of_bytes_is_refused():
-    with pytest.raises(NotImplementedError, match="uint8"):
-        run_ported("F.interpolate(j[None, None].byte(), 3, mode='bilinear')")
+test_bytes_are_resized_in_fixed_point = snippet_test(
+    [
+        f"F.interpolate((t * 100).abs().clamp(max=255).byte(), {size}, mode={mode!r}, {option})"
+        for mode in ("bilinear", "bicubic")
+        for option in ("antialias=True", "align_corners=False", "align_corners=True")
+        for size in [(4, 3), (6, 13), (11, 6)]
+    ]
+)

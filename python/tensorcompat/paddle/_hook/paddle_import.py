@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy
 
-from . import static_graphs
+from . import libraries, static_graphs
 
 # The first release that works, and the first that is not known to. pyproject.toml has the same.
 RELEASES = {"paddle": ("3.3.1", "3.4"), "numpy": ("1.25", "3")}
@@ -42,11 +42,12 @@ def _patch_classes(paddle: ModuleType) -> None:
     patches.apply()
 
 
-# The modules of Paddle that are patched. Paddle imports the last only on its first use.
+# The modules that are patched, each as soon as it is imported.
 PATCHES: dict[str, Callable[[ModuleType], None]] = {
     "paddle": _patch_classes,
     "paddle.jit.dy2static.program_translator": static_graphs.guard_rewriter,
     "paddle.jit.sot.opcode_translator.executor.virtual_frame": static_graphs.guard_simulator,
+    "einops._backends": libraries.choose_einops_backend,
 }
 
 

@@ -18,6 +18,16 @@ _OTHER = """eq ne lt le gt ge neg pos abs invert getitem setitem len bool int fl
     repr str format array array_ufunc setattr delattr"""
 
 
+def _new_parameter(cls: type, /, *args: Any, **kwargs: Any) -> Any:
+    from tensorcompat.paddle._torch.nn.parameter import made_by_class  # which loads many kernels
+
+    return made_by_class(*args, **kwargs)
+
+
+# To ported code, the class of a parameter is PyTorch's.
+_CONSTRUCTOR = {"__new__": staticmethod(_new_parameter), "__init__": lambda *args, **kwargs: None}
+
+
 def apply() -> None:
     replace(
         paddle.Tensor,
@@ -29,6 +39,7 @@ def apply() -> None:
     for name in _special(_BINARY.replace("matmul", ""), "i"):
         replace(paddle.Tensor, name, Switch(name, TENSOR, _not_in_place))
     _switch(ParameterBase, TENSOR, _special("repr str setattr delattr"))
+    _switch(ParameterBase, _CONSTRUCTOR, _CONSTRUCTOR)
     _switch(paddle.nn.Layer, MODULE, LAYER_NAMES)
     _switch(paddle.dtype, DTYPE, _special("repr str"))
     _switch(paddle.dtype, DTYPE, ["is_floating_point", "is_complex", "is_signed", "itemsize"])

@@ -66,6 +66,7 @@ class Channel:
         It has no setting for that, so this follows the layouts in its headers: pybind11 keeps the
         C++ object after the Python header, and gloo's context is a GlooCommContext's third word.
         """
+        self._seconds = seconds
         context_of, set_timeout = _gloo_functions()
         group = ctypes.c_void_p.from_address(id(self._group) + object.__basicsize__)
         set_timeout(context_of(group)[2], max(1, round(1000 * seconds)))
@@ -93,10 +94,10 @@ class Channel:
         try:
             collective(*args).wait()
         except RuntimeError as error:
-            if timed_out := re.search(r"Timed out waiting (\d+)ms", str(error)):
+            if re.search("Timed out waiting|TIMEOUT", str(error)):
                 raise TimeoutError(
                     f"one of ranks {self._ranks} did not make the matching call within "
-                    f"{int(timed_out[1]) / 1000:g} seconds, the group's timeout"
+                    f"{self._seconds:g} seconds, the group's timeout"
                 ) from None
             if "gloo/transport" in str(error):
                 raise ConnectionError(

@@ -27,6 +27,17 @@ _ONE_PARTIAL_PASS = threading.RLock()
 _SEVERAL_RESULTS = re.compile("Split|Unbind|Unstack|Meshgrid|BroadcastTensors|Rnn|Svd|Qr|Eig")
 
 
+@contextlib.contextmanager
+def _running(this: Pass, creates: bool) -> Iterator[None]:
+    """A block in which hooks and callbacks run as a part of this pass."""
+    outer, RUNNING.current = RUNNING.current, this
+    try:
+        with grad_mode(creates):
+            yield
+    finally:
+        RUNNING.current = outer
+
+
 def _run(this: Pass, creates: bool, engine: Callable[..., Any], *args: Any) -> Any:
     """Run a backward pass, and raise what PyTorch would."""
     hooks.keep_retained()
@@ -52,13 +63,9 @@ def _run(this: Pass, creates: bool, engine: Callable[..., Any], *args: Any) -> A
 
 
 def _finish(this: Pass, creates: bool) -> None:
-    outer, RUNNING.current = RUNNING.current, this  # a callback may queue another
-    try:
-        with grad_mode(creates):
-            for function in this.at_end:
-                function()
-    finally:
-        RUNNING.current = outer
+    with _running(this, creates):  # a callback may queue another
+        for function in this.at_end:
+            function()
 
 
 def _apart(outputs: Sequence[Tensor]) -> list[Tensor]:
@@ -95,7 +102,7 @@ def accumulate(
     this = Pass(retains, inputs is not None)
     inputs = _distinct(_leaves(outputs) if inputs is None else inputs)
     found = _partial(this, outputs, inputs, seeds, creates)
-    with grad_mode(creates):
+    with _running(this, creates):
         for x, new in zip(inputs, found, strict=True):
             if new is not None and not hooks.retains_grad(x):
                 old = current_grad(x)
@@ -162,12 +169,8 @@ def _partial(
         grad = grad if varies else detach(grad)
         return hooks.through_hooks(x, grad) if run is _by_paddle else grad
 
-    outer, RUNNING.current = RUNNING.current, this
-    try:
-        with grad_mode(creates):
-            return [g if g is None else finished(x, g) for x, g in zip(inputs, found, strict=True)]
-    finally:
-        RUNNING.current = outer
+    with _running(this, creates):
+        return [g if g is None else finished(x, g) for x, g in zip(inputs, found, strict=True)]
 
 
 @contextlib.contextmanager

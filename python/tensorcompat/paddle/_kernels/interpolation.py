@@ -7,10 +7,11 @@ import numpy as np
 from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.dtypes import float32, info
+from tensorcompat.paddle._base.dtypes import float32, float64, info, uint8
 
 from . import arithmetic, creation, indexing, reductions, views
 from .buffers import Array
+from .casts import cast
 from .cubic import cubic_weights, far_weight, near_weight
 from .gradients import constant
 from .grads import tracked
@@ -116,6 +117,34 @@ def _interpolate_on_cpu(
 ) -> Tensor:
     """Paddle's gradients take up to 14 times PyTorch's time, and have none of their own."""
     return resample(x, _terms(x, counts, factors, mode, corners, antialias))
+
+
+@kernel
+def interpolate_bytes(
+    x: Tensor, counts: list[int], factors: Any, mode: str, corners: bool, antialias: bool
+) -> Tensor:
+    """For an image in uint8. As in PyTorch, only the CPU has this."""
+    raise NotImplementedError("only the CPU resizes uint8 in this mode: use .float()")
+
+
+@on_cpu(interpolate_bytes)
+def _interpolate_bytes_on_cpu(
+    x: Tensor, counts: list[int], factors: Any, mode: str, corners: bool, antialias: bool
+) -> Tensor:
+    """PyTorch holds the weights in 16 bits, and rounds to bytes after the width and the height."""
+    terms = _terms(x, counts, factors, mode, corners, antialias)
+    x = views.clone(x)
+    for axis in (axis for axis in (3, 2) if x.shape[axis] != counts[axis - 2]):
+        at, weights = terms[axis]
+        for term in range(len(at) - 1, 0, -1):  # Terms beyond an edge are rounded as one.
+            moved = np.where(at[term] == at[term - 1], weights[term], 0)
+            weights[term - 1] += moved
+            weights[term] -= moved
+        bits = next((n for n in range(22) if weights.max() * 2 ** (n + 1) + 0.5 >= 2**15), 22)
+        weights = np.trunc(weights * 2**bits + np.copysign(0.5, weights)) / 2**bits
+        sums = resample(cast(x, float64), {axis: (at, weights)})
+        x = cast(arithmetic.clip(arithmetic.scale(sums, 1, 0.5), 0, 255), uint8)
+    return x
 
 
 @kernel

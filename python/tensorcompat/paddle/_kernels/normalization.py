@@ -23,7 +23,7 @@ from .kernel import kernel, on_cpu
 from .places import device_of
 from .planes import untracked
 
-_LARGEST_EPS = 1e-3  # that Paddle's kernels take
+LARGEST_EPS = 1e-3  # that Paddle's kernels take
 _FEW = 4096  # elements, up to which a call of Paddle's costs less than one of our loops
 _GROUP, _BATCH = [2, 3], [0, 2, 3]
 
@@ -33,7 +33,7 @@ Statistics = tuple[Tensor, Tensor]  # the mean and the biased variance
 
 def _suits_paddle(x: Tensor, eps: float) -> bool:
     """Paddle holds `eps` in float32."""
-    return x.dtype is float32 and 0 <= eps <= _LARGEST_EPS
+    return x.dtype is float32 and 0 <= eps <= LARGEST_EPS
 
 
 def _layout(x: Tensor, groups: int) -> Layout:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from paddle import _C_ops
 from paddle.base import framework
 
 from tensorcompat.paddle._base.classes import Tensor
@@ -42,7 +41,9 @@ def bring_back(result: Tensor, where: device) -> Tensor:
     """Paddle leaves some results of the CPU's stand-in kernels there, such as the empty ones."""
     if where.type == "cuda" and device_of(result) is CPU_DEVICE and result.is_dense():
         if 0 in result.shape:
-            result._set_impl(_C_ops.empty(result.shape, result.dtype, place_of(where)))
+            from .creation import empty  # which is a kernel, and so is loaded after this
+
+            result._set_impl(empty.portable(result.shape, result.dtype, where))
         else:
             result._set_impl(result._copy_to(place_of(where), True))
     return result

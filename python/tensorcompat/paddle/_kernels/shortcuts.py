@@ -13,7 +13,7 @@ from tensorcompat.paddle._base.dtypes import float32
 
 from . import grads, strides, views, writing
 from .aliasing import BASE, base_of, link
-from .kernel import kernel, on_cpu
+from .kernel import on_cpu, spanning_devices
 
 
 def _shortcut(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -21,7 +21,7 @@ def _shortcut(function: Callable[..., Any]) -> Callable[..., Any]:
         return None
 
     portable.__name__ = portable.__qualname__ = function.__name__
-    made = kernel(portable)
+    made = spanning_devices(portable)
     on_cpu(made)(function)
     return made
 

@@ -13,11 +13,12 @@ from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 
 from . import comparisons, elementwise, reductions, views
-from .arithmetic import multiply, subtract, where
+from .arithmetic import divide, multiply, subtract, where
 from .buffers import blank, buffer_of, dense
 from .gradients import with_gradient
 from .grads import detach, grad_enabled, tracked
-from .kernel import kernel, on_cpu
+from .kernel import kernel, on_accelerator, on_cpu
+from .places import IS_GPU
 
 
 def _along(dim: int, loop: Any, x: Tensor, other: Tensor | None, *settings: Any) -> Tensor:
@@ -56,6 +57,18 @@ def softmax(x: Tensor, dim: int, masked: bool = False) -> Tensor:
     return _recorded(result, x, dim, False)
 
 
+@on_accelerator(softmax)
+def _softmax_on_accelerator(x: Tensor, dim: int, masked: bool = False) -> Tensor:
+    """A device that lacks the kernel would run the CPU's."""
+    if IS_GPU:
+        return softmax.portable(x, dim, masked)
+    top = reductions.amax(detach(x), [dim], True)
+    powers = elementwise.exp(subtract(detach(x), top))
+    result = divide(powers, reductions.sum(powers, [dim], True))
+    result = where(comparisons.less_equal(top, -math.inf), 0, result) if masked else result
+    return _recorded(result, x, dim, False)
+
+
 @on_cpu(softmax)
 def _softmax_on_cpu(x: Tensor, dim: int, masked: bool = False) -> Tensor:
     shape = x.shape
@@ -68,6 +81,15 @@ def _softmax_on_cpu(x: Tensor, dim: int, masked: bool = False) -> Tensor:
 @kernel
 def log_softmax(x: Tensor, dim: int) -> Tensor:
     return _recorded(_C_ops.log_softmax(detach(x), dim), x, dim, True)
+
+
+@on_accelerator(log_softmax)
+def _log_softmax_on_accelerator(x: Tensor, dim: int) -> Tensor:
+    if IS_GPU:
+        return log_softmax.portable(x, dim)
+    shifted = subtract(detach(x), reductions.amax(detach(x), [dim], True))
+    total = reductions.sum(elementwise.exp(shifted), [dim], True)
+    return _recorded(subtract(shifted, elementwise.log(total)), x, dim, True)
 
 
 @on_cpu(log_softmax)

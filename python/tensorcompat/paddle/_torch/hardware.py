@@ -4,6 +4,8 @@ from collections.abc import Callable
 from inspect import Signature
 from typing import Any
 
+import numpy as np
+
 from tensorcompat._engine.parser import parse
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.ported import PORTED
@@ -60,3 +62,13 @@ for name, value in _SWITCHES.items():
 @covers("torch.OutOfMemoryError torch.cuda.OutOfMemoryError")
 class OutOfMemoryError(RuntimeError):
     pass
+
+
+@covers("torch.backends.cpu.get_cpu_capability")
+def get_cpu_capability() -> str:
+    """NumPy knows the processor's extensions, by their own names or by levels."""
+    known = np.show_config("dicts")["SIMD Extensions"]
+    found = {*known.get("baseline", ()), *known.get("found", ())}
+    if found & {"AVX512_SKX", "X86_V4"}:
+        return "AVX512"
+    return "AVX2" if found & {"AVX2", "X86_V3"} else "DEFAULT"

@@ -141,7 +141,7 @@ def _fold(x: Described, size: list[int], kernel_size: list[int], geometry: Any) 
     return shaped(x, x.shape[0], x.shape[1] // math.prod(kernel_size), *size)
 
 
-@result("pooling.adaptive_avg_pool interpolation.interpolate")
+@result("pooling.adaptive_avg_pool interpolation.interpolate interpolation.interpolate_bytes")
 def _resampled(x: Described, counts: Sequence[int], *args: Any, **kwargs: Any) -> Described:
     return shaped(x, *x.shape[:2], *counts)
 

@@ -134,17 +134,7 @@ class MetaTensor(_NativeMembers):
 
 
 class MetaParameter(MetaTensor, ParameterBase):
-    """Libraries call the class of a parameter to make another, on any device."""
-
     _class_with_data: type[Tensor] = ParameterBase
-
-    def __new__(cls, data: Tensor, requires_grad: bool = True) -> Any:
-        from ..parameters import parameter  # which is a kernel, and so is loaded after this
-
-        return parameter(data, requires_grad)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
 
 
 MetaTensor.__name__, MetaParameter.__name__ = "Tensor", "Parameter"

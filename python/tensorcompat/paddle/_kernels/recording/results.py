@@ -27,7 +27,7 @@ from ..attention import attention_weights
 from ..binary_functions import floor_divide, remainder
 from ..casts import cast, widen
 from ..meta_device.tensors import describe, described_by
-from ..normalization import _LARGEST_EPS as LARGEST_EPS
+from ..normalization import LARGEST_EPS
 from . import values
 from .program import PROGRAM
 from .recorder import Unrecordable, by_body, on_meta, rule

@@ -6,7 +6,6 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import integer
 from tensorcompat.paddle._base.dtypes import uint8
-from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import interpolation
@@ -75,14 +74,8 @@ def interpolate(
         return getattr(torch.nn.functional, f"adaptive_avg_pool{rank}d")(input, counts)
     if any_below([*shape[1:], *counts], 1):
         raise RuntimeError(f"cannot resize the shape {shape} to {counts}: sizes must be positive")
-    if input.dtype is not uint8:
+    if input.dtype is not uint8 or mode in ("linear", "trilinear"):
         check_floating(input, "interpolate")
-    elif mode not in _ANY_RANK:
-        raise unsupported(
-            "F.interpolate",
-            "a uint8 input outside the nearest modes",
-            "PyTorch rounds in fixed point, differently on each processor: use .float()",
-        )
     if not shape[0]:
         return constant([*shape[:2], *counts], 0, input.dtype, input)
     given = None
@@ -90,6 +83,8 @@ def interpolate(
         whole = all(factor == int(factor) for factor in factors)
         given = None if whole else factors  # Whole factors are the ratios of the sizes.
     options = counts, given, mode, corners, antialias
+    if input.dtype is uint8 and mode in FILTERS:
+        return interpolation.interpolate_bytes(input, *options)
     return run_batched(interpolation.interpolate, input, rank, *options)
 
 

@@ -12,10 +12,9 @@ from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import draws
 from tensorcompat.paddle._kernels.casts import cast
 
-from ..rules.factory import factory
+from ..rules.factory import factory, sizes
 from ..rules.operation import operation
 from ..rules.promotion import number
-from ..tensor._reading import sizes
 from . import values
 
 __builtins__ = PORTED

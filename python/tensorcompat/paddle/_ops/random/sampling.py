@@ -15,11 +15,10 @@ from tensorcompat.paddle._kernels.comparisons import refuse
 from tensorcompat.paddle._kernels.gradients import constant
 from tensorcompat.paddle._kernels.grads import tracked
 
-from ..rules.factory import factory
+from ..rules.factory import factory, sizes
 from ..rules.operation import operation
 from ..rules.promotion import number
 from ..rules.writing import store
-from ..tensor._reading import sizes
 from . import values
 from .in_place import bernoulli_
 from .values import require

@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.devices import ACCELERATORS, as_device
+from tensorcompat.paddle._base.dims import any_negative, packed
 from tensorcompat.paddle._base.dtypes import as_dtype, info
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.ported import PORTED
@@ -99,3 +100,13 @@ def _out_dtype(api: str, out: Tensor, dtype: Any) -> Any:
     if as_dtype(dtype, out.dtype) is not out.dtype:
         raise RuntimeError(f"{api}: dtype is {info(dtype).name}, but out is {info(out.dtype).name}")
     return out.dtype
+
+
+def sizes(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
+    """The shape of a new tensor, from `*size` or `size=`."""
+    if not values and keyword is None:
+        raise TypeError("the size is missing: give integers, or () for a 0-d tensor")
+    shape = packed(values, keyword)
+    if any_negative(shape):
+        raise RuntimeError(f"a tensor cannot have a negative size: got {shape}")
+    return shape

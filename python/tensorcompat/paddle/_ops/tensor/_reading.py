@@ -12,7 +12,6 @@ import numpy as np
 from tensorcompat._core import Dim
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import default_device, device
-from tensorcompat.paddle._base.dims import any_negative, packed
 from tensorcompat.paddle._base.dispatch import refuse_real_tensors
 from tensorcompat.paddle._base.dtypes import Default, Kind, float32, from_numpy_dtype, info, uint8
 from tensorcompat.paddle._base.ported import PORTED
@@ -35,16 +34,6 @@ LARGEST = {
     "float32": (2 - 2**-23) * 2.0**127,
     "float64": (2 - 2**-52) * 2.0**1023,
 }
-
-
-def sizes(values: tuple[Any, ...], keyword: Any = None) -> list[int]:
-    """The shape of a new tensor, from `*size` or `size=`."""
-    if not values and keyword is None:
-        raise TypeError("the size is missing: give integers, or () for a 0-d tensor")
-    shape = packed(values, keyword)
-    if any_negative(shape):
-        raise RuntimeError(f"a tensor cannot have a negative size: got {shape}")
-    return shape
 
 
 def item(tensor: Tensor) -> Any:

@@ -19,8 +19,9 @@ from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.casts import cast, on_device
 from tensorcompat.paddle._kernels.meta_device import MetaTensor
 
+from ..rules.factory import sizes
 from ..rules.layouts import in_format, layout
-from ._reading import read, sizes
+from ._reading import read
 from .data import from_numpy
 from .dtypes import set_default_dtype
 from .storages import elements_of, is_storage

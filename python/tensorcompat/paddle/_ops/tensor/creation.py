@@ -13,11 +13,11 @@ from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.casts import cast
 
-from ..rules.factory import factory
+from ..rules.factory import factory, sizes
 from ..rules.layouts import in_format
 from ..rules.operation import operation
 from ..rules.promotion import number_dtype
-from ._reading import filled, number, sizes
+from ._reading import filled, number
 
 __builtins__ = PORTED
 

@@ -193,8 +193,12 @@ class _OfOneDtype(type):
 
     dtype: ClassVar[DType]
 
-    def __call__(cls, *args: Any, **kwargs: Any) -> TypedStorage:
-        return TypedStorage(*args, dtype=cls.dtype, **kwargs)
+    def __call__(
+        cls, *args: Any, wrap_storage: Any = None, dtype: Any = None, device: Any = None
+    ) -> TypedStorage:
+        if dtype is not None or device is not None:
+            raise RuntimeError(f"{cls.__name__} fixes the dtype and the device: use TypedStorage")
+        return TypedStorage(*args, dtype=cls.dtype, wrap_storage=wrap_storage)
 
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, TypedStorage) and instance.dtype is cls.dtype

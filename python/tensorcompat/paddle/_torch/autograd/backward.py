@@ -8,6 +8,7 @@ from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import engine
+from tensorcompat.paddle._kernels.placement import beside
 
 __builtins__ = PORTED
 
@@ -56,6 +57,8 @@ def _seed(output: Tensor, seed: Tensor | None) -> Tensor:
             f"a gradient must have the shape of its output, {list(output.shape)}, and be complex "
             f"if that is: got one of shape {list(seed.shape)}"
         )
+    if seed.device is not output.device:
+        seed = beside(seed, output.device)
     return seed if seed.dtype is output.dtype else seed.to(output.dtype)
 
 

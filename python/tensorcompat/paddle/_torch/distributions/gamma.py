@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import draws
@@ -268,3 +269,13 @@ class FisherSnedecor(Parametric):
         a, b = self.df1 / 2, self.df2 / 2
         odds = self._checked(value) * a / b
         return a * odds.log() - (a + b) * odds.log1p() - value.log() - log_beta(a, b)
+
+
+@covers("torch._sample_dirichlet")
+def _sample_dirichlet(input: Tensor) -> Tensor:
+    return Dirichlet(input.detach(), validate_args=False).rsample()
+
+
+@covers("torch._standard_gamma")
+def _standard_gamma(input: Tensor) -> Tensor:
+    return Gamma(input, torch.ones_like(input), validate_args=False).rsample()

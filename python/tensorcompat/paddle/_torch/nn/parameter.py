@@ -17,6 +17,7 @@ from tensorcompat.paddle._kernels import creation
 from tensorcompat.paddle._kernels.meta_device import MetaParameter
 from tensorcompat.paddle._kernels.parameters import parameter
 from tensorcompat.paddle._ops.tensor.classes import STAND_IN
+from tensorcompat.paddle._ops.tensor.copying import is_users
 from tensorcompat.paddle._ops.tensor.subclasses import checked_class
 
 __builtins__ = PORTED
@@ -52,6 +53,14 @@ class Parameter(STAND_IN, ParameterBase, metaclass=_ParameterClass):
         return parameter(
             data, bool(requires_grad), ParameterBase if cls is Parameter else checked_class(cls)
         )
+
+
+def made_by_class(data: Any = None, requires_grad: bool = True, **state: Any) -> Any:
+    """`type(p)(data, **vars(p))`, by which libraries make a parameter like another."""
+    made = Parameter(data, requires_grad)
+    if names := [name for name in state if is_users(made, name)]:
+        raise TypeError(f"Parameter takes data and requires_grad, not {', '.join(names)}")
+    return made
 
 
 def _of_own_class(data: Tensor, requires_grad: bool) -> Tensor:

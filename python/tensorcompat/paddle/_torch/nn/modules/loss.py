@@ -42,6 +42,8 @@ class _WeightedLoss(_Loss):
 def _prepare(settings: Settings) -> None:
     if not isinstance(delta := settings.get("delta", 1), numbers.Real):
         raise TypeError(f"delta must be a real number, not {delta!r}")
+    if settings.get("distance_function", True) is None:
+        settings["distance_function"] = torch.nn.PairwiseDistance()
     flags = settings.pop("size_average", None), settings.pop("reduce", None)
     settings["reduction"] = chosen(*flags, settings["reduction"])
 
