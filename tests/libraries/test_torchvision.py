@@ -53,7 +53,7 @@ def test_a_seeded_transform(agree, version, name, args, kind):
 
 
 def test_boxes_and_masks_follow_their_image(agree):
-    agree("vision.annotated_sample")
+    agree("vision.annotated_sample", tolerance=1e-4)  # computed in float32, then widened
 
 
 def test_cutmix_and_mixup(agree):

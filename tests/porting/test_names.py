@@ -59,7 +59,7 @@ def parameters(value):
     for skipped, function in [(0, value), *((1, owner) for owner in owners)]:
         with contextlib.suppress(TypeError, ValueError):
             found = list(inspect.signature(function).parameters.values())[skipped:]
-        if not found or found[0].kind is not found[0].VAR_POSITIONAL:
+        if not found or any(p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in found):
             break
     return found
 

@@ -93,6 +93,16 @@ def test_tensorboard_reads_the_same_events(tmp_path):
     """)
 
 
+def test_tensorboard_reads_the_same_hyperparameters():
+    agree("""
+        from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data as parse
+        from torch.utils.tensorboard.summary import hparams
+        _, start, _ = hparams({"lr": 0.5, "name": "a", "decay": torch.tensor([0.25])}, {"loss": 1})
+        found = parse(start.value[0].metadata.plugin_data.content).hparams
+        {key: (found[key].number_value, found[key].string_value) for key in sorted(found)}
+    """)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_spawn_runs_each_rank_and_reports_the_first_failure():
     agree("""

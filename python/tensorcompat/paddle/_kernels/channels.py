@@ -1,7 +1,7 @@
 """Paddle's collectives. Each blocks, and takes flat, contiguous tensors that are not empty."""
 
 import ctypes
-import re
+import time
 import zlib
 from collections.abc import Sequence
 from functools import cache
@@ -48,7 +48,7 @@ class Channel:
     def __init__(
         self, store: Store, name: str, ranks: Sequence[int], seconds: float, backend: str = "gloo"
     ) -> None:
-        self._ranks = list(ranks)
+        self._ranks, self._seconds = list(ranks), seconds
         number = zlib.crc32(name.encode()) >> 1  # by which Paddle tells its groups apart
         with store.meeting(name, ranks, seconds):
             # Paddle's groups use the same keys, so in one store a second would read old addresses.
@@ -91,10 +91,12 @@ class Channel:
         self._run(self._group.recv, out, peer, True)
 
     def _run(self, collective: Any, *args: Any) -> None:
+        start = time.monotonic()
         try:
             collective(*args).wait()
         except RuntimeError as error:
-            if re.search("Timed out waiting|TIMEOUT", str(error)):
+            # The clock decides, as gloo's words are the same for a peer that is late or dead.
+            if time.monotonic() - start >= 0.99 * self._seconds:
                 raise TimeoutError(
                     f"one of ranks {self._ranks} did not make the matching call within "
                     f"{self._seconds:g} seconds, the group's timeout"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from tensorcompat.paddle._base.classes import Tensor
-from tensorcompat.paddle._base.declare import register
+from tensorcompat.paddle._base.declare import covers, register
 from tensorcompat.paddle._base.errors import unsupported
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
@@ -26,6 +26,21 @@ def _on_arrays(method: Callable[..., Any]) -> Callable[..., Any]:
         return method(self, *args, **kwargs)
 
     return add
+
+
+def _refuse_domains(name: str, domains: Any) -> None:
+    if domains:
+        raise unsupported(name, "hparam_domain_discrete", "tensorboardX lacks it")
+
+
+@covers("torch.utils.tensorboard.summary.hparams")
+def hparams(
+    hparam_dict: Any = None, metric_dict: Any = None, hparam_domain_discrete: Any = None
+) -> Any:
+    from tensorboardX import summary
+
+    _refuse_domains("hparams", hparam_domain_discrete)
+    return summary.hparams(tree_map_only(Tensor, torch.Tensor.item, hparam_dict), metric_dict)
 
 
 def _summary_writer() -> type:
@@ -74,8 +89,7 @@ def _summary_writer() -> type:
             run_name: str | None = None,
             global_step: int | None = None,
         ) -> None:
-            if hparam_domain_discrete:
-                raise unsupported("add_hparams", "hparam_domain_discrete", "tensorboardX lacks it")
+            _refuse_domains("add_hparams", hparam_domain_discrete)
             super().add_hparams(hparam_dict, metric_dict, run_name, global_step)
 
         def add_graph(self, *args: Any, **kwargs: Any) -> NoReturn:

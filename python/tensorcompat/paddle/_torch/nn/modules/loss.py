@@ -91,3 +91,13 @@ for name, (function, signature) in _LOSSES.items():
     weights = tuple(weight for weight in ("weight", "pos_weight") if f"{weight}=" in signature)
     base = _WeightedLoss if weights else _Loss
     layer(name, function, signature, base=base, shows="", prepare=_prepare, buffers=weights)
+
+
+def _restore_distance(self: Module, state: Settings) -> None:
+    """Older pickles have None for the default distance."""
+    Module.__setstate__(self, state)
+    if self.distance_function is None:
+        self.distance_function = torch.nn.PairwiseDistance()
+
+
+globals()["TripletMarginWithDistanceLoss"].__setstate__ = _restore_distance
