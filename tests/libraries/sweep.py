@@ -3,8 +3,9 @@
     python tests/libraries/sweep.py [SUITE...] [-k PATTERN] [--records FOLDER] [--export]
 
 A suite is a module of `libraries/jobs` with two jobs: `names()`, and
-`outputs_and_gradients(name, dtype)`. Results agree within 1e-4. Deep models amplify rounding: one
-that misses this bound must meet it in float64, and in float32 stay near torch's own error.
+`outputs_and_gradients(name, dtype, weights)`. Results agree within 1e-4. Deep models amplify
+rounding: one that misses this bound must meet it in float64 on torch's very weights, and in float32
+stay near torch's own error.
 With `--records`, torch's results and the agreements are kept, and a later run tries only the rest.
 With `--export` the port runs the model's exported program, within 1e-3, or refuses to export it.
 """
@@ -70,10 +71,9 @@ def verdict(real, ported, folder, name):
         return ERROR, str(error)
     if problem := difference(got, want):
         with contextlib.suppress(sides.JobFailed):  # Not every model runs in float64.
-            exact = recorded(folder / f"{name}.float64", lambda: real(job, name, "float64"))
-            problem = beyond_rounding(got, want, exact) or difference(
-                ported(job, name, "float64"), exact, 1e-4
-            )
+            wide = job, name, "float64", folder / f"{name}.pt"
+            exact = recorded(folder / f"{name}.float64", lambda: real(*wide))
+            problem = beyond_rounding(got, want, exact) or difference(ported(*wide), exact, 1e-4)
     if problem:
         return WRONG, problem
     agreed.touch()

@@ -10,6 +10,7 @@ import torch
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from libraries.jobs.deploying import deployed
+from libraries.jobs.weights import shared
 
 _SIDE, _INCEPTION_SIDE = 64, 96
 _KEPT = 200  # elements of each gradient, besides its norm
@@ -60,9 +61,10 @@ def tiny_model(name):
 
 
 def example_inputs(model):
+    """Two pictures: with one, torch 2.13's batch norm misreads a transposed gradient."""
     config = model.pretrained_cfg
     if config.get("fixed_input_size"):
-        return {"x": torch.randn(1, *config["input_size"])}
+        return {"x": torch.randn(2, *config["input_size"])}
     least = _INCEPTION_SIDE if "inception_" in config["architecture"] else _SIDE
     side = max(least, *config.get("min_input_size") or [0])
     return {"x": torch.randn(2, 3, side, side)}
@@ -75,9 +77,9 @@ def _digest(gradient):
     return gradient.flatten()[places], gradient.double().norm().float()
 
 
-def outputs_and_gradients(name, dtype="float32"):
+def outputs_and_gradients(name, dtype="float32", weights=None):
     dtype = getattr(torch, dtype)
-    model = tiny_model(name).to(dtype)
+    model = shared(tiny_model(name), weights).to(dtype)
     output = model(example_inputs(model)["x"].to(dtype))
     (output * torch.randn(output.shape)).mean().backward()
     return output, {name: _digest(parameter.grad) for name, parameter in model.named_parameters()}

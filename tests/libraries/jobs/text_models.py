@@ -8,6 +8,7 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from libraries.jobs.deploying import deployed
+from libraries.jobs.weights import shared
 from libraries.jobs.text_exceptions import CHANGES, INPUTS
 
 transformers.logging.set_verbosity_error()
@@ -106,8 +107,8 @@ def names():
     return sorted(CLASSES)
 
 
-def outputs_and_gradients(name, dtype="float32"):
-    model = tiny_model(name).to(getattr(torch, dtype))
+def outputs_and_gradients(name, dtype="float32", weights=None):
+    model = shared(tiny_model(name), weights).to(getattr(torch, dtype))
     output = model(**example_inputs(model))[0]
     (output * torch.randn(output.shape)).mean(-1).sum().backward()
     return output, {name: parameter.grad for name, parameter in model.named_parameters()}

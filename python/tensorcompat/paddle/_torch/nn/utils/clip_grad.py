@@ -46,9 +46,11 @@ def get_total_norm(
 def _scale_down(gradients: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
     with torch.no_grad():
         factor = float(max_norm) / (total_norm + 1e-6)
-        if factor.is_meta or not factor >= 1:  # NaN spreads, as it does in PyTorch
-            for gradient in gradients:
-                gradient.mul_(factor)
+        if factor.is_cpu and factor >= 1:  # Elsewhere, to ask would make the host wait.
+            return
+        factor = factor.clamp(max=1.0)  # NaN spreads, as it does in PyTorch
+        for gradient in gradients:
+            gradient.mul_(factor.to(gradient.device))
 
 
 @covers("nn.utils.clip_grads_with_norm_")
