@@ -1,6 +1,7 @@
 """Print docs/coverage.md from the declarations of tensorcompat.paddle."""
 
 import ast
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,8 +18,21 @@ What [ported code](porting.md) can use. A test compares each of these {count:,} 
 torch 2.13, short of the few that can only refuse. Gaps and import-only names are listed first,
 and never counted. Made by `python tools/coverage_page.py > docs/coverage.md`.
 """
+LIBRARIES = {
+    "transformers": "every text architecture, tiny; loading, generation, `Trainer`, saving, export",
+    "timm": "the smallest model of every family; training, export",
+    "torchvision": "models, datasets, both versions of the transforms, `nms`, `roi_align`",
+    "diffusers": "sampling and training",
+    "peft": "LoRA",
+    "accelerate": "its training loop, on one process and on two",
+    "lightning": "`Trainer`; a model with an `example_input_array` needs the summary turned off",
+    "torchmetrics": "metrics and their collections",
+    "einops": "operations and layers",
+    "safetensors": "files, in both directions",
+}
 BEHAVIOURS = {
     "describes": "can be made, and raises when it is used",
+    "counts nothing": "can be made and read, and raises when it is entered",
     "is a dtype": "describes itself; no tensor can have it",
     "raises": "NotImplementedError",
     "says no": "is or gives False",
@@ -72,10 +86,21 @@ def summary(paths: list[str]) -> str:
     )
 
 
+def libraries() -> Iterator[str]:
+    """The versions are those that the tests install."""
+    project = (Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8")
+    versions = dict(re.findall(r'"(\w+)==([\d.]+)"', project))
+    yield "## Libraries\n\nEach runs unchanged under `tensorcompat run`, and is compared with torch.\n"
+    yield "| library | version | tested |\n|---|---|---|"
+    for name, tested in LIBRARIES.items():
+        yield f"| {name} | {versions[name]} | {tested} |"
+
+
 def page() -> Iterator[str]:
     covered = registry.everything()
     yield INTRODUCTION.format(count=len(covered))
-    yield "## Known gaps\n\nThese calls raise NotImplementedError.\n"
+    yield from libraries()
+    yield "\n## Known gaps\n\nThese calls raise NotImplementedError.\n"
     yield "| API or family | with | why |\n|---|---|---|"
     yield from sorted(set(refusals()))
 

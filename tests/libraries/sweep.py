@@ -5,7 +5,8 @@
 A suite is a module of `libraries/jobs` with two jobs: `names()`, and
 `outputs_and_gradients(name, dtype, weights)`. Results agree within 1e-4. Deep models amplify
 rounding: one that misses this bound must meet it in float64 on torch's very weights, and in float32
-stay near torch's own error.
+stay near torch's own error. One that casts to float32 inside may meet only the latter, and does not
+count as agreeing.
 With `--records`, torch's results and the agreements are kept, and a later run tries only the rest.
 With `--export` the port runs the model's exported program, within 1e-3, or refuses to export it.
 """
@@ -26,6 +27,7 @@ from oracle.comparison import Snapshot, difference
 from libraries import sides
 
 SUITES = ["text_models", "image_models"]
+ROUNDS = "is only as near as float32's rounding"
 AGREES, WRONG, ERROR, NOT_BUILT = "agrees", "WRONG", "ERROR", "fails on torch"
 
 
@@ -71,9 +73,15 @@ def verdict(real, ported, folder, name):
         return ERROR, str(error)
     if problem := difference(got, want):
         with contextlib.suppress(sides.JobFailed):  # Not every model runs in float64.
-            wide = job, name, "float64", folder / f"{name}.pt"
-            exact = recorded(folder / f"{name}.float64", lambda: real(*wide))
-            problem = beyond_rounding(got, want, exact) or difference(ported(*wide), exact, 1e-4)
+            weights = folder / f"{name}.pt"
+            exact = recorded(
+                folder / f"{name}.float64", lambda: real(job, name, "float64", weights)
+            )
+            problem = beyond_rounding(ported(job, name, "float32", weights), want, exact)
+            if not problem and (
+                rest := difference(ported(job, name, "float64", weights), exact, 1e-4)
+            ):
+                return ROUNDS, rest
     if problem:
         return WRONG, problem
     agreed.touch()
@@ -118,7 +126,7 @@ def sweep(real, ported, folder, pattern, exports):
                 (folder / f"{name}.txt").write_text(details)
                 print(f"{name}: {outcome}: {details.strip().splitlines()[-1]:.200}", flush=True)
     print(f"{folder.name}: {dict(counts)}")
-    return not counts[WRONG] and counts[AGREES] >= share * (counts[AGREES] + counts[ERROR]) > 0
+    return not counts[WRONG] and counts[AGREES] >= share * (counts.total() - counts[NOT_BUILT]) > 0
 
 
 def main():

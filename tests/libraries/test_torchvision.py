@@ -55,7 +55,9 @@ def test_a_seeded_transform(agree, version, name, args, kind):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_augmix_differs_only_where_a_mixed_pixel_is_rounded(real, ported, version):
-    got, want = (side("vision.transformed", version, "AugMix", (), "pil") for side in (ported, real))
+    got, want = (
+        side("vision.transformed", version, "AugMix", (), "pil") for side in (ported, real)
+    )
     errors = np.array([abs(a.array.astype(int) - b.array) for a, b in zip(got, want, strict=True)])
     assert errors.max() <= 1
     assert errors.mean() < 0.02

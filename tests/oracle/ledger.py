@@ -24,7 +24,7 @@ def _is_ours(frame):
 
 def _asked_by_a_test():
     frame = sys._getframe()
-    while frame and frame.f_builtins is not PORTED:
+    while frame and (frame.f_builtins is not PORTED or frame.f_code.co_name == "__getattribute__"):
         frame = frame.f_back
     return frame and not _is_ours(frame)
 

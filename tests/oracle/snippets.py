@@ -51,7 +51,7 @@ INPUTS = {
 def load(path, ported):
     """A file of PyTorch code as a module, on either side."""
     module = ModuleType(f"{path.parent.name}_{path.stem}_{'ported' if ported else 'real'}")
-    vars(module)["__builtins__"] = PORTED if ported else builtins
+    vars(module).update(__builtins__=PORTED if ported else builtins, __file__=str(path))
     sys.modules[module.__name__] = module
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -15,6 +15,7 @@ class Special(NamedTuple):
     tolerance: float | None = None
     # (torch, result, *args, **kwargs) -> what is unique in a result, such as |U| of an SVD.
     canonical: Callable | None = None
+    scales: bool = True  # False if tiny inputs give huge gradients, which cancel to rounding
 
 
 def _eigen(torch, result, *args, **kwargs):
@@ -53,6 +54,8 @@ SPECIALS = {
     "linalg.eigh": Special(canonical=_eigen),
     "linalg.svd": Special(canonical=_singular),
     "svd": Special(canonical=_singular),
+    "nn.functional.cosine_similarity": Special(scales=False),
+    "nn.functional.normalize": Special(scales=False),
     "kthvalue": Special(canonical=_indexed),
     "fft.ihfft2": Special(canonical=_unless_left_empty),
     "fft.ihfftn": Special(canonical=_unless_left_empty),

@@ -60,14 +60,19 @@ def tiny_model(name):
     return model.eval()
 
 
+def noise(*shape):
+    """The same to the last bit on both sides, which `randn` is not."""
+    return 4 * torch.rand(shape) - 2
+
+
 def example_inputs(model):
     """Two pictures: with one, torch 2.13's batch norm misreads a transposed gradient."""
     config = model.pretrained_cfg
     if config.get("fixed_input_size"):
-        return {"x": torch.randn(2, *config["input_size"])}
+        return {"x": noise(2, *config["input_size"])}
     least = _INCEPTION_SIDE if "inception_" in config["architecture"] else _SIDE
     side = max(least, *config.get("min_input_size") or [0])
-    return {"x": torch.randn(2, 3, side, side)}
+    return {"x": noise(2, 3, side, side)}
 
 
 def _digest(gradient):
@@ -81,7 +86,7 @@ def outputs_and_gradients(name, dtype="float32", weights=None):
     dtype = getattr(torch, dtype)
     model = shared(tiny_model(name), weights).to(dtype)
     output = model(example_inputs(model)["x"].to(dtype))
-    (output * torch.randn(output.shape)).mean().backward()
+    (output * noise(*output.shape)).mean().backward()
     return output, {name: _digest(parameter.grad) for name, parameter in model.named_parameters()}
 
 

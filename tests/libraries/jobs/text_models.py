@@ -8,8 +8,8 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from libraries.jobs.deploying import deployed
-from libraries.jobs.weights import shared
 from libraries.jobs.text_exceptions import CHANGES, INPUTS
+from libraries.jobs.weights import shared
 
 transformers.logging.set_verbosity_error()
 
@@ -117,6 +117,8 @@ def outputs_and_gradients(name, dtype="float32", weights=None):
 def predictions(name, free):
     """At the example's size and at another. `free` is how many of batch and length may change."""
     model = tiny_model(name)
+    if model.config._experts_implementation == "grouped_mm":  # whose shapes depend on the routing
+        model.set_experts_implementation("batched_mm")
     calls = [example_inputs(model), example_inputs(model, 2 + (free > 0), LENGTH - 3 * (free > 1))]
     run = deployed(model, calls[0], dict(enumerate(["batch", "length"][:free])), lambda y: y[0])
     return [run(call) for call in calls]

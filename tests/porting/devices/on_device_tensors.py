@@ -209,7 +209,7 @@ test_random_numbers = snippet_test(
     draw = lambda seed: torch.manual_seed(seed) and torch.randn(9, device=1); draw(1).equal(draw(1)), not draw(1).equal(draw(2)), not draw(1).equal(torch.randn(9, device=1))
     state = torch.get_rng_state(); F.dropout(x), torch.randperm(5, device=0); state.equal(torch.get_rng_state()),
     c = torch.cuda; state = c.get_rng_state(1); a = F.dropout(x); c.set_rng_state(state, 1); a.equal(F.dropout(x)), len(state) == 16
-    c = torch.cuda; c.manual_seed_all(4); c.manual_seed(5); c.initial_seed() == 5, c.default_generators[1].initial_seed() == 4
+    c = torch.cuda; c.manual_seed_all(4); c.manual_seed(5); c.initial_seed() == 5, (lambda each: each[1].initial_seed())(c.default_generators) == 4
     g = torch.Generator("cuda:1").manual_seed(3); h = pickle.loads(pickle.dumps(g)); k = g.clone_state(); a = p.bernoulli(generator=g); a.equal(p.bernoulli(generator=h)), a.equal(p.bernoulli(generator=k)), h.device == x.device
     block = torch.random.fork_rng([1]); block.__enter__(); a = torch.rand_like(x); block.__exit__(None, None, None); a.equal(torch.rand_like(x)),
     from torch.utils.checkpoint import checkpoint; a = checkpoint(F.dropout, p.requires_grad_(), use_reentrant=False); a.sum().backward(); p.grad.bool().equal(a.bool()),

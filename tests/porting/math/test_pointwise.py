@@ -10,7 +10,7 @@ test_spellings = snippet_test("""
     torch.nan_to_num(x / 0 * b, 1, 2, neginf=3), torch.logit(p, 0.3), p.polygamma(2), (p + 2).mvlgamma_(3)
     torch.equal(x, x), x.equal(y), torch.equal(i, i.float()), torch.equal(x, v), x[:0].equal(x[:0])
     torch.allclose(x, x + 1e-9), x.allclose(y, 0, 10), torch.isclose(i, j, atol=2), torch.isclose(x, v)
-    torch.logical_and(x, i, out=y), b.logical_not_(), torch.eq(x, 1, out=i), p.gt_(0.5)
+    torch.logical_and(x, i, out=y), b.logical_not_(), b.logical_xor_(i), torch.eq(x, 1, out=i), p.gt_(0.5)
     torch.polygamma(1, p), torch.special.polygamma(input=p, n=2), torch.special.gammainc(p, j * p), torch.special.gammaincc(p, p)
     [f(p + 1) for f in (torch.acosh_, torch.arccosh_, torch.Tensor.acosh_, torch.Tensor.arccosh_)]
     [f(x * 1) for f in (torch.asinh_, torch.arcsinh_, torch.Tensor.asinh_, torch.Tensor.arcsinh_)]

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from oracle import ledger
 from oracle.snippets import agree, both_refuse, run_ported, snippet_test
@@ -21,7 +24,7 @@ test_settings = snippet_test("""
     torch.set_num_threads(1), torch.get_num_threads(), torch.get_num_interop_threads() > 0
     torch.set_float32_matmul_precision("high"); was = torch.get_float32_matmul_precision(); torch.set_float32_matmul_precision("highest"); was
     torch.use_deterministic_algorithms(True); was = torch.are_deterministic_algorithms_enabled(); torch.use_deterministic_algorithms(False); was
-    torch.autograd.set_detect_anomaly(False); torch.is_anomaly_enabled(), callable(torch.set_num_interop_threads)
+    torch.autograd.set_detect_anomaly(False); torch.is_anomaly_enabled()
     r = torch.__version__; r.split("+")[0], r >= "2.9", r < (2, 14), r > "1.13.1", r == "x", r != "2.0"
     r = torch.version; r.__version__.split(".")[:2], r.cuda, r.hip, r.xpu
 """)
@@ -153,3 +156,11 @@ test_make_tensor = snippet_test(
         values=False,
     ),
 )
+
+
+def test_threads_between_operations_are_a_setting():
+    """Torch takes it once in a process, so that side runs in one of its own."""
+    snippet = "torch.set_num_interop_threads(3), torch.get_num_interop_threads()"
+    command = [sys.executable, "-c", f"import torch; print(({snippet})[1])"]
+    with ledger.recording():
+        assert run_ported(snippet)["value"][1] == int(subprocess.check_output(command))

@@ -14,6 +14,8 @@ def stand_in(path: str, fate: Fate) -> Any:
         return _placeholder(listing().homes[path])
     if fate.behaviour == "describes":
         return _placeholder(listing().homes[path], _Description)
+    if fate.behaviour == "counts nothing":
+        return _placeholder(listing().homes[path], _IdleCounter)
     if fate.behaviour == "is a dtype":
         from .dtypes import absent_dtype  # which imports Paddle
 
@@ -80,6 +82,22 @@ class _Description(_Placeholder):
 
     def __hash__(self) -> int:
         return hash(type(self))
+
+
+class _IdleCounter(_Description):
+    """Trainers make one for a summary of the model, and seldom enter it."""
+
+    def get_total_flops(self) -> int:
+        return 0
+
+    def get_flop_counts(self) -> dict[str, Any]:
+        return {}
+
+    def __enter__(self) -> None:
+        raise NotImplementedError(str(not_covered(self._stands_for)))
+
+    def __exit__(self, *error: object) -> None:
+        pass
 
 
 class _Mark(contextlib.nullcontext[None]):

@@ -166,8 +166,7 @@ def _triangle(called: Any, x: Tensor, diagonal: int, upper: bool) -> Tensor:
 
 @rule("padding.pad_with_zeros")
 def _pad_with_zeros(called: Any, x: Tensor, sides: Sequence[tuple[int, int]]) -> Tensor:
-    if not any(_is_free(*both) for both in sides):
-        return by_body(called, x, sides)
+    """Paddle's takes no free amounts, and on oneDNN it writes outside its memory."""
     model = on_meta(called, x, sides)
     cuts = [
         (axis, before, before + x.shape[axis], 1)

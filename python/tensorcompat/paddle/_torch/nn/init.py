@@ -242,3 +242,5 @@ def fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:
     """The first values of linear and convolution layers."""
     if 0 not in weight.shape:  # a lazy layer draws nothing until it knows its size
         symmetric_uniform_([weight, bias], _calculate_fan_in_and_fan_out(weight)[0])
+    elif bias is not None:
+        zeros_(bias)

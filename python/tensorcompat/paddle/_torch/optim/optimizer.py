@@ -16,7 +16,10 @@ __builtins__ = PORTED
 
 Group = dict[str, Any]
 required = covers("torch.optim.optimizer.required")(type("Required", (), {})())
-define("torch.optim.optimizer.ParamsT", Iterable[Tensor] | Iterable[Group])
+define(
+    "torch.optim.optimizer.ParamsT",
+    Iterable[Tensor] | Iterable[Group] | Iterable[tuple[str, Tensor]],
+)
 define("torch.optim.optimizer.StateDict", dict[str, Any])
 
 Hook = Callable[..., Any]

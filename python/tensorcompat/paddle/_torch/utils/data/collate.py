@@ -81,8 +81,8 @@ def _collate_arrays(batch: Any, *, collate_fn_map: Any = None) -> Tensor:
 # Users add their own classes to it.
 default_collate_fn_map: dict[Any, Any] = {
     Tensor: collate_tensor_fn,
-    (str, bytes): lambda batch, collate_fn_map=None: batch,
-    (np.ndarray, np.generic): _collate_arrays,
+    **dict.fromkeys((str, bytes), lambda batch, collate_fn_map=None: batch),
+    **dict.fromkeys((np.ndarray, np.generic), _collate_arrays),
     float: lambda batch, collate_fn_map=None: torch.tensor(batch, dtype=torch.float64),
     int: lambda batch, collate_fn_map=None: torch.tensor(batch),
 }
