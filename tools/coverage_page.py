@@ -90,7 +90,7 @@ def libraries() -> Iterator[str]:
     """The versions are those that the tests install."""
     project = (Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8")
     versions = dict(re.findall(r'"(\w+)==([\d.]+)"', project))
-    yield "## Libraries\n\nEach runs unchanged under `tensorcompat run`, and is compared with torch.\n"
+    yield "## Libraries\n\nTests compare each with torch, unchanged, under `tensorcompat run`.\n"
     yield "| library | version | tested |\n|---|---|---|"
     for name, tested in LIBRARIES.items():
         yield f"| {name} | {versions[name]} | {tested} |"

@@ -45,6 +45,7 @@ def check(model, path, shapes=((3, 4), (2, 7), (6, 3), (5, 5))):
         "x if x.size(0) > 0 else -x",
         "GRU(x[..., None])",
         "F.pad(x[None], (1, 1, 1, 1), 'reflect')",
+        "F.pad(x, (1, 2)), F.pad(x[None, None], (2, 0, 0, 1, 1, 0, 1, 1))",
         "(x.double() @ x.double().T + 1).T.reshape(-1) * 2",
         "(x.long().half() @ x.long().half().T).relu()",
     ],
