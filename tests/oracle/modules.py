@@ -186,3 +186,8 @@ def _run(library, layer, call, mode, way, seed=0):
     seen["next draw"] = sampling.next_draw(library)
     found = sampling.gradients(library, result, [call, parameters], seed, way)
     return {**seen, "gradients": snapshot(found)}
+
+
+def load_weights(twin, layer):
+    """Called from here, `load_state_dict` has PyTorch's meaning."""
+    twin.load_state_dict(to_port(dict(layer.state_dict())))

@@ -245,3 +245,14 @@ def test_a_step_that_does_nothing_to_the_example_is_still_taken(dtype, path):
     x = torch.tensor([1, 2], dtype=getattr(torch, dtype))
     fast = export(lambda x, y: (x + y).abs(), (x, x), path)
     assert fast(-x, -x).tolist() == [2, 4]
+
+
+def test_a_dilated_transposed_convolution_is_written_whole(path):
+    def model(x, weight, bias):
+        return F.conv_transpose1d(x, weight, bias, 2, 1, output_padding=1, dilation=2)
+
+    example, *others = ([*map(torch.randn, [(1, 1, 4), (1, 1, 4), (1,)])] for _ in range(4))
+    fast = export(model, example, path)
+    assert fast.uses_onednn
+    for call in others:
+        torch.testing.assert_close(fast(*call), model(*call), rtol=1e-4, atol=1e-5)

@@ -10,7 +10,7 @@ import pytest
 import torch
 from oracle import ledger, sampling
 from oracle.exporting import AGREES, WRONG, free_sizes, judge, with_tensors
-from oracle.modules import carry
+from oracle.modules import carry, load_weights
 from oracle.samples import covered_paths
 from oracle.sampling import IS_FULL, database, describe, is_selected, some
 from oracle.values import port, tensors_in, to_port
@@ -86,7 +86,7 @@ def outcomes_of_layer(entry, path):
             layer(*call.args, **call.kwargs)  # which gives a lazy one its weights
         except RuntimeError:
             continue
-        twin.load_state_dict(to_port(dict(layer.state_dict())))
+        load_weights(twin, layer)
         yield from outcomes((layer, twin.eval()), (call.args, call.kwargs), path)
 
 

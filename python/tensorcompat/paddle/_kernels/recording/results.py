@@ -119,7 +119,12 @@ def _hardtanh(called: Any, x: Tensor, low: float, high: float) -> Tensor:
 @rule("convolution.convolution")
 def _convolution(called: Any, x: Tensor, weight: Tensor, bias: Any, geometry: Any) -> Tensor:
     """Paddle fuses a bias that has the rank of the result."""
-    result = by_body(called, x, weight, None, geometry)
+    if geometry.output_padding is not None and max(geometry.dilation) > 1:
+        # oneDNN leaves part of this result unwritten, and is not given float64.
+        wide = cast(x, float64), cast(weight, float64)
+        result = cast(by_body(called, *wide, None, geometry), x.dtype)
+    else:
+        result = by_body(called, x, weight, None, geometry)
     if bias is None:
         return result
     return arithmetic.add(result, views.reshape(bias, [1, *bias.shape, *[1] * len(x.shape[2:])]))
