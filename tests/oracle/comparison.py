@@ -31,6 +31,7 @@ class Reruns(NamedTuple):
     in_float64: Callable | None = None
     # Whether the jitter reaches all the numbers. If not, a tensor's largest element sets a floor.
     is_complete: bool = False
+    terms: float = 1  # the size of the terms that cancel in a gradient
 
 
 def difference(got, want, tolerance=None, values=True, reruns=None):
@@ -67,6 +68,7 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             # A gradient such as 1 - tanh**2 comes from a rounded result, which no jitter moves.
             # A second derivative sums such terms, each as large as the tensor's other elements.
             size = max(1, scale) if "['second']" in at else "gradients" in at
+            size *= reruns.terms
             floor = np.where(b == 0, limit * max(1, scale) / 10, rounding * size)
         else:
             floor = tolerance or max(floor, rounding * min(1, whole))

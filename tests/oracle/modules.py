@@ -82,7 +82,7 @@ def _samples(entry):
     """The arguments to build with and to call with, the mode, and the ways to try."""
     for dtype in sampling.dtypes_for(entry):
         for training in (True, False):
-            torch.manual_seed(0)
+            sampling.seed_samples()
             samples = entry.module_inputs_func(entry, "cpu", dtype, True, training)
             count, in_every_way = _COUNTS[dtype is not torch.float32]
             samples = some(samples, count, key := f"{entry.name}{dtype}{training}")

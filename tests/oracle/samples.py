@@ -75,7 +75,7 @@ def _calls(op):
             ways.remove("by keyword")
             others = [path for path in others if path.endswith("_")][:1]
         every_way = [*((path, "") for path in (first, *others)), *((first, way) for way in ways)]
-        torch.manual_seed(0)
+        sampling.seed_samples()
         # Not op.sample_inputs, which spends most of its time in inspect.stack().
         samples = list(op.sample_inputs_func(op, "cpu", dtype, has_gradient))
         count, in_every_way = _COUNTS[dtype is not torch.float32]
@@ -93,7 +93,7 @@ def _can_be_carried(tensor):
 
 
 def _bad_calls(op):
-    torch.manual_seed(0)
+    sampling.seed_samples()
     errors = list(op.error_inputs_func(op, "cpu")) if op.error_inputs_func else []
     for error in sampling.pick(errors, op.full_name):
         call = _call_of(error.sample_input)
@@ -146,6 +146,7 @@ def _attempt(path, way, call, special):
         on_torch,
         lambda: on_torch(call=map_floats(torch.Tensor.double, call)),
         is_complete=any(tensor.is_floating_point() for tensor in tensors_in(call)),
+        terms=special.terms,
     )
     arguments = to_port(call, layout)
     run = functools.partial(_observe, port, path, way, arguments, special, backward)

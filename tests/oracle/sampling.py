@@ -115,6 +115,13 @@ def requires_grad(tensor):
     return tensor.requires_grad if isinstance(tensor, torch.Tensor) else not tensor.stop_gradient
 
 
+def seed_samples():
+    """Torch's samples draw from all three generators."""
+    torch.manual_seed(0)
+    random.seed(0)
+    np.random.seed(0)
+
+
 def reseed(library):
     """Not `manual_seed`, which in torch also queues a call for each kind of accelerator."""
     library.default_generator.manual_seed(0)

@@ -16,6 +16,7 @@ class Special(NamedTuple):
     # (torch, result, *args, **kwargs) -> what is unique in a result, such as |U| of an SVD.
     canonical: Callable | None = None
     scales: bool = True  # False if tiny inputs give huge gradients, which cancel to rounding
+    terms: float = 1  # the size of the terms that cancel in its gradients
 
 
 def _eigen(torch, result, *args, **kwargs):
@@ -56,6 +57,8 @@ SPECIALS = {
     "svd": Special(canonical=_singular),
     "nn.functional.cosine_similarity": Special(scales=False),
     "nn.functional.normalize": Special(scales=False),
+    # Inputs up to 9 saturate the softmax, and leave differences of sums of their products.
+    "nn.functional.scaled_dot_product_attention": Special(terms=256),
     "kthvalue": Special(canonical=_indexed),
     "fft.ihfft2": Special(canonical=_unless_left_empty),
     "fft.ihfftn": Special(canonical=_unless_left_empty),

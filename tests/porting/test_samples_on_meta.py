@@ -43,7 +43,7 @@ LAYERS = {
 
 def calls(op):
     for dtype in sampling.dtypes_for(op)[: 2 if IS_FULL else 1]:
-        torch.manual_seed(0)
+        sampling.seed_samples()
         has_gradient = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
         samples = list(op.sample_inputs_func(op, "cpu", dtype, has_gradient))
         for sample in some(samples, 12 if IS_FULL else 2, op.full_name):
@@ -114,6 +114,7 @@ def run_layer(library, name, build, call):
 @pytest.mark.parametrize("name", LAYERS)
 def test_layer_agrees_with_torch(name):
     entry = LAYERS[name]
+    sampling.seed_samples()
     samples = entry.module_inputs_func(entry, "cpu", torch.float32, True, True)
     for sample in some(samples, 6 if IS_FULL else 1, name):
         parts = [

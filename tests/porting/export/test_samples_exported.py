@@ -65,7 +65,7 @@ def outcomes_of_operation(op, path):
     found = [functools.reduce(getattr, name.split(".")[1:], side) for side in (torch, port)]
     functions = [each if callable(each) else each.__get__ for each in found]
     for dtype in sampling.dtypes_for(op)[: None if "SAMPLE_DTYPES" in os.environ else 1]:
-        torch.manual_seed(0)
+        sampling.seed_samples()
         for sample in some(list(op.sample_inputs_func(op, "cpu", dtype, False)), SAMPLES, name):
             args = (sample.input, *sample.args)
             if op.name in ("where", "polygamma", "special.polygamma"):
@@ -74,7 +74,7 @@ def outcomes_of_operation(op, path):
 
 
 def outcomes_of_layer(entry, path):
-    torch.manual_seed(0)
+    sampling.seed_samples()
     samples = entry.module_inputs_func(entry, "cpu", torch.float32, False, False)
     for sample in some(samples, SAMPLES, entry.name):
         build, call = sample.constructor_input, sample.forward_input

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import torch
-from oracle.sampling import database
+from oracle.sampling import database, seed_samples
 from tensorcompat.paddle._base import registry
 from torch import nn
 
@@ -34,6 +34,7 @@ except RuntimeError as error:
 
 
 def layers():
+    seed_samples()
     for info in database("common_modules", "module_db"):
         if registry.find(f"torch.nn.{info.module_cls.__name__}"):
             sample = info.module_inputs_func(info, "cpu", torch.float32, False, False)[0]
