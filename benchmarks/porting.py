@@ -124,7 +124,8 @@ def sections() -> Iterator[Section]:
     add = statement("torch.add(x, x)", torch=ported["library"], x=x, __builtins__=PORTED)
     rows = [row("torch.add(x, x)", add, statement("paddle.add(x, x)", paddle=paddle, x=x))]
     for code in ("x.max(1)", "x + x"):
-        rows.append(row(f"{code} in Paddle code", statement(code, x=x), statement(code, x=x)))
+        ours, bare = (statement(code, x=x, __file__=__file__) for _ in range(2))
+        rows.append(row(f"{code} in Paddle code", ours, bare))
     for job in (("mlp", "SGD"), ("convnet", "Adam"), ("attention", "AdamW")):
         ours, bare = (statement("step()", step=side["trainer"](*job)) for side in (ported, native))
         rows.append(row("training step: {}, {}".format(*job), ours, bare))

@@ -1,11 +1,12 @@
 """One side of harness/twins.py: runs each line that it reads, and answers with what that cost."""
 
 import os
-import resource
+import re
 import sys
 import tempfile
 import time
 import warnings
+from pathlib import Path
 
 import torch
 from workloads import *  # noqa: F403
@@ -46,6 +47,7 @@ if "tensorcompat" not in sys.modules and torch.version.cuda is None:
 start = 0.0  # so that the first line is charged with the start of the process
 for line in sys.stdin:
     exec(line)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    # Not getrusage, whose peak starts at the parent's.
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
     print(time.process_time() - start, peak, file=answers, flush=True)
     start = time.process_time()
