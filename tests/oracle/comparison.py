@@ -31,7 +31,7 @@ class Reruns(NamedTuple):
     in_float64: Callable | None = None
     # Whether the jitter reaches all the numbers. If not, a tensor's largest element sets a floor.
     is_complete: bool = False
-    terms: float = 1  # the size of the terms that cancel in a gradient
+    terms: float = 0  # the size of the terms that are known to cancel
 
 
 def difference(got, want, tolerance=None, values=True, reruns=None):
@@ -54,7 +54,7 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             relative = 1e-9  # which shows a constant that went through float32
         smallest = 2**-24 if dtype == "float16" else np.finfo(b.dtype).tiny
         rounding = 4 * np.finfo(b.dtype).eps
-        narrow, a, b = b.dtype, _wide(a), _wide(b)
+        narrow, a, b = np.float16 if dtype == "float16" else b.dtype, _wide(a), _wide(b)
         same = np.isclose(a, b, relative, smallest, equal_nan=True)
         if same.all():
             return same
@@ -68,7 +68,7 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             # A gradient such as 1 - tanh**2 comes from a rounded result, which no jitter moves.
             # A second derivative sums such terms, each as large as the tensor's other elements.
             size = max(1, scale) if "['second']" in at else "gradients" in at
-            size *= reruns.terms
+            size = max(size, reruns.terms)
             floor = np.where(b == 0, limit * max(1, scale) / 10, rounding * size)
         else:
             floor = tolerance or max(floor, rounding * min(1, whole))
@@ -82,9 +82,10 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
         for truth in exact:  # To be nearer the truth than torch is no fault.
             same = same | (np.isfinite(b - truth) & (abs(a - truth) <= abs(b - truth)))
             rounded = _wide(truth.astype(narrow))  # infinite, if it is too large for the dtype
-            same = same | (
-                ~np.isfinite(b) & np.isfinite(truth) & np.isclose(a, rounded, 4 * limit, 0)
-            )
+            is_true = np.isclose(a, rounded, 4 * limit, 0, equal_nan=True)
+            same = same | (is_true & ~np.isfinite(b - truth))
+        if "['second']" in at:  # At a pole, the order of the steps decides between inf and NaN.
+            same = same | ~(np.isfinite(a) | np.isfinite(b))
         return same
 
     with np.errstate(all="ignore"):

@@ -16,7 +16,7 @@ from tensorcompat.paddle._base.ported import PORTED
 from oracle import sampling
 from oracle.comparison import Reruns
 from oracle.sampling import IS_FULL, LAYOUTS, SECOND, describe, fresh, map_floats, some
-from oracle.specials import Special
+from oracle.specials import SPECIALS, Special
 from oracle.values import DEVICE, jittered, port, snapshot, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
@@ -141,7 +141,8 @@ def _attempt(name, way, build, call, mode):
         return on_torch(0, map_floats(torch.Tensor.double, call), torch.float64)
 
     want = outcome_of(on_torch)
-    return Attempt(label, on_port, want, Reruns(on_torch, in_float64, is_complete=True))
+    terms = SPECIALS.get(f"nn.{name}", Special()).terms
+    return Attempt(label, on_port, want, Reruns(on_torch, in_float64, True, terms))
 
 
 def _build(library, name, build):

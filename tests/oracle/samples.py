@@ -113,7 +113,7 @@ def _attempts(op, call, ways, special):
         if "Tensor" in path and not isinstance(args[0], torch.Tensor):
             continue  # No program can call a tensor's method on something else.
         spellings = [(args, kwargs)]
-        if way == "small" and not special.scales:
+        if way and way == special.skipped_scale:
             continue
         if way in _SCALES:
             spellings = [map_floats(lambda tensor, way=way: tensor * _SCALES[way], spellings[0])]
@@ -144,14 +144,23 @@ def _attempt(path, way, call, special):
         want = outcome_of(on_torch)
     reruns = Reruns(
         on_torch,
-        lambda: on_torch(call=map_floats(torch.Tensor.double, call)),
+        lambda: on_torch(call=_in_float64(call)),
         is_complete=any(tensor.is_floating_point() for tensor in tensors_in(call)),
-        terms=special.terms,
+        terms=0 if way == "small" else special.terms,
     )
-    arguments = to_port(call, layout)
-    run = functools.partial(_observe, port, path, way, arguments, special, backward)
+
+    def run():
+        return _observe(port, path, way, to_port(call, layout), special, backward)
+
     dtype = next((str(tensor.dtype)[6:] for tensor in tensors_in(call)), "")
     return Attempt(" ".join(filter(None, (path, way, dtype))), run, want, reruns)
+
+
+def _in_float64(call):
+    args, kwargs = map_floats(torch.Tensor.double, call)
+    if getattr(kwargs.get("dtype"), "is_floating_point", False):
+        kwargs = {**kwargs, "dtype": torch.float64}
+    return args, kwargs
 
 
 def _observe(library, path, way, call, special, backward, seed=0):

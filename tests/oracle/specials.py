@@ -15,8 +15,8 @@ class Special(NamedTuple):
     tolerance: float | None = None
     # (torch, result, *args, **kwargs) -> what is unique in a result, such as |U| of an SVD.
     canonical: Callable | None = None
-    scales: bool = True  # False if tiny inputs give huge gradients, which cancel to rounding
-    terms: float = 1  # the size of the terms that cancel in its gradients
+    skipped_scale: str = ""  # "small" or "large", if such inputs give huge terms that cancel
+    terms: float = 0  # the size of the terms that cancel at other inputs than small ones
 
 
 def _eigen(torch, result, *args, **kwargs):
@@ -55,10 +55,19 @@ SPECIALS = {
     "linalg.eigh": Special(canonical=_eigen),
     "linalg.svd": Special(canonical=_singular),
     "svd": Special(canonical=_singular),
-    "nn.functional.cosine_similarity": Special(scales=False),
-    "nn.functional.normalize": Special(scales=False),
+    "nn.functional.cosine_similarity": Special(skipped_scale="small"),
+    "nn.functional.normalize": Special(skipped_scale="small"),
     # Inputs up to 9 saturate the softmax, and leave differences of sums of their products.
-    "nn.functional.scaled_dot_product_attention": Special(terms=256),
+    "nn.functional.scaled_dot_product_attention": Special(terms=256, skipped_scale="large"),
+    "nn.functional.gelu": Special(terms=4),  # x * (1 + tanh), far below 0
+    "nn.functional.soft_margin_loss": Special(skipped_scale="large"),  # torch's exp overflows
+    "log_softmax": Special(terms=1),  # the logarithm of a sum that is nearly 1
+    "nn.GRU": Special(terms=8),
+    # Cubic weights of both signs, times pixels and the size of the picture.
+    "nn.functional.grid_sample": Special(skipped_scale="small"),
+    "grid_sampler_2d": Special(terms=256),
+    "qr": Special(skipped_scale="small"),
+    "linalg.qr": Special(skipped_scale="small"),
     "kthvalue": Special(canonical=_indexed),
     "fft.ihfft2": Special(canonical=_unless_left_empty),
     "fft.ihfftn": Special(canonical=_unless_left_empty),

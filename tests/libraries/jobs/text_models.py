@@ -117,7 +117,9 @@ def outputs_and_gradients(name, dtype="float32", weights=None):
 def predictions(name, free):
     """At the example's size and at another. `free` is how many of batch and length may change."""
     model = tiny_model(name)
-    if model.config._experts_implementation == "auto":  # which has shapes that depend on the routing
+    if (
+        model.config._experts_implementation == "auto"
+    ):  # which has shapes that depend on the routing
         model.set_experts_implementation("batched_mm")
     calls = [example_inputs(model), example_inputs(model, 2 + (free > 0), LENGTH - 3 * (free > 1))]
     run = deployed(model, calls[0], dict(enumerate(["batch", "length"][:free])), lambda y: y[0])

@@ -22,13 +22,13 @@ def _check_parts(api: str, first: Tensor, second: Tensor) -> None:
         raise RuntimeError(f"{api} takes two float32 or two float64 tensors, not {names}")
 
 
-@operation("torch.complex", out=True)
+@operation("torch.complex", out="exact")
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     _check_parts("complex", real, imag)
     return complex_numbers.from_parts(real, imag)
 
 
-@operation("torch.polar", out=True)
+@operation("torch.polar", out="exact")
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     _check_parts("polar", abs, angle)
     return complex_numbers.from_parts(abs * angle.cos(), abs * angle.sin())

@@ -9,6 +9,7 @@ from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
 from tensorcompat.paddle._kernels import arithmetic
 from tensorcompat.paddle._kernels.casts import cast
+from tensorcompat.paddle._kernels.grads import tracked
 from tensorcompat.paddle._kernels.places import device_of
 
 from ..rules.operation import operation
@@ -61,6 +62,8 @@ def _at_most(x: Tensor, high: Tensor) -> Tensor:
 
 
 def _between(x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    if tracked(low):  # PyTorch gives a lower bound that equals the upper one no gradient
+        low = arithmetic.where(low == high, low.detach(), low)
     return _at_most(_at_least(x, low), high)
 
 

@@ -29,7 +29,7 @@ def soft_margin_loss(
     reduce: Flag = None,
     reduction: str = "mean",
 ) -> Tensor:
-    loss = (-input * target.expand_as(input)).exp().log1p().to(input.dtype)
+    loss = -torch.nn.functional.logsigmoid(input * target.expand_as(input)).to(input.dtype)
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 
@@ -44,7 +44,7 @@ def margin_ranking_loss(
     reduction: str = "mean",
 ) -> Tensor:
     _same_rank("margin_ranking_loss", input1, input2, target)
-    loss = (float(margin) - target * (input1 - input2)).clamp(min=0)
+    loss = (-target * (input1 - input2) + float(margin)).clamp(min=0)
     return reduced(loss, chosen(size_average, reduce, reduction))
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-from tensorcompat.paddle._kernels.casts import widen
 
 from ..rules.operation import operation
 from ._arguments import check_floating, check_same_dtype
@@ -52,7 +51,7 @@ def _fractional_max_pool(rank: int) -> Callable[..., Any]:
         check_same_dtype(input, samples)
         if samples.shape[1:] != wanted[1:] or samples.shape[0] < wanted[0]:
             raise RuntimeError(f"_random_samples needs the shape {wanted}, not {samples.shape}")
-        draws = widen(samples.detach())[: wanted[0]].flatten(0, 1).unbind(1)
+        draws = samples.detach()[: wanted[0]].flatten(0, 1).unbind(1)
         draws = draws[::-1] if rank == 2 else draws  # 2d has the width first
         result = largest(input, list(map(_bounds, draws, size, kernel, counts)), kernel, [1] * rank)
         return result if return_indices else result[0]

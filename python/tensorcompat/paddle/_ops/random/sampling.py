@@ -54,7 +54,7 @@ def binomial(count: Tensor, prob: Tensor, generator: Any = None) -> Tensor:
     return _constant_in(cast(draws.binomial(generator, *parameters), count.dtype), count, prob)
 
 
-@operation("torch.multinomial Tensor.multinomial", out=True)
+@operation("torch.multinomial Tensor.multinomial", out="exact")
 def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None
 ) -> Tensor:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from tensorcompat._core import active_modes
 from tensorcompat._engine import accepts, signatures
@@ -28,16 +28,17 @@ _NUMPY_NAMES = {
     "dim": ("axis",),
     "keepdim": ("keepdims",),
 }
+Out = bool | Literal["exact"]
 
 
 def operation(
-    names: str, *, out: bool = False, shortcut: Shortcut | None = None
+    names: str, *, out: Out = False, shortcut: Shortcut | None = None
 ) -> Callable[[Function], Function]:
     """Cover the names with a function on tensors that has PyTorch's parameters.
 
     A name that ends in `_` gets the in-place form, unless the function's own name ends so. With
-    `out`, the names that are not methods take `out=`. The function itself is returned as it was,
-    for other operations to call.
+    `out`, the names that are not methods take `out=`, and with "exact" only in the result's dtype.
+    The function itself is returned as it was, for other operations to call.
     """
 
     def decorate(function: Function) -> Function:
@@ -52,7 +53,7 @@ def operation(
 
 
 def declare(
-    names: str, target: Callable[..., Any], signature: str, /, *, out: bool = False, **sources: Any
+    names: str, target: Callable[..., Any], signature: str, /, *, out: Out = False, **sources: Any
 ) -> None:
     """Cover the names with a kernel or operation that is only called differently.
 
@@ -69,7 +70,7 @@ def declare(
         register(path, partial(make, path))
 
 
-def _variant(function: Callable[..., Any], path: str, out: bool, shortcut: Shortcut | None) -> Any:
+def _variant(function: Callable[..., Any], path: str, out: Out, shortcut: Shortcut | None) -> Any:
     """The operation in the form that `path` names: in place, with `out=`, or as it is."""
     special = path.endswith("__")
     if path.endswith("_") and not special and not function.__name__.endswith("_"):
@@ -77,7 +78,7 @@ def _variant(function: Callable[..., Any], path: str, out: bool, shortcut: Short
     if not special:
         function = _with_numpy_names(function)
     if out and not path.startswith("torch.Tensor.") and not path.endswith("_"):
-        function = with_out(function, path)
+        function = with_out(function, path, out != "exact")
     made = dispatched(function, _route, Mode.UNFIT_PADDLE | Mode.AUTOCAST | Mode.FUNCTION_MODE)
     made.path, made.__name__ = path, path.rpartition(".")[2]
     if shortcut:

@@ -45,7 +45,7 @@ def in_place(function: Callable[..., Tensor], api: str) -> Callable[..., Tensor]
     return update
 
 
-def with_out(function: Callable[..., Any], api: str) -> Callable[..., Any]:
+def with_out(function: Callable[..., Any], api: str, casts: bool = True) -> Callable[..., Any]:
     """The form of `function` that takes `out=`: a tensor, or one for each of its results."""
     signature = inspect.signature(function)
     out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
@@ -53,7 +53,11 @@ def with_out(function: Callable[..., Any], api: str) -> Callable[..., Any]:
     form = inspect.Signature([found if found is out else _bare(found) for found in parameters])
 
     def finish(result: Any, out: Any) -> Any:
-        return result if out is None else store(result, out, api)
+        if out is None:
+            return result
+        if not casts and isinstance(out, Tensor) and out.dtype is not result.dtype:
+            raise RuntimeError(f"{api}: out must be {result.dtype}, not {out.dtype}")
+        return store(result, out, api)
 
     declaration = accepts(str(form)[1:-1].replace("=Ellipsis", "=...")).returns(finish)
     if parameters[-1].kind is out.VAR_KEYWORD:  # which would take `out` as its own

@@ -1,7 +1,6 @@
 """Reading elements at the indices that a tensor holds."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import axis, broadcast_shape, exceeds
@@ -12,7 +11,6 @@ from tensorcompat.paddle._kernels.aliasing import link
 from tensorcompat.paddle._kernels.grads import tracked
 
 from ..rules.operation import operation
-from ..rules.writing import store
 from ._arguments import as_index, expanded, with_a_dimension
 
 __builtins__ = PORTED
@@ -31,7 +29,7 @@ def check_fits(sizes: Sequence[int], shape: Sequence[int], free: int | None, api
     )
 
 
-@operation("Tensor.gather")
+@operation("gather", out="exact")
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
     if sparse_grad and tracked(input):
         raise unsupported("torch.gather", "sparse_grad=True", "gradients are dense")
@@ -44,16 +42,6 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
         return gradients.constant(shape, 0, input.dtype, input)
     check_fits(shape, have, dim, "gather")
     return indexing.gather(input, dim, index)
-
-
-@operation("torch.gather")
-def _gather(
-    input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None
-) -> Any:
-    found = gather(input, dim, index, sparse_grad=sparse_grad)
-    if isinstance(out, Tensor) and out.dtype is not found.dtype:
-        raise RuntimeError(f"gather: out must be {found.dtype}, as the input is, not {out.dtype}")
-    return found if out is None else store(found, out, "torch.gather")
 
 
 def flat_places(input: Tensor, index: Tensor) -> tuple[Tensor, list[Tensor]]:
