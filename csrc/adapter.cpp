@@ -10,6 +10,7 @@
 #include "engine/plan.h"
 #include "engine/plan_cache.h"
 #include "lock.h"
+#include "parameters.h"
 #include "ref.h"
 #include "type_slot.h"
 
@@ -255,8 +256,8 @@ PyObject* call_untraced(PyObject*, PyObject* const* args, Py_ssize_t count) {
 }
 
 PyMethodDef functions[] = {
-    {"call_untraced", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_untraced)),
-     METH_FASTCALL, "call_untraced(function, /, *args)\n--\n\nCall it out of tracers' sight."},
+    fast_method("call_untraced", call_untraced,
+                "call_untraced(function, /, *args)\n--\n\nCall it out of tracers' sight."),
     {},
 };
 

@@ -5,7 +5,7 @@
 
 namespace tensorcompat::cpu {
 
-// Adds `Buffer`. Returns -1 with an error set.
+// Adds `lend`. Returns -1 with an error set.
 int bind_buffer(PyObject* module);
 
 }  // namespace tensorcompat::cpu

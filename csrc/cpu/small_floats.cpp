@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "cpu/arithmetic.h"
+#include "parameters.h"
 #include "ref.h"
 
 namespace tensorcompat::cpu {
@@ -163,9 +164,7 @@ PyObject* compute(PyObject* self, PyObject* const* args, Py_ssize_t given, PyObj
   return PyObject_Vectorcall(PyTuple_GET_ITEM(self, 1), args, given, names);
 }
 
-PyMethodDef compute_method = {"small_floats",
-                              reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(compute)),
-                              METH_FASTCALL | METH_KEYWORDS, nullptr};
+PyMethodDef compute_method = fast_method("small_floats", compute, nullptr);
 
 }  // namespace
 

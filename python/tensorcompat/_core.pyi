@@ -221,19 +221,7 @@ def set_process_mode(mode: int, on: bool, /) -> bool: ...
 class ShapeTuple(tuple[int, ...]): ...
 
 def shape_getter(descriptor: object, cls: type, /) -> Callable[[Any], Any]: ...
-
-@final
-class Buffer:
-    def __new__(
-        cls,
-        owner: object,
-        address: int,
-        shape: list[int],
-        strides: list[int],
-        format: str,
-        itemsize: int,
-        /,
-    ) -> Buffer: ...
+def lend(formats: dict[int, tuple[str, int]], tensor: Any, owner: object = None, /) -> Any: ...
 
 # Loops over contiguous arrays, for the port's kernels on the CPU (csrc/cpu).
 def softmax(input: Any, result: Any, masked: bool, visible: int, /) -> None: ...

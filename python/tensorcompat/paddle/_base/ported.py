@@ -66,6 +66,8 @@ class _View(ModuleType):
     """A standard module as ported code sees it: the same, but for a few names."""
 
     def __init__(self, module: ModuleType, **changed: object) -> None:
+        super().__init__(module.__name__)  # which makes the dict, on CPython 3.10
+        vars(self).clear()
         vars(self).update(changed, __wrapped__=module, __name__=module.__name__)
 
     def __getattr__(self, name: str) -> Any:

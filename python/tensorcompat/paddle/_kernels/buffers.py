@@ -1,11 +1,12 @@
 """The memory of a CPU tensor, lent to NumPy or to a compiled loop for the length of one kernel."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tensorcompat._core import Buffer
+from tensorcompat._core import lend
 from tensorcompat.paddle._base.classes import DType, Tensor
 from tensorcompat.paddle._base.devices import CPU_DEVICE
 from tensorcompat.paddle._base.dtypes import DTYPES, info
@@ -22,14 +23,8 @@ def _format(name: str, itemsize: int) -> tuple[str, int]:
 
 
 _FORMATS = {id(dtype): _format(name, info(dtype).itemsize) for name, dtype in DTYPES.items()}
-
-
-def buffer_of(x: Tensor, owner: object = None) -> Any:
-    """Valid while the tensor has this memory, or `owner` keeps that."""
-    shape, (format, itemsize) = x.shape, _FORMATS[id(x.dtype)]
-    if 0 in shape:
-        return Buffer(x, 1, shape, shape, format, itemsize)
-    return Buffer(x if owner is None else owner, x.data_ptr(), shape, x.strides, format, itemsize)
+# buffer_of(x, owner=None) is valid while the tensor has this memory, or `owner` keeps that.
+buffer_of = partial(lend, _FORMATS)
 
 
 def array_of(x: Tensor) -> Array:
