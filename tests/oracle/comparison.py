@@ -86,6 +86,8 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             same = same | (is_true & ~np.isfinite(b - truth))
         if "['second']" in at:  # At a pole, the order of the steps decides between inf and NaN.
             same = same | ~(np.isfinite(a) | np.isfinite(b))
+            if isinstance(value := want["value"], Snapshot) and np.isnan(value.array).all():
+                same = same | np.isnan(a + b)  # and how far a NaN loss spreads
         return same
 
     with np.errstate(all="ignore"):

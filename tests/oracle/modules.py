@@ -102,6 +102,8 @@ def _attempts(name, build, call, mode, ways):
     names = list(_parameters(real))[issubclass(real, torch.nn.RNNBase) :]  # less its `mode`
     named = [*zip(names, build[0], strict=False), *build[1].items()]
     for way in ways:
+        if way and way == _special(name).skips:
+            continue
         spelt = ((), dict(reversed(named))) if way == "by keyword" else build
         attempt = _attempt(name, way, spelt, call, mode)
         # Not every parameter has a name, and torch forbids changing the results that it saves.
@@ -141,8 +143,11 @@ def _attempt(name, way, build, call, mode):
         return on_torch(0, map_floats(torch.Tensor.double, call), torch.float64)
 
     want = outcome_of(on_torch)
-    terms = SPECIALS.get(f"nn.{name}", Special()).terms
-    return Attempt(label, on_port, want, Reruns(on_torch, in_float64, True, terms))
+    return Attempt(label, on_port, want, Reruns(on_torch, in_float64, True, _special(name).terms))
+
+
+def _special(name):
+    return SPECIALS.get(f"nn.{name}", Special())
 
 
 def _build(library, name, build):

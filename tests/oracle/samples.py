@@ -113,7 +113,7 @@ def _attempts(op, call, ways, special):
         if "Tensor" in path and not isinstance(args[0], torch.Tensor):
             continue  # No program can call a tensor's method on something else.
         spellings = [(args, kwargs)]
-        if way and way == special.skipped_scale:
+        if way and way == special.skips:
             continue
         if way in _SCALES:
             spellings = [map_floats(lambda tensor, way=way: tensor * _SCALES[way], spellings[0])]

@@ -15,7 +15,8 @@ class Special(NamedTuple):
     tolerance: float | None = None
     # (torch, result, *args, **kwargs) -> what is unique in a result, such as |U| of an SVD.
     canonical: Callable | None = None
-    skipped_scale: str = ""  # "small" or "large", if such inputs give huge terms that cancel
+    # A way that is not tried: a scale at which huge terms cancel, or a layout that torch fails on.
+    skips: str = ""
     terms: float = 0  # the size of the terms that cancel at other inputs than small ones
 
 
@@ -55,19 +56,24 @@ SPECIALS = {
     "linalg.eigh": Special(canonical=_eigen),
     "linalg.svd": Special(canonical=_singular),
     "svd": Special(canonical=_singular),
-    "nn.functional.cosine_similarity": Special(skipped_scale="small"),
-    "nn.functional.normalize": Special(skipped_scale="small"),
+    "nn.functional.cosine_similarity": Special(skips="small"),
+    "nn.functional.normalize": Special(skips="small"),
     # Inputs up to 9 saturate the softmax, and leave differences of sums of their products.
-    "nn.functional.scaled_dot_product_attention": Special(terms=256, skipped_scale="large"),
+    "nn.functional.scaled_dot_product_attention": Special(terms=256, skips="large"),
     "nn.functional.gelu": Special(terms=4),  # x * (1 + tanh), far below 0
-    "nn.functional.soft_margin_loss": Special(skipped_scale="large"),  # torch's exp overflows
+    "nn.functional.soft_margin_loss": Special(skips="large"),  # torch's exp overflows
     "log_softmax": Special(terms=1),  # the logarithm of a sum that is nearly 1
+    "special.ndtr": Special(terms=1),  # torch's is 1 + erf
     "nn.GRU": Special(terms=8),
+    "nn.MultiheadAttention": Special(terms=16),
+    "nn.CTCLoss": Special(skips="stepped"),  # torch reads joined targets from the wrong places
+    "nn.NLLLoss": Special(skips="transposed"),
+    "nn.LocalResponseNorm": Special(skips="transposed"),
     # Cubic weights of both signs, times pixels and the size of the picture.
-    "nn.functional.grid_sample": Special(skipped_scale="small"),
+    "nn.functional.grid_sample": Special(skips="small"),
     "grid_sampler_2d": Special(terms=256),
-    "qr": Special(skipped_scale="small"),
-    "linalg.qr": Special(skipped_scale="small"),
+    "qr": Special(skips="small"),
+    "linalg.qr": Special(skips="small"),
     "kthvalue": Special(canonical=_indexed),
     "fft.ihfft2": Special(canonical=_unless_left_empty),
     "fft.ihfftn": Special(canonical=_unless_left_empty),
