@@ -15,7 +15,7 @@ from tensorcompat.paddle._base.ported import PORTED
 
 from oracle import sampling
 from oracle.comparison import Reruns
-from oracle.sampling import IS_FULL, LAYOUTS, SECOND, describe, fresh, map_floats, some
+from oracle.sampling import IS_FULL, LAYOUTS, SECOND, describe, fresh, some
 from oracle.specials import SPECIALS, Special
 from oracle.values import DEVICE, jittered, port, snapshot, to_port
 from oracle.verdicts import Attempt, judge_all, outcome_of, report
@@ -140,7 +140,7 @@ def _attempt(name, way, build, call, mode):
         return {**seen, **_run(port, layer, ported_call, (mode[0], to_port(mode[1])), way)}
 
     def in_float64():
-        return on_torch(0, map_floats(torch.Tensor.double, call), torch.float64)
+        return on_torch(0, sampling.in_double(call), torch.float64)
 
     want = outcome_of(on_torch)
     return Attempt(label, on_port, want, Reruns(on_torch, in_float64, True, _special(name).terms))

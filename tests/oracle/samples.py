@@ -157,7 +157,7 @@ def _attempt(path, way, call, special):
 
 
 def _in_float64(call):
-    args, kwargs = map_floats(torch.Tensor.double, call)
+    args, kwargs = sampling.in_double(call)
     if getattr(kwargs.get("dtype"), "is_floating_point", False):
         kwargs = {**kwargs, "dtype": torch.float64}
     return args, kwargs

@@ -34,7 +34,7 @@ SECOND = "second derivatives"
 LAYOUTS = ("transposed", "stepped")
 SECOND_ONLY = bool(os.environ.get("SECOND_ONLY"))
 _ASKED_DTYPES = os.environ.get("SAMPLE_DTYPES")
-_DTYPES = _ASKED_DTYPES or "float32,int64,bool,float64,float16,bfloat16,int32,uint8"
+_DTYPES = _ASKED_DTYPES or "float32,int64,bool,float64,float16,bfloat16,int32,uint8,complex64"
 
 
 def database(module, name):
@@ -70,7 +70,7 @@ def dtypes_for(entry):
 
 def twice(dtype, is_chosen):
     """Whether a sample's second derivatives are compared. It may be chosen for every other way."""
-    if dtype is torch.float32:
+    if dtype is torch.float32 or dtype is torch.complex64:
         return IS_FULL or is_chosen
     return IS_FULL and is_chosen and dtype is torch.float64
 
@@ -104,11 +104,17 @@ def fresh(call, layout=None, seed=0):
 
 def map_floats(function, call):
     def apply(tensor):
-        if not tensor.is_floating_point():
+        if not (tensor.is_floating_point() or tensor.is_complex()):
             return tensor
         return function(tensor.detach()).requires_grad_(tensor.requires_grad)
 
     return map_tensors(apply, call)
+
+
+def in_double(call):
+    return map_floats(
+        lambda tensor: tensor.to(torch.promote_types(tensor.dtype, torch.double)), call
+    )
 
 
 def requires_grad(tensor):

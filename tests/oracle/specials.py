@@ -40,6 +40,11 @@ def _indexed(torch, result, input, k, dim=-1, keepdim=False, **_):
     return values, torch.gather(input, dim, index)
 
 
+def _on_any_branch(torch, result, *args, **kwargs):
+    """A complex logarithm is unique but for whole turns."""
+    return (result.real, result.imag.cos(), result.imag.sin()) if result.is_complex() else result
+
+
 def _unless_left_empty(torch, result, input, s=None, dim=None, norm=None, out=None):
     """Over a single dimension, torch's ihfftn and ihfft2 forget to fill `out`."""
     single = input.ndim == 1 or isinstance(dim, int) or len(dim or s or "many") == 1
@@ -72,6 +77,8 @@ SPECIALS = {
     # Cubic weights of both signs, times pixels and the size of the picture.
     "nn.functional.grid_sample": Special(skips="small"),
     "grid_sampler_2d": Special(terms=256),
+    # A complex conjugate is a copy here, so a write to it does not reach the input.
+    **dict.fromkeys(["conj", "H", "mH"], Special(skips="changed")),
     "qr": Special(skips="small"),
     "linalg.qr": Special(skips="small"),
     "kthvalue": Special(canonical=_indexed),
@@ -84,5 +91,5 @@ SPECIALS = {
     # Against float64, torch's gradient is off by up to 2e-2 here, and ours by 2e-4.
     "linalg.householder_product": Special(tolerance=5e-3),
     # At inputs near 10,000, float32 leaves either library three digits of the gradient.
-    "logcumsumexp": Special(tolerance=1e-2),
+    "logcumsumexp": Special(tolerance=1e-2, canonical=_on_any_branch),
 }

@@ -11,10 +11,10 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape
 from tensorcompat.paddle._base.dtypes import bool_, float32, info
 
-from . import buffers, casts, creation, gradients, grads, places, reductions, views
+from . import buffers, casts, complex_numbers, creation, gradients, grads, places, reductions, views
 from .in_place import keep_memory
 from .kernel import Kernel, kernel, on_cpu
-from .pointwise import WIDE, Operand, binary, broadcast, unwatched
+from .pointwise import WIDE, Operand, binary, broadcast, untracked, unwatched
 from .small_floats import speed_up
 
 
@@ -37,6 +37,7 @@ def _summed_gradients(
     grad: Tensor, needed: list[bool], name: str, shapes: Any, x: Any, y: Any
 ) -> Any:
     found: list[Tensor | None] = [None, None]
+    x, y = (saved if saved is None else complex_numbers.conj(saved) for saved in (x, y))
     if name == "divide":
         grad = divide(grad, y)
     if needed[0]:
@@ -51,16 +52,23 @@ def _summed_gradients(
 def _basic(name: str, native: Any, ufunc: np.ufunc) -> Kernel[[Operand, Operand], Tensor]:
     """One of the four operations, for which a compiled loop broadcasts without a copy."""
 
-    def large(x: Tensor, y: Tensor, shape: list[int]) -> Tensor:
-        result = buffers.blank(shape, float32)
-        combine_floats(name, *map(buffers.buffer_of, (result, x, y)))
+    def recorded(result: Tensor, x: Tensor, y: Tensor) -> Tensor:
         # As in PyTorch, an operand is saved only if a gradient needs it.
         saves_x = name in ("multiply", "divide") and not y.stop_gradient
         saves_y = name == "divide" or (name == "multiply" and not x.stop_gradient)
         saved = name, (x.shape, y.shape), x if saves_x else None, y if saves_y else None
         return gradients.with_gradient(result, [x, y], _summed_gradients, *saved)
 
-    return binary(name, native, ufunc, large=large)
+    def large(x: Tensor, y: Tensor, shape: list[int]) -> Tensor:
+        result = buffers.blank(shape, float32)
+        combine_floats(name, *map(buffers.buffer_of, (result, x, y)))
+        return recorded(result, x, y)
+
+    def if_complex(x: Tensor, y: Tensor) -> Tensor:
+        return recorded(native(untracked(x), untracked(y)), x, y)
+
+    is_linear = name in ("add", "subtract")
+    return binary(name, native, ufunc, large=large, if_complex=None if is_linear else if_complex)
 
 
 add = _basic("add", _C_ops.add, np.add)

@@ -20,17 +20,31 @@ from .pointwise import Native, stepwise, unary, with_formulas
 from .small_floats import speed_up
 
 Unary = Kernel[[Tensor], Tensor]
+Derivative = Callable[[Tensor], Tensor]
 
 
-def _smooth(
-    native: Any, derivative: Callable[[Tensor], Tensor], *, of_result: bool = False
-) -> Unary:
-    """A kernel whose derivative is a function of its input, or else of its result."""
-
+def _with_derivative(native: Native, derivative: Derivative, of_result: bool) -> Native:
     def formula(grad: Tensor, saved: Tensor) -> Tensor:
         return arithmetic.multiply(grad, complex_numbers.conj(derivative(saved)))
 
-    return unary(native.__name__, with_formulas(native, formula, saves_result=of_result))
+    return with_formulas(native, formula, saves_result=of_result)
+
+
+def _smooth(native: Any, derivative: Derivative, *, of_result: bool = False) -> Unary:
+    """A kernel whose derivative is a function of its input, or else of its result."""
+    return unary(native.__name__, _with_derivative(native, derivative, of_result))
+
+
+def _smooth_if_complex(
+    name: str, native: Native, derivative: Derivative, *, of_result: bool = False
+) -> Unary:
+    """The same, but real numbers get Paddle's own gradient."""
+    return unary(name, native, if_complex=_with_derivative(native, derivative, of_result))
+
+
+def _abs_gradient(grad: Tensor, x: Tensor) -> Tensor:
+    size = arithmetic.where(comparisons.is_zero(x), 1, abs(x))
+    return arithmetic.multiply(casts.cast(arithmetic.divide(grad, size), x.dtype), x)
 
 
 def square(x: Tensor) -> Tensor:
@@ -69,24 +83,30 @@ def _lowest_exponent(x: Tensor) -> float:
 _floored_exp, _rough_sqrt, _slow_log = _C_ops.exp, _C_ops.sqrt, _C_ops.log
 _flat_tanh = _C_ops.tanh
 
-abs = unary("abs", _C_ops.abs)
+abs: Unary = unary("abs", _C_ops.abs, if_complex=with_formulas(_C_ops.abs, _abs_gradient))
 sign = unary("sign", stepwise(_sign))
 floor = unary("floor", stepwise(_C_ops.floor))
 ceil = unary("ceil", stepwise(_C_ops.ceil))
 trunc = unary("trunc", stepwise(_C_ops.trunc))
 round = unary("round", stepwise(lambda x: _C_ops.round(x, 0)))
 
-exp = unary("exp", _exp)
-log = unary("log", _slow_log)
-sqrt = unary("sqrt", _rough_sqrt)
+exp = _smooth_if_complex("exp", _exp, lambda y: y, of_result=True)
+log = _smooth_if_complex("log", _slow_log, lambda x: reciprocal(x))
+sqrt = _smooth_if_complex("sqrt", _rough_sqrt, lambda y: arithmetic.divide(0.5, y), of_result=True)
 rsqrt = unary("rsqrt", _rsqrt)
-sigmoid = unary("sigmoid", _C_ops.sigmoid)
-sin = unary("sin", _C_ops.sin)
-cos = unary("cos", _C_ops.cos)
-tanh = unary("tanh", _flat_tanh)
-acos = unary("acos", _C_ops.acos)
+sigmoid = _smooth_if_complex(
+    "sigmoid", _C_ops.sigmoid, lambda y: arithmetic.subtract(y, square(y)), of_result=True
+)
+sin: Unary = _smooth_if_complex("sin", _C_ops.sin, lambda x: cos(x))
+cos: Unary = _smooth_if_complex("cos", _C_ops.cos, lambda x: arithmetic.negative(sin(x)))
+tanh = _smooth_if_complex("tanh", _flat_tanh, lambda y: _one_plus_square(y, -1), of_result=True)
+acos = _smooth_if_complex(
+    "acos", _C_ops.acos, lambda x: arithmetic.negative(rsqrt(_one_plus_square(x, -1)))
+)
 
-reciprocal = _smooth(_C_ops.reciprocal, lambda y: arithmetic.negative(square(y)), of_result=True)
+reciprocal: Unary = _smooth(
+    _C_ops.reciprocal, lambda y: arithmetic.negative(square(y)), of_result=True
+)
 expm1 = _smooth(_C_ops.expm1, lambda y: arithmetic.scale(y, 1, 1), of_result=True)
 log1p = _smooth(_C_ops.log1p, lambda x: reciprocal(arithmetic.scale(x, 1, 1)))
 log2 = _smooth(_C_ops.log2, lambda x: reciprocal(arithmetic.scale(x, math.log(2))))

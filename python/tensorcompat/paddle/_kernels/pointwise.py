@@ -26,14 +26,23 @@ Formula = Callable[..., Tensor]
 MAX_RANK = 6  # of Paddle's kernels that broadcast or reduce
 LONG_SUM = 4096  # Paddle adds float32 numbers one by one, and its error shows beyond this many
 WIDE = frozenset(id(dtype) for dtype in DTYPES.values() if info(dtype).wide is dtype)
+_COMPLEX = frozenset(id(dtype) for dtype in DTYPES.values() if info(dtype).kind is Kind.COMPLEX)
+_WIDE_REAL = WIDE - _COMPLEX
 
 
-def unary(name: str, native: Native, *, tests: bool = False) -> Kernel[[Tensor], Tensor]:
-    """A kernel from a function of one tensor of a wide dtype. One that `tests` gives bools."""
+def unary(
+    name: str, native: Native, *, tests: bool = False, if_complex: Native | None = None
+) -> Kernel[[Tensor], Tensor]:
+    """A kernel from a function of one tensor of a wide dtype. One that `tests` gives bools.
+
+    Paddle's second derivatives of complex numbers lack a conjugate, so a `native` that relies on
+    them comes with the same function under a gradient formula, `if_complex`.
+    """
+    of_complex = if_complex or native
 
     def portable(x: Tensor) -> Tensor:
         if id(dtype := x.dtype) in WIDE:
-            return native(x)
+            return of_complex(x) if id(dtype) in _COMPLEX else native(x)
         result = native(casts.widen(x))
         return result if tests else casts.cast(result, dtype)
 
@@ -53,18 +62,22 @@ def binary(
     widens: bool = True,
     compares: bool = False,
     large: Native | None = None,
+    if_complex: Native | None = None,
 ) -> Kernel[[Operand, Operand], Tensor]:
     """A kernel from a function of two tensors, which have a wide dtype if it `widens`.
 
     `ufunc` is the same function in NumPy, which is faster to broadcast and to read a view.
     `large` is faster still at that. It takes two float32 tensors and the shape of the result.
+    `if_complex` is as for `unary`.
     """
     widens = widens and not compares
+    of_complex = if_complex or native
 
     def run(x: Operand, y: Operand, prepare: Callable[..., Tensor]) -> Tensor:
         dtype = (x if isinstance(x, Tensor) else y).dtype  # type: ignore[union-attr]
         if id(dtype) in WIDE or not widens:
-            return native(prepare(x, y, dtype), prepare(y, x, dtype))
+            function = of_complex if id(dtype) in _COMPLEX else native
+            return function(prepare(x, y, dtype), prepare(y, x, dtype))
         wide = info(dtype).wide
         if info(dtype).kind < Kind.FLOAT:  # a number wraps around first
             x, y = prepare(x, y, dtype), prepare(y, x, dtype)
@@ -83,7 +96,7 @@ def binary(
         elif (shape := x.shape) != y.shape:
             shape = broadcast_shape(shape, y.shape)
         elif x.is_contiguous() and y.is_contiguous():
-            return native(x, y) if id(x.dtype) in WIDE else run(x, y, _as_cpu_tensor)
+            return native(x, y) if id(x.dtype) in _WIDE_REAL else run(x, y, _as_cpu_tensor)
         size = math.prod(shape)
         recorded = not compares and (_tracked(x) or _tracked(y))
         if size <= (LONG_SUM if recorded or large else arrays.LARGE) and len(shape) <= MAX_RANK:

@@ -13,11 +13,12 @@ from paddle import _C_ops
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape
-from tensorcompat.paddle._base.dtypes import Kind, bfloat16, float16, float32, float64, info
+from tensorcompat.paddle._base.dtypes import Kind, bfloat16, float16, float32, float64, info, kind
 
 from . import arithmetic, reductions, views
 from .buffers import Array, array_of, blank, buffer_of, dense
 from .casts import cast, widen
+from .complex_numbers import from_parts, imag, real
 from .gradients import constant, with_gradient
 from .grads import tracked
 from .kernel import kernel, on_accelerator, on_cpu
@@ -48,12 +49,21 @@ def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = 
     shape = _result_shape(x, y, transpose_x, transpose_y)
     if 0 in left or 0 in right:
         return constant(shape, 0, x.dtype, x, y)
+    if kind(x) is Kind.COMPLEX and (tracked(x) or tracked(y)):
+        return _complex_product(x, y, transpose_x, transpose_y)
     if len(right) <= 2 or left[:-2] == right[:-2]:
         return _paddle_matmul(x, y, transpose_x, transpose_y)
     # Paddle's backward pass fails on some batches that it has to broadcast.
     batch = broadcast_shape(left[:-2], right[:-2])
     x, y = views.expand(x, batch + [1, *left][-2:]), views.expand(y, batch + right[-2:])
     return views.reshape(_paddle_matmul(x, y, transpose_x and len(left) > 1, transpose_y), shape)
+
+
+def _complex_product(x: Tensor, y: Tensor, *transposes: bool) -> Tensor:
+    """From real products, as Paddle's second derivative of a complex one lacks a conjugate."""
+    (a, b), (c, d) = ((real(z), imag(z)) for z in (x, y))
+    ac, bd, ad, bc = (matmul(*pair, *transposes) for pair in ((a, c), (b, d), (a, d), (b, c)))
+    return from_parts(arithmetic.subtract(ac, bd), arithmetic.add(ad, bc))
 
 
 @on_accelerator(matmul)

@@ -46,8 +46,8 @@ def _cholesky_gradient(dL: Tensor, needed: Any, L: Tensor) -> list[Tensor]:
     return [substitute(L.mH, half.mH, upper=True).mH]
 
 
-def _factor(A: Tensor) -> tuple[Tensor, Tensor]:
-    lower = A.detach().tril()
+def _factor(A: Tensor, from_upper: bool) -> tuple[Tensor, Tensor]:
+    lower = (A.detach().mH if from_upper else A.detach()).tril()
     L = lapack.cholesky(lower + lower.tril(-1).mH) if A.numel() else lower
     L, info = _by_columns(lower) if L is None else (L, no_failures(A))
     return with_gradient(L, [A], _cholesky_gradient, L), info
@@ -56,7 +56,7 @@ def _factor(A: Tensor) -> tuple[Tensor, Tensor]:
 @operation("torch.linalg.cholesky_ex", out=True)
 def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
     check_matrices("linalg.cholesky", input, square=True)
-    L, info = _factor(input.mH if upper else input)
+    L, info = _factor(input, upper)
     if check_errors and holds_anywhere(info):
         raise LinAlgError(
             "linalg.cholesky: the matrix is not positive-definite "

@@ -105,11 +105,16 @@ for names, (function, rule) in _FUNCTIONS.items():
     operation(names, out=True, shortcut=(function, 1))(unary(function, rule))
 
 
-@operation(
-    "abs abs_ absolute Tensor.absolute_ Tensor.__abs__", out=True, shortcut=(elementwise.abs, 1)
-)
+@operation("abs absolute Tensor.__abs__", out=True, shortcut=(elementwise.abs, 1))
 def abs(input: Tensor) -> Tensor:
     return elementwise.abs(positive(input))
+
+
+@operation("abs_ Tensor.absolute_")
+def _abs_in_place(input: Tensor) -> Tensor:
+    if tensor_argument(input).is_complex():
+        raise RuntimeError("abs_ cannot turn a complex tensor into a real one: use abs")
+    return abs(input)
 
 
 @operation("positive Tensor.__pos__")
