@@ -32,6 +32,7 @@ class Reruns(NamedTuple):
     # Whether the jitter reaches all the numbers. If not, a tensor's largest element sets a floor.
     is_complete: bool = False
     terms: float = 0  # the size of the terms that are known to cancel
+    in_doubles: float = 1e-9  # a bound that shows a constant that went through float32
 
 
 def difference(got, want, tolerance=None, values=True, reruns=None):
@@ -51,7 +52,7 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
     def is_close(a, b, dtype, at):
         limit = relative = tolerance or TOLERANCE.get(dtype, USUAL_TOLERANCE)
         if reruns and reruns.is_complete and not tolerance and dtype in ("float64", "complex128"):
-            relative = 1e-9  # which shows a constant that went through float32
+            relative = reruns.in_doubles
         smallest = 2**-24 if dtype == "float16" else np.finfo(b.dtype).tiny
         rounding = 4 * np.finfo(b.dtype).eps
         narrow, a, b = np.float16 if dtype == "float16" else b.dtype, _wide(a), _wide(b)
@@ -84,8 +85,8 @@ def difference(got, want, tolerance=None, values=True, reruns=None):
             rounded = _wide(truth.astype(narrow))  # infinite, if it is too large for the dtype
             is_true = np.isclose(a, rounded, 4 * limit, 0, equal_nan=True)
             same = same | (is_true & ~np.isfinite(b - truth))
-        if "['second']" in at:  # At a pole, the order of the steps decides between inf and NaN.
-            same = same | ~(np.isfinite(a) | np.isfinite(b))
+        if "['second']" in at:  # At a pole, the order of the steps decides between inf, NaN and 0.
+            same = same | ~(np.isfinite(a) | np.isfinite(b)) | (np.isnan(b) & (a == 0))
             if isinstance(value := want["value"], Snapshot) and np.isnan(value.array).all():
                 same = same | np.isnan(a + b)  # and how far a NaN loss spreads
         return same

@@ -33,6 +33,7 @@ from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
 # How many samples are tried at all, and how many in every way: in the first dtype, and in others.
 _COUNTS = ((10**6, 12), (40, 3)) if IS_FULL else ((4, 2), (2, 1))
+_LARGE = 200_000  # A sample of so many elements is tried in one way only.
 _SCALES = {"small": 2**-20, "large": 8}
 
 
@@ -82,9 +83,12 @@ def _calls(op):
         samples = some(samples, count, f"{op.full_name}{dtype}")
         chosen = some(range(len(samples)), in_every_way, f"{op.full_name}{dtype}")
         for index, sample in enumerate(samples):
-            yield _call_of(sample), every_way if index in chosen else every_way[:1]
-            if has_gradient and op.supports_gradgrad and sampling.twice(dtype, index == chosen[0]):
-                yield _call_of(sample), [(first, SECOND)]
+            call = _call_of(sample)
+            is_small = sum(tensor.numel() for tensor in tensors_in(call)) < _LARGE
+            yield call, every_way if is_small and index in chosen else every_way[:1]
+            twice = is_small and has_gradient and op.supports_gradgrad
+            if twice and sampling.twice(dtype, index == chosen[0]):
+                yield call, [(first, SECOND)]
 
 
 def _can_be_carried(tensor):

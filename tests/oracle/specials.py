@@ -57,7 +57,9 @@ _UNINITIALISED = """empty empty_like empty_permuted empty_strided new_empty new_
 # By the name in op_db, with or without its variant.
 SPECIALS = {
     **dict.fromkeys(_UNINITIALISED.split(), Special(values=False)),
-    "linalg.eig": Special(canonical=_eigen),
+    # Paddle's LAPACK puts the eigenvalues of a tiny matrix in another order.
+    "linalg.eig": Special(canonical=_eigen, skips="small"),
+    "linalg.eigvals": Special(skips="small"),
     "linalg.eigh": Special(canonical=_eigen),
     "linalg.svd": Special(canonical=_singular),
     "svd": Special(canonical=_singular),
@@ -69,6 +71,9 @@ SPECIALS = {
     "nn.functional.soft_margin_loss": Special(skips="large"),  # torch's exp overflows
     "log_softmax": Special(terms=1),  # the logarithm of a sum that is nearly 1
     "special.ndtr": Special(terms=1),  # torch's is 1 + erf
+    "prod": Special(skips="large"),  # which overflows
+    "linalg.lu_factor": Special(terms=64),
+    "tanh": Special(terms=4),
     "nn.GRU": Special(terms=8),
     "nn.MultiheadAttention": Special(terms=16),
     "nn.CTCLoss": Special(skips="stepped"),  # torch reads joined targets from the wrong places

@@ -76,7 +76,10 @@ def _verdict(attempt, special):
         return "accepted", f"torch raises {_brief(want)}"
     # An accelerator draws other numbers than the CPU.
     values = special.values and not (DEVICE and has_drawn(want))
-    problem = difference(got, want, special.tolerance, values, attempt.reruns)
+    reruns = attempt.reruns
+    if DEVICE and reruns:  # Paddle's CPU kernels stand in there, and some have float32 constants.
+        reruns = reruns._replace(in_doubles=1e-6)
+    problem = difference(got, want, special.tolerance, values, reruns)
     return ("wrong", problem) if problem else ("agree", None)
 
 

@@ -9,6 +9,8 @@
 #include <paddle/phi/capi/include/c_device_context.h>
 #include <paddle/phi/capi/include/c_kernel_registry.h>
 #include <paddle/phi/capi/include/c_scalar.h>
+#include <paddle/phi/common/bfloat16.h>
+#include <paddle/phi/common/float16.h>
 
 #include <atomic>
 #include <complex>
@@ -254,6 +256,8 @@ void InitPlugin(CustomRuntimeParams* params) {
   add_kernels<4, INT32, FLOAT32>();
   add_kernels<8, INT64, FLOAT64, COMPLEX64>();
   add_kernels<16, COMPLEX128>();
+  enrol("add", FLOAT16, add<phi::dtype::float16, FLOAT16>, 2);
+  enrol("add", BFLOAT16, add<phi::dtype::bfloat16, BFLOAT16>, 2);
   enrol("add", FLOAT32, add<float, FLOAT32>, 2);
   enrol("add", FLOAT64, add<double, FLOAT64>, 2);
   enrol("add", COMPLEX64, add<std::complex<float>, COMPLEX64>, 2);

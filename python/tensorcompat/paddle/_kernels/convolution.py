@@ -13,6 +13,8 @@ from paddle import _C_ops
 
 from tensorcompat import _core
 from tensorcompat.paddle._base.classes import Tensor
+from tensorcompat.paddle._base.dtypes import int64
+from tensorcompat.paddle._base.errors import unsupported
 
 from . import arithmetic, reductions, views
 from .buffers import Array, blank
@@ -46,11 +48,17 @@ class Geometry(NamedTuple):
         return counts
 
 
+def refuse_integers(x: Tensor) -> None:
+    if x.dtype is int64:
+        raise unsupported("a convolution or pooling", "integers off the CPU", "use .float()")
+
+
 @kernel
 def convolution(x: Tensor, weight: Tensor, bias: Tensor | None, geometry: Geometry) -> Tensor:
     """In float32 or float64, and on the CPU in int64 too."""
     stride, padding, dilation, groups, extra = geometry
     rank = len(stride)
+    refuse_integers(x)
     if rank == 1:
         flat = Geometry([1, *stride], [0, *padding], [1, *dilation], groups, extra and [0, *extra])
         image = convolution(with_unit_axes(x, 2), with_unit_axes(weight, 2), bias, flat)

@@ -43,8 +43,9 @@ def _smooth_if_complex(
 
 
 def _abs_gradient(grad: Tensor, x: Tensor) -> Tensor:
-    size = arithmetic.where(comparisons.is_zero(x), 1, abs(x))
-    return arithmetic.multiply(casts.cast(arithmetic.divide(grad, size), x.dtype), x)
+    zero = comparisons.is_zero(x)
+    direction = arithmetic.divide(x, casts.cast(arithmetic.where(zero, 1, abs(x)), x.dtype))
+    return arithmetic.multiply(casts.cast(arithmetic.where(zero, 0, grad), x.dtype), direction)
 
 
 def square(x: Tensor) -> Tensor:

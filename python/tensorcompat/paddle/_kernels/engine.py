@@ -25,6 +25,9 @@ _eager = paddle.base.core.eager
 _ONE_PARTIAL_PASS = threading.RLock()
 # Paddle's steps with several results. A partial pass takes the gradient of one for that of all.
 _SEVERAL_RESULTS = re.compile("Split|Unbind|Unstack|Meshgrid|BroadcastTensors|Rnn|Svd|Qr|Eig")
+_NO_HIGHER_DERIVATIVE = re.compile(
+    "doesn't have any grad op|double_grad` is not registered|grad grad only supports"
+)
 
 
 @contextlib.contextmanager
@@ -51,7 +54,7 @@ def _run(this: Pass, creates: bool, engine: Callable[..., Any], *args: Any) -> A
             raise raised from raised.__cause__
         if "retain_graph" in str(error):
             raise RuntimeError(SECOND_PASS) from None
-        if re.search(r"doesn't have any grad op|double_grad` is not registered", str(error)):
+        if _NO_HIGHER_DERIVATIVE.search(str(error)):
             raise unsupported(
                 "autograd.grad", "create_graph=True", "a kernel used has no higher derivative"
             ) from error

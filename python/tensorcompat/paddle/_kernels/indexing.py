@@ -16,6 +16,7 @@ from tensorcompat._core import copy_indexed, copy_strided
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dims import broadcast_shape, numel
 from tensorcompat.paddle._base.dtypes import NUMPY_DTYPES, Kind, float32, int64, kind
+from tensorcompat.paddle._base.errors import unsupported
 
 from . import (
     arithmetic,
@@ -219,7 +220,7 @@ def scatter_(x: Tensor, dim: int, index: Tensor, values: Tensor, action: str) ->
     if 0 in index.shape:
         return
     if kind(x) == Kind.COMPLEX and action == "prod":
-        raise NotImplementedError("only the CPU can scatter a product of complex numbers")
+        raise unsupported("scatter_reduce", "a complex product off the CPU", "Paddle has no kernel")
     (table, places), values = _along(x, dim, index), _along(values, dim, index)[0]
     wide, values = casts.widen(table), casts.widen(values)
     result = _C_ops.put_along_axis(wide, places, values, dim, _PADDLE_ACTIONS[action], True)

@@ -8,6 +8,7 @@ from paddle import _C_ops
 
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import float32, float64, info, uint8
+from tensorcompat.paddle._base.errors import unsupported
 
 from . import arithmetic, creation, indexing, reductions, views
 from .buffers import Array
@@ -124,7 +125,7 @@ def interpolate_bytes(
     x: Tensor, counts: list[int], factors: Any, mode: str, corners: bool, antialias: bool
 ) -> Tensor:
     """For an image in uint8. As in PyTorch, only the CPU has this."""
-    raise NotImplementedError("only the CPU resizes uint8 in this mode: use .float()")
+    raise unsupported("F.interpolate", "uint8 on an accelerator, in this mode", "use .float()")
 
 
 @on_cpu(interpolate_bytes)

@@ -188,6 +188,7 @@ def _batch_norm(
         return _affine(unit, weight, bias, shape), mean, variance
     # With a momentum of 0, Paddle replaces these running statistics, which are not used.
     mean, variance = fixed or (_or_constant(None, 0, x, layout) for _ in range(2))
+    mean, variance = dense(mean), dense(variance)  # which it writes back as if they were dense
     factors, shifts = _or_constant(weight, 1, x, layout), _or_constant(bias, 0, x, layout)
     source, factors, shifts = _untracked(x, factors, shifts)
     options = 0.0, eps, "NCHW", bool(fixed), False

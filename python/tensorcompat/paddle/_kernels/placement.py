@@ -43,19 +43,22 @@ def bring_back(result: Tensor, where: device) -> Tensor:
         if 0 in result.shape:
             from .creation import empty  # which is a kernel, and so is loaded after this
 
-            result._set_impl(empty.portable(result.shape, result.dtype, where))
+            room = empty.portable([1], result.dtype, where)  # an empty one may stay behind too
+            room.get_tensor()._set_dims(result.shape)
+            result._set_impl(room)
         else:
             result._set_impl(result._copy_to(place_of(where), True))
     return result
 
 
 def beside(value: Any, where: device) -> Any:
-    """An operand for a call on this accelerator. Only a 0-d tensor may come from the CPU."""
+    """An operand for a call on this accelerator. Only a 0-d or empty one may come from the CPU."""
     if type(value) in (list, tuple):
         return type(value)(beside(item, where) for item in value)
     if not isinstance(value, Tensor) or (own := device_of(value)) is where:
         return value
-    if own is not CPU_DEVICE or value.shape:
+    # Within a kernel, an empty operand may be a result that was left on the CPU.
+    if own is not CPU_DEVICE or (value.shape and 0 not in value.shape):
         raise mixed_devices(own, where)
     return torch.Tensor.to(value, where)  # the kernel that moves is loaded after this module
 

@@ -14,7 +14,7 @@ from tensorcompat.paddle._base.dtypes import int64
 
 from . import arithmetic, creation, indexing, reductions, views
 from .buffers import Array, array_of, blank
-from .convolution import RESULT, Geometry, solve
+from .convolution import RESULT, Geometry, refuse_integers, solve
 from .grads import tracked
 from .kernel import kernel, on_cpu
 from .padding import pad_with_zeros
@@ -38,6 +38,7 @@ class Sliding(NamedTuple):
 
 
 def _pool(x: Tensor, windows: Sliding, kind: str, exclusive: bool, adaptive: bool) -> Tensor:
+    refuse_integers(x)
     rank = len(windows.kernel)
     size, stride, before, after = windows
     if rank == 1:

@@ -52,7 +52,7 @@ def _derivatives(differences: Tensor, lengths: Tensor, p: float) -> Tensor:
         return signs * p
     if p == math.inf:
         return signs * (sizes == lengths)
-    return where(sizes == 0, 0, signs * (sizes / lengths) ** (p - 1))
+    return where((sizes == 0) | (lengths == 0), 0, signs * (sizes / lengths) ** (p - 1))
 
 
 def _distances(x1: Tensor, x2: Tensor, p: float) -> Tensor:

@@ -136,11 +136,15 @@ def poisson_nll_loss(
     reduce: Flag = None,
     reduction: str = "mean",
 ) -> Tensor:
+    dtype = promote_types(input.dtype, target.dtype)
+    if narrow := dtype.is_floating_point and dtype.itemsize < 4:
+        input, target = input.float(), target.float()
     loss = input.exp() - target * input if log_input else input - target * (input + eps).log()
     if full:
         stirling = target * target.log() - target + (target * math.tau).log() / 2
         loss = loss + stirling.masked_fill(target <= 1, 0)
-    return reduced(loss, chosen(size_average, reduce, reduction))
+    loss = reduced(loss, chosen(size_average, reduce, reduction))
+    return cast(loss, dtype) if narrow else loss
 
 
 @operation("F.gaussian_nll_loss")

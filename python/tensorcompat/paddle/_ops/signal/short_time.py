@@ -95,7 +95,8 @@ def istft(
     if onesided if return_complex else window.is_complex():
         raise RuntimeError("istft: a complex window or result needs return_complex and both sides")
     transform = torch.fft.ifft if return_complex else torch.fft.irfft
-    frames = transform(input.mT, n_fft, norm="ortho" if normalized else None) * window
+    frames = transform(input.mT, n_fft, norm="ortho" if normalized else None)
+    frames = frames * window.conj()
 
     size, places = n_fft + hop * (count - 1), _places(count, hop, window)
     start = n_fft // 2 if center else 0
