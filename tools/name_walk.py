@@ -28,7 +28,10 @@ PRIVATE = {
     "_C": """_TensorBase _TensorMeta _log_api_usage_once _get_tracing_state _jit_set_profiling_mode
         _jit_set_profiling_executor _jit_override_can_fuse_on_cpu _jit_override_can_fuse_on_gpu
         _jit_set_texpr_fuser_enabled _jit_set_nvfuser_enabled _are_functorch_transforms_active
-        _disabled_torch_function_impl _is_tracing Value Graph DispatchKey DispatchKeySet""",
+        _disabled_torch_function_impl _is_tracing Value Graph DispatchKey DispatchKeySet
+        _len_torch_dispatch_stack""",
+    "_C._functorch": """is_batchedtensor is_functorch_wrapped_tensor is_gradtrackingtensor
+        is_legacy_batchedtensor get_interpreter_stack""",
     "_C._nn": "_parse_to",
     "_custom_ops": "",
     "_dynamo": "OptimizedModule",
@@ -48,6 +51,7 @@ PRIVATE = {
     "_ops": "",
     "_subclasses": "",
     "_subclasses.fake_tensor": "",
+    "_tensor_str": "PRINT_OPTS _tensor_str",
     "_utils": """_flatten_dense_tensors _unflatten_dense_tensors _take_tensors _get_device_index
         _get_all_device_indices _get_available_device_type _rebuild_tensor _rebuild_tensor_v2
         _rebuild_parameter""",
@@ -74,6 +78,7 @@ UNOFFERED = {
     "library": "register_autograd register_kernel opcheck",
     "distributed": "group GroupMember ReduceOp ProcessGroup Work Store TCPStore FileStore",
     "distributed.distributed_c10d": "_get_default_group",
+    "distributed.rpc.api": "_require_initialized",
     "distributed.tensor.placement_types": "_StridedShard",
     "fx.graph": "_PyTreeCodeGen",
     "jit": "_unwrap_optional _drop",
@@ -84,6 +89,7 @@ UNOFFERED = {
     "onnx": """operators symbolic_helper symbolic_opset9 symbolic_opset11 OperatorExportTypes
         TrainingMode""",
     "onnx.symbolic_helper": "parse_args",
+    "serialization": "MAP_LOCATION",
     "types": "_bool _device _dtype _float _int _layout _size Device",
     "utils.cpp_extension": "CUDA_HOME ROCM_HOME",
     "utils.data.dataloader": """_BaseDataLoaderIter _MultiProcessingDataLoaderIter

@@ -59,6 +59,8 @@ def give_path(value: Any, path: str) -> Any:
             if inspect.isfunction(member) and member.__qualname__ == f"{value.__qualname__}.{key}":
                 member.__module__, member.__qualname__ = PREFIX + module, f"{name}.{key}"
         value.__module__, value.__qualname__ = PREFIX + module, name
+        if not value.__doc__:  # Libraries build their own docstrings on PyTorch's.
+            value.__doc__ = f"PyTorch's {path}, on Paddle."
     return value
 
 

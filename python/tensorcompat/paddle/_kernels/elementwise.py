@@ -60,6 +60,10 @@ def _rsqrt(x: Tensor) -> Tensor:
     return reciprocal(sqrt(x)) if kind(x) == Kind.COMPLEX else _C_ops.rsqrt(x)
 
 
+def _complex_sigmoid(x: Tensor) -> Tensor:
+    return reciprocal(arithmetic.scale(exp(arithmetic.negative(x)), 1, 1))
+
+
 def _acosh_derivative(x: Tensor) -> Tensor:
     if kind(x) != Kind.COMPLEX:
         return rsqrt(arithmetic.scale(square(x), 1, -1))
@@ -73,8 +77,15 @@ def _sign(x: Tensor) -> Tensor:
 def _exp(x: Tensor) -> Tensor:
     """Paddle's never falls below a tiny positive number, not even at minus infinity."""
     if kind(x) == Kind.COMPLEX:
-        return _floored_exp(x)
+        return _complex_exp(complex_numbers.real(x), complex_numbers.imag(x))
     return arithmetic.where(comparisons.less(x, _lowest_exponent(x)), 0, _floored_exp(x))
+
+
+def _complex_exp(growth: Tensor, turn: Tensor) -> Tensor:
+    """Paddle's has only float32's precision."""
+    size = exp(growth)
+    across = arithmetic.where(comparisons.is_zero(turn), turn, arithmetic.multiply(size, sin(turn)))
+    return complex_numbers.from_parts(arithmetic.multiply(size, cos(turn)), across)
 
 
 def _lowest_exponent(x: Tensor) -> float:
@@ -91,13 +102,11 @@ ceil = unary("ceil", stepwise(_C_ops.ceil))
 trunc = unary("trunc", stepwise(_C_ops.trunc))
 round = unary("round", stepwise(lambda x: _C_ops.round(x, 0)))
 
-exp = _smooth_if_complex("exp", _exp, lambda y: y, of_result=True)
+exp: Unary = _smooth_if_complex("exp", _exp, lambda y: y, of_result=True)
 log = _smooth_if_complex("log", _slow_log, lambda x: reciprocal(x))
 sqrt = _smooth_if_complex("sqrt", _rough_sqrt, lambda y: arithmetic.divide(0.5, y), of_result=True)
 rsqrt = unary("rsqrt", _rsqrt)
-sigmoid = _smooth_if_complex(
-    "sigmoid", _C_ops.sigmoid, lambda y: arithmetic.subtract(y, square(y)), of_result=True
-)
+sigmoid = unary("sigmoid", _C_ops.sigmoid, if_complex=_complex_sigmoid)
 sin: Unary = _smooth_if_complex("sin", _C_ops.sin, lambda x: cos(x))
 cos: Unary = _smooth_if_complex("cos", _C_ops.cos, lambda x: arithmetic.negative(sin(x)))
 tanh = _smooth_if_complex("tanh", _flat_tanh, lambda y: _one_plus_square(y, -1), of_result=True)

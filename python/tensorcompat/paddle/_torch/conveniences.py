@@ -5,9 +5,11 @@ import os
 from collections.abc import Callable
 from typing import IO, Any
 
+from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers, define
 from tensorcompat.paddle._base.namespace import namespace, torch
 from tensorcompat.paddle._base.ported import PORTED
+from tensorcompat.paddle._kernels.comparisons import refuse
 from tensorcompat.paddle._ops.tensor.conversion import read_destination
 
 __builtins__ = PORTED
@@ -36,6 +38,27 @@ define("torch.sym_float", lambda a: float(a))
 def _check(cond: bool, message: Callable[[], str] | None = None) -> None:
     if not cond:
         raise RuntimeError(message() if message else "the condition of torch._check is false")
+
+
+@covers("torch._assert_async")
+def _assert_async(input: Tensor, assert_msg: str = "the tensor of _assert_async is zero") -> None:
+    if input.numel() != 1:
+        raise RuntimeError(f"_assert_async takes one element, not {input.numel()}")
+    refuse(input == 0, assert_msg)
+
+
+@covers("torch._shape_as_tensor")
+def _shape_as_tensor(input: Tensor) -> Tensor:
+    return torch.tensor(input.shape, dtype=torch.int64, device="cpu")
+
+
+@covers("torch._convert_indices_from_coo_to_csr")
+def _convert_indices_from_coo_to_csr(
+    input: Tensor, size: int, *, out_int32: bool = False
+) -> Tensor:
+    """Where each of `size` rows starts among sorted row numbers, and where the last ends."""
+    rows = torch.arange(size + 1, device=input.device)
+    return torch.searchsorted(input.flatten().long(), rows, out_int32=out_int32)
 
 
 @covers("torch._C._nn._parse_to")

@@ -18,6 +18,7 @@ class _Settings:
     interop_threads: int = 1
     matmul_precision: str = "highest"
     deterministic: bool = False
+    warn_only: bool = False
 
 
 _settings = _Settings()
@@ -26,6 +27,8 @@ define("torch.get_num_threads", lambda: _settings.threads)
 define("torch.get_num_interop_threads", lambda: _settings.interop_threads)
 define("torch.get_float32_matmul_precision", lambda: _settings.matmul_precision)
 define("torch.are_deterministic_algorithms_enabled", lambda: _settings.deterministic)
+define("torch.is_deterministic_algorithms_warn_only_enabled", lambda: _settings.warn_only)
+define("torch.__config__.parallel_info", lambda: f"Paddle's threads: {_settings.threads}\n")
 define("torch.is_anomaly_enabled", lambda: False)
 
 
@@ -58,7 +61,7 @@ def set_float32_matmul_precision(precision: str) -> None:
 @covers("torch.use_deterministic_algorithms")
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
     """The switch is for kernels that race on a GPU."""
-    _settings.deterministic = mode
+    _settings.deterministic, _settings.warn_only = mode, warn_only
 
 
 @covers("torch.autograd.set_detect_anomaly")

@@ -42,3 +42,4 @@ class Version(str):
 define("torch.__version__", Version(TORCH_VERSION))
 define("torch.version.__version__", TORCH_VERSION)
 define("torch.version.cuda torch.version.hip torch.version.xpu", None)
+define("torch.__config__.show", lambda: f"The interface of PyTorch {TORCH_VERSION}, on Paddle\n")

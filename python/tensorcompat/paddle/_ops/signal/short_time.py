@@ -95,8 +95,7 @@ def istft(
     if onesided if return_complex else window.is_complex():
         raise RuntimeError("istft: a complex window or result needs return_complex and both sides")
     transform = torch.fft.ifft if return_complex else torch.fft.irfft
-    frames = transform(input.mT, n_fft, norm="ortho" if normalized else None)
-    frames = frames * window.conj()
+    frames = transform(input.mT, n_fft, norm="ortho" if normalized else None) * window
 
     size, places = n_fft + hop * (count - 1), _places(count, hop, window)
     start = n_fft // 2 if center else 0
@@ -108,7 +107,7 @@ def istft(
         blank = parts.new_zeros((*parts.shape[:-2], size))
         return blank.index_add(-1, places, parts.flatten(-2))[..., start:stop]
 
-    envelope = overlap((window * window.conj()).real.expand(count, n_fft))
+    envelope = overlap((window * window).expand(count, n_fft))
     if not input.is_meta and envelope.abs().min() < 1e-11:
         raise RuntimeError("istft: the windows do not overlap enough to restore every point")
     return torch.nn.functional.pad(overlap(frames) / envelope, (0, max(stop - size, 0)))

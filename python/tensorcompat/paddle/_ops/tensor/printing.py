@@ -1,5 +1,6 @@
 """Tensors as text, in PyTorch's form."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Iterator
@@ -54,6 +55,17 @@ def set_printoptions(
         if value is not None:
             setattr(_options, name, value)
     _options.sci_mode = sci_mode
+
+
+@covers("torch._tensor_str.printoptions")
+@contextlib.contextmanager
+def printoptions(**kwargs: Any) -> Iterator[None]:
+    before = dict(vars(_options))
+    set_printoptions(**kwargs)
+    try:
+        yield
+    finally:
+        vars(_options).update(before)
 
 
 class _Column:

@@ -84,6 +84,17 @@ def functional_call(
                 del table[key]
 
 
+@covers("nn.utils.stateless.functional_call")
+def _older_functional_call(
+    module: Any,
+    parameters_and_buffers: State,
+    args: Any = None,
+    kwargs: Any = None,
+    **options: bool,
+) -> Any:
+    return functional_call(module, parameters_and_buffers, args, kwargs, **options)
+
+
 @covers("torch.func.stack_module_state")
 def stack_module_state(models: Sequence[Any]) -> tuple[State, State]:
     if len({(type(model), model.training) for model in models}) != 1:

@@ -47,6 +47,21 @@ class _Conditions:
             yield
 
 
+@covers("torch.utils.checkpoint.get_device_states")
+def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
+    """The accelerators that these tensors are on, and the states of their generators."""
+    leaves = torch.utils._pytree.tree_leaves(args)
+    devices = [x.device.index for x in leaves if isinstance(x, Tensor) and x.is_cuda]
+    return devices, list(map(torch.cuda.get_rng_state, devices))
+
+
+@covers("torch.utils.checkpoint.set_device_states")
+def set_device_states(devices: Any, states: Any, *, device_type: str | None = None) -> None:
+    """There is one kind of accelerator, whatever `device_type` calls it."""
+    for device, state in zip(devices, states, strict=True):
+        torch.cuda.set_rng_state(state, device)
+
+
 @covers("torch.utils.checkpoint.detach_variable")
 def detach_variable(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
     if not isinstance(inputs, tuple):

@@ -1,6 +1,5 @@
 """`torch.nn.utils`: clipping gradients, and reworking the parameters of a model."""
 
-import copy
 import functools
 import warnings
 from collections.abc import Iterable
@@ -10,8 +9,6 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.declare import covers
 from tensorcompat.paddle._base.namespace import torch
 from tensorcompat.paddle._base.ported import PORTED
-
-from ..parameter import Parameter
 
 __builtins__ = PORTED
 
@@ -108,27 +105,3 @@ def skip_init(module_cls: type, *args: Any, **kwargs: Any) -> Any:
     """PyTorch leaves the values unspecified; like it, this uses up no random numbers."""
     with torch.random.fork_rng():
         return module_cls(*args, **kwargs)
-
-
-def _with_norm_folded_in(layer: Any, bn: Any, outputs_axis: int) -> Any:
-    if layer.training or bn.training or bn.running_mean is None:
-        raise AssertionError("fusing needs evaluation mode, and a norm with running statistics")
-    fused, weight = copy.deepcopy(layer), layer.weight
-    scale = (bn.running_var + bn.eps).rsqrt() * (1 if bn.weight is None else bn.weight)
-    bias = ((0 if layer.bias is None else layer.bias) - bn.running_mean) * scale
-    bias = bias if bn.bias is None else bias + bn.bias
-    scale = scale.reshape(-1, *[1] * (weight.dim() - 1 - outputs_axis))
-    fused.weight = Parameter((weight * scale).to(weight.dtype), weight.requires_grad)
-    learned = layer.bias is not None and layer.bias.requires_grad
-    fused.bias = Parameter(bias.to(weight.dtype), learned)
-    return fused
-
-
-@covers("nn.utils.fuse_conv_bn_eval")
-def fuse_conv_bn_eval(conv: Any, bn: Any, transpose: bool = False) -> Any:
-    return _with_norm_folded_in(conv, bn, int(transpose))
-
-
-@covers("nn.utils.fuse_linear_bn_eval")
-def fuse_linear_bn_eval(linear: Any, bn: Any) -> Any:
-    return _with_norm_folded_in(linear, bn, 0)
