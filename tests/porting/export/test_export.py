@@ -256,3 +256,14 @@ def test_a_dilated_transposed_convolution_is_written_whole(path):
     assert fast.uses_onednn
     for call in others:
         torch.testing.assert_close(fast(*call), model(*call), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("layer", ["Conv2d", "ConvTranspose2d", "Linear"])
+def test_every_activation_may_follow_a_layer_that_it_is_fused_with(layer, path):
+    names = "LeakyReLU ELU ReLU6 Hardswish Hardsigmoid Mish SiLU GELU Softplus Hardtanh PReLU Tanh"
+    sizes = (6, 6) if layer == "Linear" else (4, 4, 3)
+    pairs = [nn.Sequential(getattr(nn, layer)(*sizes), getattr(nn, n)()) for n in names.split()]
+    example, other = torch.randn(2, 2, 4, 6, 6)
+    fast = export(lambda x: [pair.eval()(x) for pair in pairs], (example,), path)
+    assert fast.uses_onednn
+    torch.testing.assert_close(fast(other), [pair(other) for pair in pairs], rtol=1e-4, atol=1e-5)

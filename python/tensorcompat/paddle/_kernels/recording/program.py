@@ -183,11 +183,17 @@ class Program:
         self._sizes = {}
 
     def keep_apart(self) -> None:
-        """Paddle fuses steps for oneDNN in any dtype, and where oneDNN then has no kernel it runs
-        only the first of them. A copy between them keeps them apart."""
+        """Put a copy between steps that Paddle would fuse wrongly for oneDNN.
+
+        It fuses in any dtype, and where oneDNN then has no kernel it runs only the first step. And
+        it crashes as it fuses `leaky_relu`.
+        """
         fusing = {f"pd_op.{name}" for name in _FUSING.split()}
         with self.opened():
             for op in self.ir.global_block().ops:
+                if op.name() == "pd_op.leaky_relu":
+                    pir.set_insertion_point(op)
+                    op.operand(0).set_source(ops.assign(op.operand_source(0)))
                 value = op.result(0) if op.name() in fusing else None
                 if value is not None and value.dtype != float32 and value.has_one_use():
                     use = value.first_use()
