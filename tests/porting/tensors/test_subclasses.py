@@ -208,3 +208,13 @@ def test_a_stored_instance_still_opens():
         assert (type(a), a.tolist(), a.requires_grad, a._unit) == (A, [1, 2], True, "m")
         a
     """)
+
+
+def test_a_subclass_may_rebuild_its_dictionary():
+    with_classes(agree)("""
+        a = (rand(3, 2, grad=True) * 1).as_subclass(A).clone()
+        row, a.unit = a[0], "m"
+        a.__dict__ = {k: dict(v) if isinstance(v, dict) else v for k, v in a.__dict__.items()}
+        a[0] = rand(2, grad=True)
+        a.unit, row
+    """)

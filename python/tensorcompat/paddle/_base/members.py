@@ -176,7 +176,7 @@ class Members(Tensor):
     def __setattr__(self, name: str, value: object) -> None:
         cls = type(self)
         if name in PYTHONS_OWN:
-            attribute = _first(list(cls.__mro__), name)
+            attribute = _first(list(map(vars, cls.__mro__)), name)
         else:
             attribute = (_visible if is_ported(sys._getframe(1)) else _native)(cls, name)
         if hasattr(type(attribute), "__set__"):

@@ -103,8 +103,16 @@ def base_of(tensor: Tensor) -> Tensor:
     return base if base is not None and shares_memory(base, tensor) else tensor
 
 
+def _known(base: Tensor) -> _Views | None:
+    known = base.__dict__.get(VIEWS)
+    if type(known) is dict:  # a subclass has rebuilt its attributes, as it copied them
+        known = base.__dict__[VIEWS] = _Views(known)
+    return known
+
+
 def views_of(base: Tensor) -> list[Tensor]:
-    known = base.__dict__.get(VIEWS, _Views())
+    if (known := _known(base)) is None:
+        return []
     return _alive(base, [*known.values(), *(known.boxes.views if known.boxes else ())])
 
 
@@ -128,8 +136,7 @@ def take_history(tensor: Tensor, history: Tensor) -> None:
 
 def refresh_views(base: Tensor, written: Tensor) -> None:
     """After a recorded write to a part of `base`, bring the history of its views up to date."""
-    known = base.__dict__.get(VIEWS)
-    if known is None:
+    if (known := _known(base)) is None:
         return
     stale = []
     if known and (fresh := _alive(base, list(known.values()))):

@@ -21,6 +21,7 @@ define("torch.types._device", torch.device)
 define("torch.types._dtype", torch.dtype)
 define("torch.types._size", torch.Size | list[int] | tuple[int, ...])
 define("torch.types.FileLike", str | os.PathLike[str] | IO[bytes])
+define("torch.serialization.DEFAULT_PROTOCOL", 2)
 define("nn.modules.module._EXTRA_STATE_KEY_SUFFIX", "_extra_state")
 
 
