@@ -214,7 +214,8 @@ def test_a_subclass_may_rebuild_its_dictionary():
     with_classes(agree)("""
         a = (rand(3, 2, grad=True) * 1).as_subclass(A).clone()
         row, a.unit = a[0], "m"
-        a.__dict__ = {k: dict(v) if isinstance(v, dict) else v for k, v in a.__dict__.items()}
+        a.__dict__ = {"unit": "km"}
+        vars(a).update({k: dict(v) for k, v in vars(a).items() if isinstance(v, dict)})
         a[0] = rand(2, grad=True)
         a.unit, row
     """)

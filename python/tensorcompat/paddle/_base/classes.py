@@ -19,3 +19,6 @@ _LAYER = """__repr__ __setattr__ _apply _forward_hooks _forward_hooks_always_cal
     register_parameter register_state_dict_post_hook register_state_dict_pre_hook requires_grad_
     set_extra_state set_submodule share_memory state_dict to to_empty train type xpu zero_grad"""
 LAYER_NAMES = _LAYER.split()
+
+# The keys in a tensor's `__dict__` that tie views to their base. Copies must leave them out.
+BASE, VIEWS = "_base", "_views"

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from .attributes import PADDLE_CLASSES, PYTHONS_OWN
-from .classes import ParameterBase, Tensor
+from .classes import BASE, VIEWS, ParameterBase, Tensor
 from .index import INDEX, LEFT_OUT
 from .overrides import overridable
 from .ported import is_ported
@@ -173,8 +173,10 @@ class Members(Tensor):
         # Python and Paddle's C++ ask for private names while a ported frame is on top.
         return object.__getattribute__(self, name) if name.startswith("_") else TENSOR[name]
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def __setattr__(self, name: str, value: Any) -> None:
         cls = type(self)
+        if name == "__dict__":
+            return _replace_attributes(vars(self), dict(value))
         if name in PYTHONS_OWN:
             attribute = _first(list(map(vars, cls.__mro__)), name)
         else:
@@ -183,6 +185,16 @@ class Members(Tensor):
             attribute.__set__(self, value)
         else:
             self.__dict__[name] = value
+
+
+def _replace_attributes(own: dict[str, Any], new: dict[str, Any]) -> None:
+    """Paddle lets a tensor have no other dictionary. It stays the view or base that it was."""
+    for key in (BASE, VIEWS):
+        new.pop(key, None)
+        if key in own:
+            new[key] = own[key]
+    own.clear()
+    own.update(new)
 
 
 def names_of(cls: Any) -> set[str]:

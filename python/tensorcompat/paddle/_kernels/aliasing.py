@@ -12,15 +12,14 @@ from weakref import ref
 
 import numpy as np
 
+from tensorcompat.paddle._base.classes import BASE as BASE
+from tensorcompat.paddle._base.classes import VIEWS as VIEWS
 from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import Kind, kind
 
 from . import creation, gradients, strided_views, views, writing
 from .kernel import kernel
 from .strides import is_contiguous, is_dense, offset_of, shares_memory, span, strides_of
-
-# The keys in a tensor's `__dict__`. Copies and pickles must leave them out.
-BASE, VIEWS = "_base", "_views"
 
 
 class _Views(dict[int, "ref[Tensor]"]):
