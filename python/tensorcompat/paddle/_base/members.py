@@ -176,7 +176,7 @@ class Members(Tensor):
     def __setattr__(self, name: str, value: Any) -> None:
         cls = type(self)
         if name == "__dict__":
-            return _replace_attributes(vars(self), dict(value))
+            return _replace_attributes(self.__dict__, dict(value))
         if name in PYTHONS_OWN:
             attribute = _first(list(map(vars, cls.__mro__)), name)
         else:
