@@ -72,6 +72,7 @@ SPECIALS = {
     "log_softmax": Special(terms=1),  # the logarithm of a sum that is nearly 1
     "special.ndtr": Special(terms=1),  # torch's is 1 + erf
     "prod": Special(skips="large"),  # which overflows
+    "linalg.norm.subgradients_at_zero": Special(skips="second derivatives"),  # there are none
     "linalg.lu_factor": Special(terms=64),
     "tanh": Special(terms=4),
     "nn.GRU": Special(terms=8),

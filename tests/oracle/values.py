@@ -46,6 +46,8 @@ def to_numpy(tensor):
     if isinstance(tensor, torch.Tensor):
         tensor = tensor.detach().to_dense().resolve_conj().resolve_neg()
         return (tensor.float() if is_narrow else tensor).numpy().copy()
+    if tensor.is_sparse() and not tensor.place.is_cpu_place():  # Paddle would read it as the host's
+        tensor = port.Tensor.to_dense(tensor)
     tensor = (tensor.to_dense() if tensor.is_sparse() else tensor).detach()
     return (_convert(tensor, _float32) if is_narrow else tensor).numpy()
 

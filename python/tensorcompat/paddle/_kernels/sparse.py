@@ -9,7 +9,6 @@ from tensorcompat.paddle._base.classes import Tensor
 from tensorcompat.paddle._base.dtypes import info
 from tensorcompat.paddle._base.errors import unsupported
 
-from .places import device_of
 from .views import contiguous
 
 
@@ -19,8 +18,6 @@ def pack(target: Tensor, indices: Sequence[Tensor], values: Tensor, shape: Seque
         raise unsupported(
             "torch.sparse_coo_tensor", "bool, int8, bfloat16 or float8", "Paddle has no kernels"
         )
-    if device_of(values).type == "cuda":
-        raise unsupported("a sparse tensor", "an accelerator", "keep it on the CPU, or dense")
     indices, values = [contiguous(index) for index in indices], contiguous(values)
     if len(indices) == 1:
         packed = _C_ops.sparse_sparse_coo_tensor(values, *indices, list(shape))

@@ -90,9 +90,13 @@ def _older_functional_call(
     parameters_and_buffers: State,
     args: Any = None,
     kwargs: Any = None,
-    **options: bool,
+    *,
+    tie_weights: bool = True,
+    strict: bool = False,
 ) -> Any:
-    return functional_call(module, parameters_and_buffers, args, kwargs, **options)
+    return functional_call(
+        module, parameters_and_buffers, args, kwargs, tie_weights=tie_weights, strict=strict
+    )
 
 
 @covers("torch.func.stack_module_state")
