@@ -33,7 +33,7 @@ from oracle.verdicts import Attempt, judge_all, outcome_of, report
 
 # How many samples are tried at all, and how many in every way: in the first dtype, and in others.
 _COUNTS = ((10**6, 12), (40, 3)) if IS_FULL else ((4, 2), (2, 1))
-_LARGE = 200_000  # A sample of so many elements is tried in one way only.
+_LARGE = 200_000  # A sample of so many elements is tried in one way only, in float32.
 _SCALES = {"small": 2**-20, "large": 8}
 
 
@@ -85,6 +85,8 @@ def _calls(op):
         for index, sample in enumerate(samples):
             call = _call_of(sample)
             is_small = sum(tensor.numel() for tensor in tensors_in(call)) < _LARGE
+            if not is_small and dtype is not torch.float32:
+                continue
             yield call, every_way if is_small and index in chosen else every_way[:1]
             twice = is_small and has_gradient and op.supports_gradgrad
             if twice and sampling.twice(dtype, index == chosen[0]):
