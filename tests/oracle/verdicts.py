@@ -77,8 +77,9 @@ def _verdict(attempt, special):
     # An accelerator draws other numbers than the CPU.
     values = special.values and not (DEVICE and has_drawn(want))
     reruns = attempt.reruns
-    if DEVICE and reruns:  # Paddle's CPU kernels stand in there, and some have float32 constants.
-        reruns = reruns._replace(in_doubles=1e-6)
+    if DEVICE and reruns:
+        # Paddle's CPU kernels stand in there: some have float32 constants, and tanh is flat early.
+        reruns = reruns._replace(in_doubles=1e-5, terms=max(reruns.terms, 16))
     problem = difference(got, want, special.tolerance, values, reruns)
     return ("wrong", problem) if problem else ("agree", None)
 
