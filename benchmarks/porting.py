@@ -120,6 +120,7 @@ def sections() -> Iterator[Section]:
     ported, native = {"__builtins__": PORTED}, {}
     install()
     exec(TORCH + MODELS, ported)
+    ported["library"].set_num_threads(1)
     exec(PADDLE + MODELS, native)
     add = statement("torch.add(x, x)", torch=ported["library"], x=x, __builtins__=PORTED)
     rows = [row("torch.add(x, x)", add, statement("paddle.add(x, x)", paddle=paddle, x=x))]

@@ -23,17 +23,16 @@ _WORKLOADS = Path(__file__).with_name("workloads.py")
 @functools.cache
 def sides() -> dict[str, dict[str, Any]]:
     """The names of workloads.py on each side, on one thread. Call `install` before using them."""
-    import paddle
     import torch
 
     torch.set_num_threads(1)
-    paddle.base.core.set_num_threads(1)
     warnings.simplefilter("ignore")
     real = {"__builtins__": builtins, "__name__": "workloads"}
     exec(compile(_WORKLOADS.read_text(), _WORKLOADS, "exec"), real)
     torch.optim.SGD([torch.zeros(1)])  # The first optimizer imports a great deal.
     install(torch_for=f"{__name__}.workloads")
     ported = vars(importlib.import_module(f"{__name__}.workloads"))
+    ported["torch"].set_num_threads(1)  # for Paddle's kernels and for NumPy's BLAS
     dir(ported["torch"])  # Loads the operations here, and not again in each forked process.
     uninstall()
     gc.freeze()  # A collection would copy every page of a forked process.

@@ -10,7 +10,7 @@ NORM = "bn.running_mean.normal_(); bn.running_var.uniform_(1, 2); bn.weight.data
     "source",
     [
         "type(torch.__config__.show()), type(torch.__config__.parallel_info()), torch.serialization.DEFAULT_PROTOCOL",
-        "from torch.autograd.forward_ad import UnpackedDualTensor as U, unpack_dual; d = unpack_dual(x); d.primal is x, d.tangent, type(d) is U",
+        "from torch.autograd.forward_ad import UnpackedDualTensor as U, unpack_dual; d = unpack_dual(x); d.primal is x, d.tangent, type(d) is U, U(x, y).tangent",
         "torch.use_deterministic_algorithms(True, warn_only=True); seen = torch.is_deterministic_algorithms_warn_only_enabled(); torch.use_deterministic_algorithms(False); seen, torch.is_deterministic_algorithms_warn_only_enabled()",
         "torch._assert_async(torch.tensor(2), 'fine'), torch._shape_as_tensor(x)",
         "try: torch._assert_async(torch.tensor([False]), 'told')\nexcept RuntimeError as error: said = str(error)\nsaid",
