@@ -3,6 +3,7 @@
 #include "adapter.h"
 #include "caller.h"
 #include "cpu/arithmetic.h"
+#include "cpu/boxes.h"
 #include "cpu/buffer.h"
 #include "cpu/layers.h"
 #include "cpu/random_stream.h"
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   if (cpu::bind_buffer(module.ptr()) < 0) throw pybind11::error_already_set();
   if (cpu::bind_arithmetic(module.ptr()) < 0) throw pybind11::error_already_set();
   cpu::add_activations(module);
+  cpu::add_boxes(module);
   cpu::add_products(module);
   cpu::add_convolution(module);
   cpu::add_normalization(module);

@@ -71,3 +71,20 @@ def test_writes_reach_every_alias_and_gradients_follow(seed):
         agree(program)
         compared += 1
     assert compared > 60
+
+
+@pytest.mark.parametrize("base", ["rand(12, 12)", "rand(12, 12).T", "rand(12, 3, 4)"])
+def test_views_that_come_and_go_between_writes_all_follow(base):
+    lines = [
+        f"table, kept = {base}, []",
+        "u = rand(*table.shape, grad=True)",
+        "for at in range(36):",
+        "    row, across = at % 12, table.view(-1) if table.is_contiguous() else table.T",
+        "    kept += [table[row], table[:, at % 3], table[row:, 1:], across[row : at + 2]]",
+        "    del kept[at]",
+        "    table[5 * at % 12] = u[row] * (at + 1)",
+        "    table[row:, at % 3] += u[row:, 0]",
+        "loss = sum((view * rand(*view.shape)).sum() for view in kept)",
+        "table, torch.autograd.grad(loss, u)",
+    ]
+    agree("\n".join(lines))

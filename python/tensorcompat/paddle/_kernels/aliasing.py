@@ -7,11 +7,9 @@ views, and a recorded write gives a new history to the base and to the views tha
 
 from collections.abc import Sequence
 from math import prod
-from operator import neg
 from weakref import ref
 
-import numpy as np
-
+from tensorcompat._core import bounding_box, touching_boxes
 from tensorcompat.paddle._base.classes import BASE as BASE
 from tensorcompat.paddle._base.classes import VIEWS as VIEWS
 from tensorcompat.paddle._base.classes import Tensor
@@ -19,7 +17,7 @@ from tensorcompat.paddle._base.dtypes import Kind, kind
 
 from . import creation, gradients, strided_views, views, writing
 from .kernel import kernel
-from .strides import is_contiguous, is_dense, offset_of, shares_memory, span, strides_of
+from .strides import is_contiguous, shares_memory, span, strides_of
 
 
 class _Views(dict[int, "ref[Tensor]"]):
@@ -40,47 +38,22 @@ class _Boxes:
         self.steps = [*sorted(steps - {0, 1}, reverse=True), 1]  # in bytes, as dtypes may differ
         self.origin = base.offset
         self.views: list[ref[Tensor]] = []
-        # A column for each view: its lowest coordinates, then its highest negated.
-        self.corners = np.empty((2 * len(self.steps), 0), np.int64)
+        self.corners = bytearray()  # the box of each view
         self.limit = 16
 
-    def coordinates(self, distance: int) -> list[int]:
-        found = []
-        for step in self.steps:
-            found.append(distance // step)
-            distance %= step
-        return found
-
-    def box(self, view: Tensor) -> list[list[int]]:
-        size = view.element_size()
-        low = self.coordinates(view.offset - self.origin)
-        high = [*low[:-1], low[-1] + size - 1]
-        for n, stride in zip(view.shape, view.strides, strict=True):
-            for dim, move in enumerate(self.coordinates(stride * size)):
-                high[dim] += (n - 1) * move
-        inner = 0
-        for dim in range(len(high) - 1, 0, -1):
-            inner += high[dim] * self.steps[dim]
-            if inner >= self.steps[dim - 1]:  # it runs over the end of a row, into the next ones
-                high[dim - 1] += inner // self.steps[dim - 1]
-                low[dim:], high[dim:] = [0] * (len(low) - dim), self.steps[dim - 1 : -1]
-                inner = self.steps[dim - 1] - 1
-        return [low, high]
+    def box(self, view: Tensor) -> bytes:
+        distance = view.offset - self.origin
+        return bounding_box(self.steps, distance, view.element_size(), view.shape, view.strides)
 
     def add(self, found: Sequence[Tensor]) -> None:
+        if len(self.views) + len(found) > self.limit:
+            found = [*_alive(base_of(found[0]), self.views), *found]
+            self.views, self.corners, self.limit = [], bytearray(), 2 * len(found) + 16
         self.views += map(ref, found)
-        added = [[*low, *map(neg, high)] for low, high in map(self.box, found)]
-        self.corners = np.hstack([self.corners, np.array(added).T.copy()])
-        if len(self.views) > self.limit:
-            alive = [at for at, entry in enumerate(self.views) if entry() is not None]
-            self.views, self.corners = [self.views[at] for at in alive], self.corners[:, alive]
-            self.limit = 2 * len(alive) + 16
+        self.corners += b"".join(map(self.box, found))
 
     def near(self, part: Tensor) -> list["ref[Tensor]"]:
-        low, high = self.box(part)
-        limits = np.array([*high, *map(neg, low)])[:, None]
-        touching = np.logical_and.reduce(self.corners <= limits)
-        return [self.views[at] for at in touching.nonzero()[0].tolist()]
+        return [self.views[at] for at in touching_boxes(self.corners, self.box(part))]
 
 
 def link(view: Tensor, source: Tensor) -> Tensor:
@@ -152,21 +125,26 @@ class _Place:
     """Where a view lies in its base. If only one is complex, both count as real pairs."""
 
     def __init__(self, base: Tensor, view: Tensor) -> None:
-        self.mixed = mixed = base.dtype is not view.dtype
+        mixed = base.dtype is not view.dtype
         self.splits_base = mixed and kind(base) == Kind.COMPLEX
         self.splits_view = mixed and not self.splits_base
         base = strided_views.as_real(base.detach()) if self.splits_base else base
         view = strided_views.as_real(view.detach()) if self.splits_view else view
-        self.view = view.shape, strides_of(view), offset_of(view) - offset_of(base)
+        shape, start = view.shape, (view.offset - base.offset) // base.element_size()
+        self.view = shape, strides_of(view), start
         self.base = None if is_contiguous(base) else (base.shape, base.strides, 0)
         self.span = prod(base.shape) if self.base is None else span(*self.base[:2])
-        if not 0 <= self.view[2] <= self.span - span(*self.view[:2]):
+        self.is_run = self.base is None and not mixed and is_contiguous(view)
+        if not 0 <= start <= self.span - (prod(shape) if self.is_run else span(*self.view[:2])):
             raise RuntimeError("gradients cannot flow through a view that reaches outside its base")
 
     def view_of(self, base: Tensor) -> Tensor:
-        shape, strides, start = self.view
-        if self.base is None and not self.mixed and is_dense(shape, strides):  # a faster way
-            run = views.narrow(views.reshape(base, [self.span]), 0, start, start + prod(shape))
+        shape, _, start = self.view
+        if self.is_run:  # faster ways
+            count = prod(shape)
+            if shape and base.shape[1:] == shape and start % count == 0:
+                return views.select(base, 0, start // count)
+            run = views.narrow(views.reshape(base, [self.span]), 0, start, start + count)
             return views.reshape(run, shape)
         found = strided_views.as_strided(
             strided_views.as_real(base) if self.splits_base else base, *self.view

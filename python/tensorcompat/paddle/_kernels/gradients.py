@@ -168,7 +168,7 @@ def _fitted(grad: Tensor | None, shape: Sequence[int], given: Tensor) -> Tensor:
 
 
 def _token(dtype: DType, like: Tensor) -> Tensor:
-    key = id(dtype), (where := device_of(like))
+    key = id(dtype), id(where := device_of(like))
     if key not in _TOKENS:
         _TOKENS[key] = creation.full([], 0, dtype, where)
     return _TOKENS[key]

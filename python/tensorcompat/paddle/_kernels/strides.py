@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import mul
 
 from paddle import _C_ops
 
@@ -78,7 +79,7 @@ def is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
 
 def span(shape: Sequence[int], strides: Sequence[int]) -> int:
     """How many elements of memory lie between the first of a tensor and its last."""
-    return 0 if 0 in shape else 1 + sum((n - 1) * s for n, s in zip(shape, strides, strict=True))
+    return 0 if 0 in shape else 1 + sum(map(mul, shape, strides)) - sum(strides)
 
 
 def may_overlap(shape: Sequence[int], strides: Sequence[int]) -> bool:
