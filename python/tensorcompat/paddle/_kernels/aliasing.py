@@ -94,8 +94,11 @@ def relink(base: Tensor, moved: Sequence[Tensor]) -> None:
 
 
 def _alive(base: Tensor, entries: Sequence["ref[Tensor]"]) -> list[Tensor]:
-    found = {id(view): view for entry in entries if (view := entry()) is not None}
-    return [view for view in found.values() if base_of(view) is base and 0 not in view.shape]
+    found = {}
+    for entry in entries:
+        if (view := entry()) is not None and base_of(view) is base and 0 not in view.shape:
+            found[id(view)] = view
+    return [*found.values()]
 
 
 @kernel

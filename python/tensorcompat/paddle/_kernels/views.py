@@ -6,6 +6,7 @@ caller passes it through `aliasing.link`.
 
 from collections.abc import Sequence
 from math import prod
+from operator import eq
 from typing import Any, TypeAlias
 
 from paddle import _C_ops
@@ -113,7 +114,7 @@ def cut(x: Tensor, cuts: Sequence[Cut], drop: Sequence[int] = ()) -> Tensor:
     """A slice of each of some dimensions, less those in `drop`, ascending, which have size 1."""
     dims, starts, stops, steps = zip(*cuts, strict=True)
     shape = x.shape
-    if max(steps) > 1 or len(shape) > _SLICE_RANK or 0 in shape or any(c[1] == c[2] for c in cuts):
+    if max(steps) > 1 or len(shape) > _SLICE_RANK or 0 in shape or any(map(eq, starts, stops)):
         return _cut_with_own_gradient(x, cuts, drop)
     return _C_ops.slice(x, dims, starts, stops, steps, drop)
 
