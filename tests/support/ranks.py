@@ -9,6 +9,13 @@ import numpy as np
 
 RUN = [sys.executable, "-m", "tensorcompat", "run"]
 SECONDS = 600  # after which a launch has hung
+# Real torch sometimes aborts while Python shuts down, so its ranks leave when the script is done.
+_THEN_LEAVE = """
+import os, runpy, sys
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+os._exit(0)
+"""
 
 
 def free_port():
@@ -36,7 +43,8 @@ def assert_same_as_under_torchrun(script, folder):
     theirs.mkdir(), ours.mkdir()
     address = ["--master-addr", "127.0.0.1", "--master-port", free_port()]
     torchrun = [sys.executable, "-m", "torch.distributed.run", *address]
-    succeeded(*torchrun, "--nproc-per-node", 2, script, theirs, GLOO_SOCKET_IFNAME="lo")
+    each_rank = ["--no-python", sys.executable, "-c", _THEN_LEAVE, script, theirs]
+    succeeded(*torchrun, "--nproc-per-node", 2, *each_rank, GLOO_SOCKET_IFNAME="lo")
     succeeded(*RUN, "--nproc-per-node", 2, script, ours)
     found = [dict(np.load(ours / f"{rank}.npz")) for rank in range(2)]
     for rank, got in enumerate(found):
