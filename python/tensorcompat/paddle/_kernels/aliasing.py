@@ -17,7 +17,7 @@ from tensorcompat.paddle._base.dtypes import Kind, kind
 
 from . import creation, gradients, strided_views, views, writing
 from .kernel import kernel
-from .strides import is_contiguous, shares_memory, span, strides_of
+from .strides import is_contiguous, is_dense, offset_of, shares_memory, span, strides_of
 
 
 class _Views(dict[int, "ref[Tensor]"]):
@@ -45,9 +45,9 @@ class _Boxes:
         distance = view.offset - self.origin
         return bounding_box(self.steps, distance, view.element_size(), view.shape, view.strides)
 
-    def add(self, found: Sequence[Tensor]) -> None:
+    def add(self, base: Tensor, found: Sequence[Tensor]) -> None:
         if len(self.views) + len(found) > self.limit:
-            found = [*_alive(base_of(found[0]), self.views), *found]
+            found = [*_alive(base, self.views), *found]
             self.views, self.corners, self.limit = [], bytearray(), 2 * len(found) + 16
         self.views += map(ref, found)
         self.corners += b"".join(map(self.box, found))
@@ -116,7 +116,7 @@ def refresh_views(base: Tensor, written: Tensor) -> None:
     stale = []
     if known and (fresh := _alive(base, list(known.values()))):
         known.boxes = known.boxes or _Boxes(base)
-        known.boxes.add(fresh)
+        known.boxes.add(base, fresh)
         stale = [ref(view) for view in fresh if view.stop_gradient]
     known.clear()
     for view in _alive(base, stale + (known.boxes.near(written) if known.boxes else [])):
@@ -128,22 +128,20 @@ class _Place:
     """Where a view lies in its base. If only one is complex, both count as real pairs."""
 
     def __init__(self, base: Tensor, view: Tensor) -> None:
-        mixed = base.dtype is not view.dtype
+        self.mixed = mixed = base.dtype is not view.dtype
         self.splits_base = mixed and kind(base) == Kind.COMPLEX
         self.splits_view = mixed and not self.splits_base
         base = strided_views.as_real(base.detach()) if self.splits_base else base
         view = strided_views.as_real(view.detach()) if self.splits_view else view
-        shape, start = view.shape, (view.offset - base.offset) // base.element_size()
-        self.view = shape, strides_of(view), start
+        self.view = view.shape, strides_of(view), offset_of(view) - offset_of(base)
         self.base = None if is_contiguous(base) else (base.shape, base.strides, 0)
         self.span = prod(base.shape) if self.base is None else span(*self.base[:2])
-        self.is_run = self.base is None and not mixed and is_contiguous(view)
-        if not 0 <= start <= self.span - (prod(shape) if self.is_run else span(*self.view[:2])):
+        if not 0 <= self.view[2] <= self.span - span(*self.view[:2]):
             raise RuntimeError("gradients cannot flow through a view that reaches outside its base")
 
     def view_of(self, base: Tensor) -> Tensor:
-        shape, _, start = self.view
-        if self.is_run:  # faster ways
+        shape, strides, start = self.view
+        if self.base is None and not self.mixed and is_dense(shape, strides):  # faster ways
             count = prod(shape)
             if shape and base.shape[1:] == shape and start % count == 0:
                 return views.select(base, 0, start // count)
